@@ -14,7 +14,7 @@
 namespace tilewright {
 
 // The version of the stored manifest and core programs.
-inline constexpr int kManifestFormat = 1;
+inline constexpr int kManifestFormat = 2;
 
 struct ManifestBuffer {
   std::string name;   // "itbuffer_0"
@@ -22,6 +22,8 @@ struct ManifestBuffer {
   ArrayType type;
   int64_t bytes_read = 0;  // one past the last byte that the application reads; 0 if it reads none
   int64_t bytes_written = 0;
+  // Its place among the callgraph's arrays, with returned values last. Format 1 does not record it.
+  std::optional<int> position;
 
   bool operator==(const ManifestBuffer&) const = default;
 };
@@ -31,6 +33,7 @@ struct RuntimeParameter {
   Tile tile;
   uint32_t address = 0;  // in that tile's memory
   uint64_t bits = 0;     // of the traced value, as encode_scalar gives them
+  bool is_size = false;  // it describes the kernel's buffers, so it can have no other value
 
   bool operator==(const RuntimeParameter&) const = default;
 };
@@ -49,6 +52,13 @@ struct ManifestParameter {
   bool operator==(const ManifestParameter&) const = default;
 };
 
+// What a kernel's output buffers hold when a firing begins.
+enum class OutputStart {
+  Kept,         // whatever they held last, as in format 1
+  Cleared,      // zeros
+  Overwritten,  // anything: the kernel promises to write every byte
+};
+
 // One kernel object, with statics and arithmetic modes of its own.
 struct ManifestInstance {
   std::string name;   // "plusone_0"
@@ -57,11 +67,12 @@ struct ManifestInstance {
   Tile tile;
   std::vector<ManifestParameter> parameters;
   std::string copy_of;  // in a replicated design: the instance whose run-time parameters it follows
+  OutputStart outputs = OutputStart::Kept;
 
   bool operator==(const ManifestInstance&) const = default;
 };
 
-enum class RegionKind { Stack, Parameters, Constant, Slot };
+enum class RegionKind { Stack, Parameters, Constant, Slot, Statics };
 
 // A named range of a tile's memory.
 struct Region {

@@ -48,7 +48,7 @@ void require_form(bool right, std::string_view name) {
 }
 
 template <typename T>
-void load(const Json& json, T& value, std::string_view name) {
+void load(const Json& json, T& value, std::string_view name, int version) {
   if constexpr (std::is_same_v<T, bool>) {
     require_form(json.is_boolean(), name);
     json.get_to(value);
@@ -71,16 +71,19 @@ void load(const Json& json, T& value, std::string_view name) {
     require_form(found != names.end(), name);
     value = static_cast<T>(found - names.begin());
   } else if constexpr (kIsA<T, std::optional>) {
-    if (!json.is_null()) load(json, value.emplace(), name);
+    if (!json.is_null()) load(json, value.emplace(), name, version);
   } else if constexpr (kIsA<T, std::vector>) {
     require_form(json.is_array(), name);
-    for (const Json& item : json) load(item, value.emplace_back(), name);
+    for (const Json& item : json) load(item, value.emplace_back(), name, version);
   } else {
-    schema::for_each_field(value, [&](const char* key, auto& field) {
-      const auto found = json.find(key);
-      require_form(found != json.end(), key);
-      load(*found, field, key);
-    });
+    schema::for_each_field(
+        value,
+        [&](const char* key, auto& field) {
+          const auto found = json.find(key);
+          require_form(found != json.end(), key);
+          load(*found, field, key, version);
+        },
+        version);
   }
 }
 
@@ -107,7 +110,7 @@ Manifest read_manifest(std::string_view bytes) {
   const Json json = Json::parse(bytes, nullptr, /*allow_exceptions=*/false);
   require_form(json.contains("format"), "format");
   int64_t version = 0;
-  load(json["format"], version, "format");
+  load(json["format"], version, "format", kManifestFormat);
   if (version > kManifestFormat) {
     refuse_file(
         {.id = "bundle-too-new",
@@ -115,9 +118,9 @@ Manifest read_manifest(std::string_view bytes) {
                            version, kManifestFormat),
          .hint = "upgrade Tilewright, or build the application again with this version"});
   }
-  require_form(version == kManifestFormat, "format");
+  require_form(version >= 1, "format");
   Manifest manifest;
-  load(json, manifest, "manifest");
+  load(json, manifest, "manifest", static_cast<int>(version));
   return manifest;
 }
 

@@ -15,11 +15,12 @@ template <typename Record, typename Value>
 struct Field {
   const char* name;
   Value Record::* member;
+  int since;  // the first format that stores it; an older file leaves the member's default
 };
 
 template <typename Record, typename Value>
-constexpr Field<Record, Value> field(const char* name, Value Record::* member) {
-  return {name, member};
+constexpr Field<Record, Value> field(const char* name, Value Record::* member, int since = 1) {
+  return {name, member, since};
 }
 
 template <typename Record>
@@ -36,24 +37,25 @@ inline constexpr auto kFields<SourceLocation> =
     std::tuple(field("file", &SourceLocation::file), field("line", &SourceLocation::line),
                field("text", &SourceLocation::text));
 template <>
-inline constexpr auto kFields<ManifestBuffer> =
-    std::tuple(field("name", &ManifestBuffer::name), field("label", &ManifestBuffer::label),
-               field("type", &ManifestBuffer::type), field("bytes_read", &ManifestBuffer::bytes_read),
-               field("bytes_written", &ManifestBuffer::bytes_written));
+inline constexpr auto kFields<ManifestBuffer> = std::tuple(
+    field("name", &ManifestBuffer::name), field("label", &ManifestBuffer::label),
+    field("type", &ManifestBuffer::type), field("bytes_read", &ManifestBuffer::bytes_read),
+    field("bytes_written", &ManifestBuffer::bytes_written), field("position", &ManifestBuffer::position, 2));
 template <>
 inline constexpr auto kFields<RuntimeParameter> =
     std::tuple(field("tile", &RuntimeParameter::tile), field("address", &RuntimeParameter::address),
-               field("bits", &RuntimeParameter::bits));
+               field("bits", &RuntimeParameter::bits), field("is_size", &RuntimeParameter::is_size, 2));
 template <>
 inline constexpr auto kFields<ManifestParameter> =
     std::tuple(field("name", &ManifestParameter::name), field("c_type", &ManifestParameter::c_type),
                field("role", &ManifestParameter::role), field("element", &ManifestParameter::element),
                field("array", &ManifestParameter::array), field("runtime", &ManifestParameter::runtime));
 template <>
-inline constexpr auto kFields<ManifestInstance> = std::tuple(
-    field("name", &ManifestInstance::name), field("entry", &ManifestInstance::entry),
-    field("source", &ManifestInstance::source), field("tile", &ManifestInstance::tile),
-    field("parameters", &ManifestInstance::parameters), field("copy_of", &ManifestInstance::copy_of));
+inline constexpr auto kFields<ManifestInstance> =
+    std::tuple(field("name", &ManifestInstance::name), field("entry", &ManifestInstance::entry),
+               field("source", &ManifestInstance::source), field("tile", &ManifestInstance::tile),
+               field("parameters", &ManifestInstance::parameters),
+               field("copy_of", &ManifestInstance::copy_of), field("outputs", &ManifestInstance::outputs, 2));
 template <>
 inline constexpr auto kFields<Region> =
     std::tuple(field("name", &Region::name), field("kind", &Region::kind), field("tile", &Region::tile),
@@ -111,10 +113,13 @@ template <>
 inline constexpr auto kFields<SourceTree> =
     std::tuple(field("main", &SourceTree::main), field("files", &SourceTree::files));
 
-// Calls visit(name, member) for each field of `record`, in the stored order.
+// Calls visit(name, member) for each field of `record` that `format` stores, in the stored order.
 template <typename Record, typename Visitor>
-void for_each_field(Record& record, Visitor visit) {
-  std::apply([&](const auto&... fields) { (visit(fields.name, record.*fields.member), ...); },
+void for_each_field(Record& record, Visitor visit, int format = kManifestFormat) {
+  const auto visit_stored = [&](const auto& field) {
+    if (field.since <= format) visit(field.name, record.*field.member);
+  };
+  std::apply([&](const auto&... fields) { (visit_stored(fields), ...); },
              kFields<std::remove_const_t<Record>>);
 }
 
@@ -124,7 +129,9 @@ inline constexpr auto kNames = nullptr;
 template <>
 inline constexpr auto kNames<ParameterRole> = std::array{"input", "output", "scalar"};
 template <>
-inline constexpr auto kNames<RegionKind> = std::array{"stack", "parameters", "constant", "slot"};
+inline constexpr auto kNames<RegionKind> = std::array{"stack", "parameters", "constant", "slot", "statics"};
+template <>
+inline constexpr auto kNames<OutputStart> = std::array{"kept", "cleared", "overwritten"};
 
 // Whether T is an instance of `Template`, such as std::vector.
 template <typename T, template <typename...> class Template>

@@ -1,5 +1,6 @@
 #include "codegen/manifest_of_mapping.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "support/format.h"
@@ -10,7 +11,11 @@ namespace {
 
 ManifestInstance instance_of(const Node& node, const std::vector<ScalarSource>& scalars,
                              const NodeLayout& place) {
-  ManifestInstance instance{.name = node.name, .entry = node.kernel.type->source.entry, .tile = place.tile};
+  ManifestInstance instance{
+      .name = node.name,
+      .entry = node.kernel.type->source.entry,
+      .tile = place.tile,
+      .outputs = node.kernel.overwrites ? OutputStart::Overwritten : OutputStart::Cleared};
   for (const Parameter& parameter : node.kernel.type->parameters) {
     instance.parameters.push_back({parameter.name, parameter.c_type,
                                    parameter.is_buffer ? ParameterRole::Input : ParameterRole::Scalar,
@@ -24,9 +29,10 @@ ManifestInstance instance_of(const Node& node, const std::vector<ScalarSource>& 
   for (size_t index = 0; index < scalars.size(); ++index) {
     if (scalars[index].kind != ScalarSource::Kind::Runtime) continue;
     const Location block = place.reservations[scalars[index].reservation];
-    instance.parameters[node.scalars[index].parameter].runtime = {
-        block.tile, static_cast<uint32_t>(block.address + scalars[index].offsets[0]),
-        node.scalars[index].first_bits};
+    ManifestParameter& parameter = instance.parameters[node.scalars[index].parameter];
+    parameter.runtime = {block.tile, static_cast<uint32_t>(block.address + scalars[index].offsets[0]),
+                         node.scalars[index].first_bits,
+                         std::ranges::count(node.kernel.size_parameters, parameter.name) > 0};
   }
   return instance;
 }
@@ -104,7 +110,7 @@ Manifest manifest_of(const Mapping& mapping) {
   for (const int index : graph.call_order) {
     const HostBuffer& buffer = graph.buffers[index];
     manifest.buffers.push_back(
-        {buffer.name, buffer.label, buffer.type, buffer.bytes_read, buffer.bytes_written});
+        {buffer.name, buffer.label, buffer.type, buffer.bytes_read, buffer.bytes_written, index});
   }
   add_cores(manifest, mapping);
   add_rings(manifest, mapping);

@@ -38,6 +38,9 @@ struct KernelInstance {
   std::optional<std::pair<int, int>> tile;  // a pin: column and row
   std::optional<int64_t> stack_bytes;
   bool stateless = false;
+  bool overwrites = false;  // a promise that every firing writes every output byte, so none is cleared
+  // The scalar parameters that describe the buffers, and so must keep their traced values at run time.
+  std::vector<std::string> size_parameters;
 };
 
 struct NodePort {

@@ -8,7 +8,7 @@ namespace tilewright {
 namespace {
 using Json = nlohmann::json;
 
-constexpr int kGraphFormat = 1;
+constexpr int kGraphFormat = 2;
 
 // Each struct's fields are listed once, for both directions.
 #define TILEWRIGHT_FIELD(name) visit(#name, value.name);
@@ -28,7 +28,7 @@ TILEWRIGHT_FIELDS(Parameter, name, c_type, is_buffer, element, extent)
 TILEWRIGHT_FIELDS(KernelSource, text, path, entry, boilerplate, defines, include_directories,
                   template_arguments)
 TILEWRIGHT_FIELDS(KernelType, source, parameters)
-TILEWRIGHT_FIELDS(KernelInstance, type, name, tile, stack_bytes, stateless)
+TILEWRIGHT_FIELDS(KernelInstance, type, name, tile, stack_bytes, stateless, overwrites, size_parameters)
 TILEWRIGHT_FIELDS(HostBuffer, name, label, type, is_argument, bytes_read, bytes_written)
 TILEWRIGHT_FIELDS(NodePort, name, type, parameter)
 TILEWRIGHT_FIELDS(ScalarPort, parameter, first_bits, varies)

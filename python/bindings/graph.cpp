@@ -65,8 +65,14 @@ void bind_recorder(py::module_& module) {
       .def("argument", &Recorder::argument)
       .def("add_kernel",
            [](Recorder& self, const Kernel& signature, std::string name, std::optional<int64_t> stack_bytes,
-              bool stateless) {
-             return self.add_kernel({signature.type(), std::move(name), {}, stack_bytes, stateless});
+              bool stateless, bool overwrites, std::vector<std::string> size_parameters) {
+             return self.add_kernel({signature.type(),
+                                     std::move(name),
+                                     {},
+                                     stack_bytes,
+                                     stateless,
+                                     overwrites,
+                                     std::move(size_parameters)});
            })
       .def("pin", &Recorder::pin)
       .def("add_buffer",

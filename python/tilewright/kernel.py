@@ -39,6 +39,7 @@ class Kernel(KernelMeta):
         include_dirs: Folders to search for headers.
         name: The instance's name. The default is `<entry>_<n>`.
         stateless: A promise that no call depends on an earlier one.
+        overwrites: A promise that every call writes every output byte, so that none need be cleared.
         cycles: What one call costs, for estimates: a number, or a function of the kernel, like a model.
         stack: The bytes of stack to reserve.
     """
@@ -57,6 +58,7 @@ class Kernel(KernelMeta):
         include_dirs: Iterable[PathLike] = (),
         name: str | None = None,
         stateless: bool = False,
+        overwrites: bool = False,
         cycles: float | Callable[[Any], float] | None = None,
         stack: int | None = None,
     ) -> None:
@@ -71,6 +73,9 @@ class Kernel(KernelMeta):
         self._outputs, self._output_rules = outputs, output_rules(signature, outputs)
         self._given_name = name
         self._stateless = bool(stateless)
+        self._overwrites = bool(overwrites)
+        # The scalars that describe the buffers. A runner refuses any value but the traced one.
+        self._size_parameters: list[str] = []
         self._cycles = cycles if callable(cycles) else whole_number(cycles or 0, "cycles=")
         self._stack = None if stack is None else whole_number(stack, "stack=")
         self._earlier_outputs: list[int] = []

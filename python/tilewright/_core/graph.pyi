@@ -67,6 +67,8 @@ class Recorder:
         name: str,
         stack: int | None,
         stateless: bool,
+        overwrites: bool,
+        size_parameters: list[str],
         /,
     ) -> int: ...
     def pin(self, node: int, tile: tuple[int, int] | None) -> None: ...

@@ -135,7 +135,14 @@ class _Planner:
             return self.nodes[key], call.slots, arrays, call.cycles(), depends_on_scalars
 
     def _declare(self, kernel: Kernel, signature: Signature) -> int:
-        node = self.recorder.add_kernel(signature, kernel.name, kernel._stack, kernel._stateless)
+        node = self.recorder.add_kernel(
+            signature,
+            kernel.name,
+            kernel._stack,
+            kernel._stateless,
+            kernel._overwrites,
+            kernel._size_parameters,
+        )
         self.first_calls[node] = kernel._copy_with(signature, kernel.name)
         return node
 
