@@ -19,8 +19,6 @@ namespace tilewright {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr int64_t kMostEntryBytes = 1 << 30;
-
 [[noreturn]] void fail(std::string message) {
   throw KernelError({.id = "cache-access",
                      .message = std::move(message),

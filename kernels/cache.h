@@ -2,6 +2,7 @@
 // number of threads and processes may share.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <string>
@@ -11,6 +12,8 @@
 #include "support/source_tree.h"
 
 namespace tilewright {
+
+inline constexpr int64_t kMostEntryBytes = 1 << 30;
 
 // Inside TILEWRIGHT_CACHE, or else inside the user's cache folder. It may not exist yet.
 std::filesystem::path cache_directory();

@@ -2,15 +2,11 @@
 
 #include <sys/utsname.h>
 
-#include <sstream>
-
-#include "kernels/footprint.h"
+#include "kernels/inspection.h"
 #include "kernels/lexer.h"
-#include "kernels/main_file.h"
 #include "kernels/messages.h"
-#include "kernels/packing.h"
+#include "kernels/object_entry.h"
 #include "kernels/side_by_side.h"
-#include "kernels/signature.h"
 #include "kernels/workspace.h"
 #include "support/files.h"
 #include "support/format.h"
@@ -19,56 +15,6 @@
 namespace tilewright {
 namespace fs = std::filesystem;
 namespace {
-
-constexpr int64_t kMostObjectBytes = 1 << 30;
-
-// One kernel's files in the cache. The record comes last, and vouches for the others.
-class Entry {
- public:
-  Entry(const SourceTree& tree, const CompileOptions& options)
-      : folder_(Toolchain::current()->key("objects", options).add(tree).path()) {}
-
-  const fs::path& folder() const { return folder_; }
-
-  std::optional<CompiledKernel> find() const {
-    std::error_code absent;
-    const uintmax_t object_bytes = fs::file_size(object(), absent);
-    if (absent || !fs::exists(record()) || !fs::exists(log())) return std::nullopt;
-
-    CompiledKernel kernel{.object = object(), .log = log(), .was_cached = true};
-    Footprint& footprint = kernel.footprint;
-    std::istringstream text(read_file(record(), kMostObjectBytes));
-    uintmax_t recorded_bytes = 0;
-    text >> recorded_bytes >> footprint.static_bytes >> footprint.constant_bytes >> footprint.stack_bytes;
-    if (!text || recorded_bytes != object_bytes) return std::nullopt;
-    for (std::string kind, name; text >> kind >> std::ws && std::getline(text, name);) {
-      if (kind == "static") footprint.statics.push_back(name);
-      if (kind == "call") footprint.unportable_calls.push_back(name);
-      if (kind == "warning") kernel.compiler_warnings.push_back(name);
-    }
-    return kernel;
-  }
-
-  CompiledKernel store(const fs::path& linked, std::string_view log_text, const Footprint& footprint,
-                       const std::vector<std::string>& warnings) const {
-    std::string text = format("{} {} {} {}\n", fs::file_size(linked), footprint.static_bytes,
-                              footprint.constant_bytes, footprint.stack_bytes);
-    for (const std::string& name : footprint.statics) text += format("static {}\n", name);
-    for (const std::string& name : footprint.unportable_calls) text += format("call {}\n", name);
-    for (const std::string& warning : warnings) text += format("warning {}\n", warning);
-    fs::rename(linked, object());
-    write_file(log(), log_text);
-    write_file(record(), text);
-    return {.object = object(), .log = log(), .footprint = footprint, .compiler_warnings = warnings};
-  }
-
- private:
-  fs::path object() const { return folder_ / "kernel.so"; }
-  fs::path log() const { return folder_ / "build.log"; }
-  fs::path record() const { return folder_ / "record.txt"; }
-
-  fs::path folder_;
-};
 
 std::string compile_or_throw(Workspace& workspace, const SourceTree& tree, std::vector<std::string> flags) {
   flags.insert(flags.end(), {"-ferror-limit=10", "-ftemplate-backtrace-limit=6"});
@@ -103,36 +49,25 @@ fs::path link(Workspace& workspace, const SourceTree& tree, const CompileOptions
   return linked;
 }
 
-// The remarks come last, from the code generator.
-std::string without_remarks(std::string_view printed) {
-  const size_t remark = printed.find("remark: ");
-  if (remark != std::string_view::npos) printed = printed.substr(0, printed.rfind('\n', remark) + 1);
-  return join(message_lines(printed), "\n");
-}
-
-CompiledKernel build(const SourceTree& tree, const CompileOptions& options, const Entry& entry) {
+CompiledKernel build(const SourceTree& tree, const CompileOptions& options, const ObjectEntry& entry) {
   if (options.checks) sanitizer_runtime();  // Says what to install, as the linker would not.
   const EntryLock lock(entry.folder());
   if (std::optional<CompiledKernel> built_meanwhile = entry.find()) return *built_meanwhile;
 
   Workspace workspace(tree, options);
+  Inspection inspection(workspace, tree, options);
   const fs::path code = workspace.output("kernel.o");
-  const std::string printed =
-      compile_or_throw(workspace, tree, {"-c", "-o", code, std::string(kFrameRemarks)});
-  const fs::path linked = link(workspace, tree, options, code);
-  const Footprint footprint =
-      options.checks ? Footprint() : measure(read_file(linked, kMostObjectBytes), printed, tree);
-  return entry.store(linked, workspace.history() + without_remarks(printed) + "\n", footprint,
-                     warning_lines(printed));
+  const std::string printed = compile_or_throw(workspace, tree, inspection.with_flags({"-c", "-o", code}));
+  return entry.store(inspection.finish(link(workspace, tree, options, code), printed));
 }
 
 // `sources` is empty, or has what each tree was packed from, so that an error can name its kernel.
 std::vector<CompiledKernel> compile_trees(std::span<const SourceTree> trees, const CompileOptions& options,
                                           std::span<const KernelSource> sources) {
   std::vector<CompiledKernel> kernels(trees.size());
-  std::vector<std::pair<size_t, Entry>> absent;
+  std::vector<std::pair<size_t, ObjectEntry>> absent;
   for (size_t i = 0; i < trees.size(); ++i) {
-    Entry entry(trees[i], options);
+    ObjectEntry entry(trees[i], options);
     if (std::optional<CompiledKernel> found = entry.find()) {
       kernels[i] = std::move(*found);
     } else {
@@ -152,38 +87,7 @@ std::vector<CompiledKernel> compile_trees(std::span<const SourceTree> trees, con
   return kernels;
 }
 
-std::vector<Diagnostic> warnings_for(const KernelSource& source, const CompiledKernel& kernel) {
-  std::vector<Diagnostic> warnings;
-  if (!kernel.compiler_warnings.empty()) {
-    warnings.push_back(
-        {.id = "kernel-warning",
-         .message = format("Clang warns about the kernel '{}'", source.entry),
-         .notes = kernel.compiler_warnings,
-         .hint = "if that is as intended, #pragma clang diagnostic ignored turns the warning off",
-         .severity = Severity::Warning});
-  }
-  if (const auto& calls = kernel.footprint.unportable_calls; !calls.empty()) {
-    warnings.push_back(
-        {.id = "unportable-call",
-         .message = format("the kernel '{}' calls {}, which the C library of the NPU's cores lacks",
-                           source.entry, quoted_list(calls)),
-         .hint = "it runs on the simulator as it is; do without such calls before you build for an NPU",
-         .severity = Severity::Warning});
-  }
-  return warnings;
-}
-
 }  // namespace
-
-SourceTree package(const KernelSource& source, int architecture) {
-  PackedSource packed = pack(source, kSignatureArchitecture);
-  const Signature signature = read_signature(source, packed);
-  signature.check_callable();
-  SourceTree tree =
-      architecture == kSignatureArchitecture ? std::move(packed.tree) : pack(source, architecture).tree;
-  tree.files.at(tree.main) += entry_wrapper(name_of(signature.entry, source.template_arguments));
-  return tree;
-}
 
 CompiledKernel compile(const SourceTree& tree, const CompileOptions& options) {
   return compile(std::span(&tree, 1), options).front();
@@ -211,7 +115,7 @@ std::string assembly_listing(const SourceTree& tree, const CompileOptions& optio
     Workspace workspace(tree, options);
     const fs::path listing = workspace.output("kernel.s");
     compile_or_throw(workspace, tree, {"-S", "-g0", "-fno-asynchronous-unwind-tables", "-o", listing});
-    return read_file(listing, kMostObjectBytes);
+    return read_file(listing, kMostEntryBytes);
   });
 }
 

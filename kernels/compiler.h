@@ -12,6 +12,8 @@
 #include <vector>
 
 #include "graph/kernel_type.h"
+#include "kernels/compiled_kernel.h"
+#include "kernels/package.h"
 #include "support/error.h"
 #include "support/source_tree.h"
 
@@ -22,31 +24,11 @@ struct CompileOptions {
   bool checks = false;    // AddressSanitizer and the AIE API's own checks
 };
 
-// What the host build says of a kernel. The chip's compiler will give other figures.
-struct Footprint {
-  int64_t static_bytes = 0;  // writable
-  int64_t constant_bytes = 0;
-  int64_t stack_bytes = 0;                    // of local arrays, along the deepest chain of calls
-  std::vector<std::string> statics;           // the names of the writable statics, largest first
-  std::vector<std::string> unportable_calls;  // to C library functions that the chip's compiler lacks
-};
-
-struct CompiledKernel {
-  std::filesystem::path object;  // a shared object that exports tilewright_entry
-  std::filesystem::path log;     // the command, and what Clang printed
-  bool was_cached = false;
-  Footprint footprint;                         // of a build without checks
-  std::vector<std::string> compiler_warnings;  // one line each
-};
-
 struct BuiltKernel {
   SourceTree tree;
   CompiledKernel compiled;
   std::vector<Diagnostic> warnings;
 };
-
-// `source` is a KernelType's. The same files give the same tree on any machine and from any folder.
-SourceTree package(const KernelSource& source, int architecture);
 
 CompiledKernel compile(const SourceTree& tree, const CompileOptions& options);
 // Side by side, with the results in the order of `trees`.

@@ -1,0 +1,19 @@
+#include "kernels/package.h"
+
+#include "kernels/main_file.h"
+#include "kernels/packing.h"
+#include "kernels/signature.h"
+
+namespace tilewright {
+
+SourceTree package(const KernelSource& source, int architecture) {
+  PackedSource packed = pack(source, kSignatureArchitecture);
+  const Signature signature = read_signature(source, packed);
+  signature.check_callable();
+  SourceTree tree =
+      architecture == kSignatureArchitecture ? std::move(packed.tree) : pack(source, architecture).tree;
+  tree.files.at(tree.main) += entry_wrapper(name_of(signature.entry, source.template_arguments));
+  return tree;
+}
+
+}  // namespace tilewright
