@@ -184,7 +184,7 @@ std::vector<Instruction> host_instructions(const Mapping& mapping, const Manifes
   for (const ManifestInstance& instance : manifest.instances) {
     for (const ManifestParameter& parameter : instance.parameters) {
       if (!parameter.runtime) continue;
-      const auto& [tile, address, bits] = *parameter.runtime;
+      const auto& [tile, address, bits, is_size] = *parameter.runtime;
       for (int byte = 0; byte < size_of(*parameter.element); byte += kWordBytes) {
         instructions.emplace_back(
             Write{address_of({tile, address + byte}), static_cast<uint32_t>(bits >> 8 * byte)});
