@@ -4,6 +4,7 @@ import os
 
 from npu.build import appbuilder as appbuilder
 from npu.build import appmetadata as appmetadata
+from npu.build import appxclbinbuilder as appxclbinbuilder
 from npu.build import buffers as buffers
 from npu.build import itkernel as itkernel
 from npu.build import kernel as kernel

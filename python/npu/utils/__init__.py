@@ -1,9 +1,13 @@
 """Lists of what the library holds, image helpers, and a view of the loaded applications."""
 
-from npu.lib import applications, kernels
 from npu.utils import appviz, display_widget, test_device, xbutil
-from npu.utils.xbutil import nputop
-from tilewright.lib import OpenCVImageReader, image_plot
+
+# Three functions hide their modules. Those are loaded by then, so importing one again does not undo that.
+from npu.utils.aiekernels import aiekernels
+from npu.utils.imgplot import image_plot
+from npu.utils.imgread import OpenCVImageReader
+from npu.utils.nputop import nputop
+from npu.utils.videoapps import videoapps
 
 __all__ = [
     "OpenCVImageReader",
@@ -16,13 +20,3 @@ __all__ = [
     "videoapps",
     "xbutil",
 ]
-
-
-def aiekernels() -> list[str]:
-    """The names of the stock kernels' classes."""
-    return sorted(kernels.__all__)
-
-
-def videoapps() -> list[str]:
-    """The names of the video applications' classes."""
-    return sorted(set(applications.videoapps.__all__) - {"pxtype"})

@@ -55,8 +55,3 @@ class XBUtil:
         while table.comm is not None:  # until the widget is closed
             table.value = self._as_html()
             time.sleep(1)
-
-
-def nputop() -> None:
-    """Shows the loaded applications, and returns at once."""
-    XBUtil().apps()

@@ -1,0 +1,3 @@
+from tilewright.repr_dict import ReprDict
+
+__all__ = ["ReprDict"]

@@ -1,0 +1,3 @@
+from tilewright.lib import OpenCVImageReader
+
+__all__ = ["OpenCVImageReader"]
