@@ -1,4 +1,7 @@
-"""The picture's colours and motion. Every rule is scoped, because inline SVG shares its page's styles."""
+"""The picture's colours and motion. Every rule is scoped, because inline SVG shares its page's styles.
+
+Many renderers know no CSS variables, no `font` shorthand or no `transparent`, so the sheet uses none of them.
+"""
 
 _LIGHT = {
     "page": "#f6f7fb",
@@ -45,40 +48,52 @@ def hue(index: int) -> str:
     return f"tw-hue{index % len(_HUES)}"
 
 
-def _theme(colours: dict[str, str], shade: int) -> str:
-    variables = "".join(f"--tw-{name}:{value};" for name, value in colours.items())
-    hues = "".join(f".tw-picture .{hue(i)}{{color:{pair[shade]}}}" for i, pair in enumerate(_HUES))
-    return f".tw-picture{{{variables}}}{hues}"
-
-
+_SANS = "font-family:system-ui,'Segoe UI','DejaVu Sans',sans-serif"
 _RULES = {
-    "text": "font:11px ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace;fill:var(--tw-text)",
-    ".tw-title": "font:600 17px system-ui,'Segoe UI','DejaVu Sans',sans-serif",
-    ".tw-note": "font:11px system-ui,'Segoe UI','DejaVu Sans',sans-serif;fill:var(--tw-muted)",
+    "text": "font-size:11px;font-family:ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace",
+    ".tw-title": f"font-size:17px;font-weight:600;{_SANS}",
+    ".tw-note": _SANS,
     ".tw-end": "text-anchor:end",
-    ".tw-page": "fill:var(--tw-page);stroke:var(--tw-edge)",
-    ".tw-card": "fill:var(--tw-card);stroke:var(--tw-edge)",
-    ".tw-memory": "fill:var(--tw-memory)",
-    ".tw-interface": "fill:var(--tw-interface)",
-    ".tw-idle": "fill:transparent;stroke-dasharray:4 4",
-    ".tw-kernel": "fill:var(--tw-kernel)",
-    ".tw-name": "font-weight:600;fill:var(--tw-on-kernel)",
+    ".tw-idle": "fill-opacity:0;stroke-dasharray:4 4",
+    ".tw-name": "font-weight:600",
     ".tw-beat": "fill:#22b573;animation:tw-beat 1.6s ease-in-out infinite",
-    ".tw-track": "fill:var(--tw-track)",
-    ".tw-reserved": "color:var(--tw-reserved)",
     ".tw-solid": "fill:currentColor",
     ".tw-wire": "fill:none;stroke:currentColor;stroke-width:2",
     ".tw-shared": "stroke-width:7;opacity:.35",
-    ".tw-casing": "fill:none;stroke:var(--tw-page);stroke-width:5",
+    ".tw-casing": "fill:none;stroke-width:5",
     ".tw-flow": "fill:none;stroke:currentColor;stroke-width:5.5;stroke-linecap:round;"
     "stroke-dasharray:0 24;animation:tw-flow .8s linear infinite",
 }
+_COLOUR_RULES = {
+    "text": "fill:{text}",
+    ".tw-note": "fill:{muted}",
+    ".tw-page": "fill:{page};stroke:{edge}",
+    ".tw-card": "fill:{card};stroke:{edge}",
+    ".tw-memory": "fill:{memory}",
+    ".tw-interface": "fill:{interface}",
+    ".tw-kernel": "fill:{kernel}",
+    ".tw-name": "fill:{on-kernel}",
+    ".tw-track": "fill:{track}",
+    ".tw-reserved": "color:{reserved}",
+    ".tw-casing": "stroke:{page}",
+}
 
+
+def _scoped(rules: dict[str, str]) -> str:
+    return "".join(f".tw-picture {selector}{{{rule}}}" for selector, rule in rules.items())
+
+
+def _theme(colours: dict[str, str], shade: int) -> str:
+    rules = {selector: rule.format_map(colours) for selector, rule in _COLOUR_RULES.items()}
+    return _scoped(rules | {f".{hue(i)}": f"color:{pair[shade]}" for i, pair in enumerate(_HUES)})
+
+
+# The at-rules come last, where a renderer that stumbles on them has already read the rest.
 SHEET = "\n".join(
     [
+        _scoped(_RULES),
         _theme(_LIGHT, 0),
         f"@media (prefers-color-scheme:dark){{{_theme(_DARK, 1)}}}",
-        *(f".tw-picture {selector}{{{rule}}}" for selector, rule in _RULES.items()),
         "@keyframes tw-flow{to{stroke-dashoffset:-24}}",
         "@keyframes tw-beat{50%{opacity:.25}}",
         "@media (prefers-reduced-motion:reduce){.tw-picture .tw-flow,.tw-picture .tw-beat{animation:none}}",
