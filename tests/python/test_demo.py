@@ -63,9 +63,7 @@ def test_every_mode_gives_the_same_pixels(tmp_path):
     expected = cv2.cvtColor(gray, cv2.COLOR_GRAY2RGBA)
     for mode in ("L", "LA", "P", "RGB", "RGBA"):
         image = Image.fromarray(gray).convert(mode)
-        if mode.endswith("A"):
-            image.putalpha(100)
-        image.save(path, **({"transparency": bytes(range(256))} if mode == "P" else {}))
+        image.save(path)
         np.testing.assert_array_equal(lib.read_image(path), expected, mode)
     for deep in (gray, expected[..., :3], expected):
         cv2.imwrite(str(path), deep.astype(np.uint16) * 257)

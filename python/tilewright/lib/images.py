@@ -6,9 +6,10 @@ import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tilewright.errors import Error
 from tilewright.files import PathLike
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 MOST_PIXELS = 500_000_000
+_LIGHT = 224
+_TIFF_SAMPLE_FORMAT, _UNSIGNED = 339, (1,)
 
 
 def existing_file(path: PathLike) -> Path:
@@ -48,7 +51,8 @@ def open_image(path: PathLike) -> Iterator[Image]:
 
     file = existing_file(path)
     try:
-        with Image.open(file) as image:
+        # Given a name, Pillow maps the file, and then scrambles a TIFF that has an orientation.
+        with file.open("rb") as stream, Image.open(stream) as image:
             if image.width * image.height > MOST_PIXELS:
                 raise ValueError(f"{image.width} x {image.height} is more than {MOST_PIXELS:,} pixels")
             yield image
@@ -59,14 +63,48 @@ def open_image(path: PathLike) -> Iterator[Image]:
 
 
 def opaque_pixels(image: Image) -> Bytes:
-    """The picture the right way up, in 8-bit RGBA. Transparency is dropped."""
+    """The picture as a viewer shows it, in 8-bit RGBA: the right way up, and on a background."""
     from PIL import ImageOps
 
     upright = ImageOps.exif_transpose(image)
     assert upright is not None
-    if upright.mode.startswith("I"):  # 16-bit grey, which Pillow would clip and not scale
-        return arithmetic.rgba((np.asarray(upright) >> 8).astype(np.uint8))
-    pixels = np.array(upright.convert("RGBA"))
+    if upright.mode.startswith(("I", "F")):  # deep grey, which Pillow would clip and not scale
+        levels = np.asarray(upright)
+        pixels = arithmetic.rgba(_grey_bytes(levels, image))
+        if "transparency" in image.info:
+            pixels[levels == image.info["transparency"], 3] = 0
+    else:
+        pixels = np.array(upright.convert("RGBA"))
+    return _on_background(pixels)
+
+
+def _grey_bytes(levels: NDArray[Any], image: Image) -> Bytes:
+    """No format says which 32-bit value is white: it is 1 or 255 where that suits, and else the largest."""
+    is_16_bit = image.mode.startswith("I;16") or (image.mode == "I" and image.format in ("PNG", "PPM"))
+    if is_16_bit and levels.max() > 255:
+        return (levels >> 8).astype(np.uint8)
+    tags = getattr(image, "tag_v2", None)
+    if image.mode == "I" and tags is not None and tags.get(_TIFF_SAMPLE_FORMAT, _UNSIGNED) == _UNSIGNED:
+        levels = levels.view(np.uint32)  # Pillow has only signed ones
+    known = np.isfinite(levels)
+    black, top = float(levels.min(initial=0, where=known)), float(levels.max(initial=0, where=known))
+    white = next((usual for usual in (1, 255) if black == 0 and usual / 16 <= top <= usual), top)
+    scaled = (np.nan_to_num(levels.astype(float).clip(black, white), nan=black) - black) * (
+        255 / ((white - black) or 1)
+    )
+    return np.asarray(scaled.round(), np.uint8)
+
+
+def _on_background(pixels: Bytes) -> Bytes:
+    """Over white, or over black if the picture is too light to show on white."""
+    from PIL import Image, ImageStat
+
+    # An alpha of zero throughout is padding, as in the frames of many kernels.
+    if pixels[..., 3].any() and pixels[..., 3].min() < 255:
+        picture = Image.fromarray(pixels)
+        (lightness,) = ImageStat.Stat(picture.convert("L"), picture.getchannel("A")).mean
+        background = Image.new("RGBA", picture.size, "black" if lightness > _LIGHT else "white")
+        return np.array(Image.alpha_composite(background, picture))
     pixels[..., 3] = 255
     return pixels
 
