@@ -1,5 +1,6 @@
 """Applications that run an xclbin on the frames of a camera, a video or an image, in a notebook."""
 
+import contextlib
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,6 @@ import numpy as np
 from tilewright import widgets
 from tilewright.errors import Error
 from tilewright.files import PathLike
-from tilewright.lib.video.display import DisplayImage
 from tilewright.lib.video.player import FrameRunner, Player, pxtype
 from tilewright.lib.video.sources import FULL_HD, HD, ImageSource, Size, open_source
 from tilewright.runner import AppRunner
@@ -79,12 +79,15 @@ class VideoApplication:
         if not self._is_fresh:
             self.stop()
             self._open()
-        controls = self._controls()
-        process = FrameRunner(self.app, self.videores, self.pxtype_in, self.pxtype_out)
-        self.thread = Player(self._source, process, DisplayImage(), self.scale)
-        widgets.show_rows(controls)
         self._is_fresh = False
-        self.thread.start()
+        with contextlib.ExitStack() as on_failure:
+            on_failure.callback(self.stop)
+            controls = self._controls()
+            process = FrameRunner(self.app, self.videores, self.pxtype_in, self.pxtype_out)
+            self.thread = Player(self._source, process, self.scale)
+            widgets.show_rows(controls)
+            self.thread.start()
+            on_failure.pop_all()
 
     def stop(self) -> None:
         """Stops, frees the source and unloads the application, as the Stop button does."""
@@ -105,12 +108,16 @@ class ImageLooper720p:
     def start(self) -> None:
         """Loads the application, shows the picture and the widgets, and returns."""
         self.stop()
-        source = ImageSource(self.img)
-        self.app = AppRunner(self.xclbin)
-        controls = widgets.described_controls(self.app, self.rtps)
-        self.thread = Player(source, FrameRunner(self.app, HD, pxtype.RGBA, pxtype.RGBA), DisplayImage())
-        widgets.show_rows(controls)
-        self.thread.start()
+        with contextlib.ExitStack() as on_failure:
+            source = ImageSource(self.img)
+            on_failure.callback(source.close)
+            self.app = AppRunner(self.xclbin)
+            on_failure.callback(self.app.close)
+            controls = widgets.described_controls(self.app, self.rtps)
+            self.thread = Player(source, FrameRunner(self.app, HD, pxtype.RGBA, pxtype.RGBA))
+            widgets.show_rows(controls)
+            self.thread.start()
+            on_failure.pop_all()
 
     def stop(self) -> None:
         """Stops and unloads the application, as the Stop button does."""

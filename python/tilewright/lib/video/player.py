@@ -40,22 +40,33 @@ class FrameRunner:
 
 
 class Player(threading.Thread):
-    """Plays at the source's rate until it is stopped or fails. Then it closes the source and the runner."""
+    """Plays at the source's rate until it is stopped or fails. Then it closes the source and the runner.
 
-    def __init__(self, source: Source, process: FrameRunner, display: DisplayImage, scale: float = 1) -> None:
+    The first frame is run at once, so that an application that cannot run raises in the caller's thread.
+    """
+
+    def __init__(self, source: Source, process: FrameRunner, scale: float = 1) -> None:
         super().__init__(name="tilewright-video", daemon=True)
-        self.display = display
         self._source, self._process, self._scale = source, process, scale
         self._wake = threading.Event()
-        display.button.on_click(lambda _: self.stop())
+        first = self._next_frame()
+        self.display = DisplayImage()
+        self.display.frame(first, scale)
+        self.display.button.on_click(lambda _: self.stop())
+
+    def _next_frame(self) -> Any:
+        return self._process(self._source.read(self._process.size))
 
     def run(self) -> None:
         atexit.register(self.stop)  # a daemon thread must not be cut off inside native code
         try:
-            while not self.display.exit:
+            started = time.monotonic()
+            while (
+                not self._wake.wait(started + self._source.period - time.monotonic())
+                and not self.display.exit
+            ):
                 started = time.monotonic()
-                self.display.frame(self._process(self._source.read(self._process.size)), self._scale)
-                self._wake.wait(started + self._source.period - time.monotonic())
+                self.display.frame(self._next_frame(), self._scale)
         finally:
             self._source.close()
             self._process.runner.close()
