@@ -1,5 +1,7 @@
 // parse_netlist() of bare_netlist.h.
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -25,6 +27,10 @@ struct Field {
   const Json& value;
   std::string path;
 };
+
+std::string trimmed(const std::string& text) {
+  return boost::algorithm::trim_copy(text, std::locale::classic());
+}
 
 class Reader {
  public:
@@ -129,7 +135,7 @@ class Reader {
     const double number = field.value.is_number_float() ? field.value.get<double>() : NAN;
     if (number == std::floor(number)) return format("{:.0f}", number);
     if (!field.value.is_string()) expected(field, "a string or an integer");
-    return field.value.get<std::string>();
+    return trimmed(field.value.get<std::string>());
   }
 
   std::string declare(std::map<std::string, int>& known, const Field& field) const {
@@ -147,8 +153,10 @@ class Reader {
 
   void read_node(const Field& node) {
     const Field kind = member(node, "kind");
+    std::string word = kind.value.is_string() ? trimmed(kind.value.get<std::string>()) : "";
+    boost::algorithm::to_lower(word, std::locale::classic());
     for (const TileKind candidate : {TileKind::Compute, TileKind::Memory, TileKind::Interface}) {
-      if (kind.value != name_of(candidate)) continue;
+      if (word != name_of(candidate)) continue;
       netlist_.nodes.push_back(
           {.name = declare(nodes_, member(node, "name")), .kind = candidate, .exclusive = true});
       return;
