@@ -2,8 +2,10 @@
 
 #include <sys/utsname.h>
 
+#include "kernels/core_semantics.h"
 #include "kernels/inspection.h"
 #include "kernels/lexer.h"
+#include "kernels/loop_promises.h"
 #include "kernels/messages.h"
 #include "kernels/object_entry.h"
 #include "kernels/side_by_side.h"
@@ -16,9 +18,10 @@ namespace tilewright {
 namespace fs = std::filesystem;
 namespace {
 
-std::string compile_or_throw(Workspace& workspace, const SourceTree& tree, std::vector<std::string> flags) {
+std::string compile_or_throw(Workspace& workspace, const SourceTree& tree, const CompileOptions& options,
+                             std::vector<std::string> flags) {
   flags.insert(flags.end(), {"-ferror-limit=10", "-ftemplate-backtrace-limit=6"});
-  ProcessResult result = workspace.compile(flags);
+  ProcessResult result = compile_as_core(workspace, options, flags);
   if (!result.succeeded()) throw compile_error(result, tree);
   return std::move(result.errors);
 }
@@ -54,10 +57,11 @@ CompiledKernel build(const SourceTree& tree, const CompileOptions& options, cons
   const EntryLock lock(entry.folder());
   if (std::optional<CompiledKernel> built_meanwhile = entry.find()) return *built_meanwhile;
 
-  Workspace workspace(tree, options);
+  Workspace workspace(options.checks ? with_loop_checks(tree) : tree, options);
   Inspection inspection(workspace, tree, options);
   const fs::path code = workspace.output("kernel.o");
-  const std::string printed = compile_or_throw(workspace, tree, inspection.with_flags({"-c", "-o", code}));
+  const std::string printed =
+      compile_or_throw(workspace, tree, options, inspection.with_flags({"-c", "-o", code}));
   return entry.store(inspection.finish(link(workspace, tree, options, code), printed));
 }
 
@@ -114,7 +118,8 @@ std::string assembly_listing(const SourceTree& tree, const CompileOptions& optio
   return remembered(Toolchain::current()->key("listings", options).add(tree), [&] {
     Workspace workspace(tree, options);
     const fs::path listing = workspace.output("kernel.s");
-    compile_or_throw(workspace, tree, {"-S", "-g0", "-fno-asynchronous-unwind-tables", "-o", listing});
+    compile_or_throw(workspace, tree, options,
+                     {"-S", "-g0", "-fno-asynchronous-unwind-tables", "-o", listing});
     return read_file(listing, kMostEntryBytes);
   });
 }

@@ -1,4 +1,5 @@
-// MLIR-AIE's loop hints, which change no value on a host.
+// MLIR-AIE's loop hints, which change no value on a host. A checked build reads the loop counts from the
+// text.
 #pragma once
 
 #define AIE_PREPARE_FOR_PIPELINING

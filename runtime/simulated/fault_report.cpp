@@ -61,6 +61,19 @@ class Verdict {
                               port_ == nullptr ? "" : " to " + port_name(), record_.access_bytes),
             .notes = {position(), "the chip drops the low bits of such an address"},
             .hint = "use aie::load_unaligned_v or aie::store_unaligned_v, or align the data"};
+      case FaultCause::UnalignedTable:
+        return {
+            .id = "kernel-misaligned",
+            .message =
+                format("made an aie::lut of a table that is not aligned to {} bytes", record_.access_bytes),
+            .notes = {"Peano ignores chess_storage, and the chip reads the wrong entries of such a table"},
+            .hint = "declare both tables alignas(aie::vector_decl_align)"};
+      case FaultCause::LoopPromise:
+        return {
+            .id = "kernel-loop-promise",
+            .message = format("ran a loop {}", detail()),
+            .notes = {"the chip's compiler relies on the promise, so there the loop may hang or go wrong"},
+            .hint = "change the count in the hint, or the size that the kernel is called with"};
       case FaultCause::UnwrittenOutput:
         return {.id = "kernel-unwritten-read",
                 .message = format("{} of {} that were never written", access(), port_name()),

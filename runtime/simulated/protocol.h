@@ -44,6 +44,8 @@ enum class FaultCause : int {
   OutsideBuffer,
   StaleBuffer,
   Misaligned,
+  UnalignedTable,
+  LoopPromise,
   UnwrittenOutput,
   SharedInput,
 };

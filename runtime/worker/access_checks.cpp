@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstring>
 #include <map>
 #include <set>
@@ -314,6 +315,18 @@ void tilewright_misaligned_access(const void* address, unsigned alignment) {
   note_address(fault_record(), address);
   fault_record().access_bytes = alignment;
   stop(FaultCause::Misaligned);
+}
+
+void tilewright_unaligned_table(unsigned alignment) {
+  fault_record().access_bytes = alignment;
+  stop(FaultCause::UnalignedTable);
+}
+
+void tilewright_broken_loop_promise(long long least, long long most, long long made) {
+  auto& detail = fault_record().detail;
+  std::snprintf(detail.data(), detail.size(), "%lld time%s, where its hint promises at %s %lld", made,
+                made == 1 ? "" : "s", made < least ? "least" : "most", made < least ? least : most);
+  stop(FaultCause::LoopPromise);
 }
 }
 #pragma GCC visibility pop

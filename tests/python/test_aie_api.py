@@ -122,6 +122,7 @@ def diagnose(command, statement):
         "acquire_greater_equal(0, 1)",
         "release(0, 1)",
         "get_cycles()",
+        "chess_cycle_count()",
         "exp2(v16accfloat())",
         "aie::vector<cint16, 8> v",
         "aie::vector<double, 8> v",

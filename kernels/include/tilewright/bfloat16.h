@@ -5,9 +5,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "tilewright/lanes/floating_point.h"
+#include "tilewright/core_semantics.h"
 
-// Clang calls these two for every conversion that it cannot fold.
+// Clang calls these two for a conversion that it makes up itself, such as of a compiler vector's lanes.
 extern "C" __attribute__((used, visibility("hidden"))) inline bfloat16 __truncsfbf2(float value) {
   namespace lanes = tilewright::lanes;
   return __builtin_bit_cast(bfloat16, uint16(lanes::narrow(lanes::Floats<1>(value))[0]));

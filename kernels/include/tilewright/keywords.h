@@ -1,6 +1,9 @@
-// The keywords and hints of the device compilers, as macros that change no value on a host.
+// The keywords and hints of the device compilers, as macros that change no value on a host. A checked
+// build reads the loop counts from the text.
 // Comes after the system headers, which use `__restrict` themselves.
 #pragma once
+
+#include "tilewright/loop_promises.h"
 
 #define chess_prepare_for_pipelining
 #define chess_flatten_loop

@@ -105,6 +105,7 @@ TILEWRIGHT_NO_FUNCTION(release, TILEWRIGHT_LOCKS)
 
 TILEWRIGHT_NO_FUNCTION(get_coreid, "a kernel's result may not depend on its tile")
 TILEWRIGHT_NO_FUNCTION(get_cycles, "the simulator does not count a core's cycles")
+TILEWRIGHT_NO_FUNCTION(chess_cycle_count, "the simulator does not count a core's cycles")
 TILEWRIGHT_NO_FUNCTION(read_tm, TILEWRIGHT_REGISTERS)
 TILEWRIGHT_NO_FUNCTION(write_tm, TILEWRIGHT_REGISTERS)
 TILEWRIGHT_NO_FUNCTION(set_fpmulmac_mask, TILEWRIGHT_REGISTERS)

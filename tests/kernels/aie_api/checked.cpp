@@ -27,9 +27,8 @@ void run_tests() {
   EXPECT_EQ(complaint_about(tile + 1), 32);
   free(tile);
 
-  // An offset of 16 may only be where the host put the array.
   alignas(32) static uint8 line[128];
-  EXPECT_EQ(complaint_about(line + 16), 0);
+  EXPECT_EQ(complaint_about(line + 16), 32);
   EXPECT_EQ(complaint_about(line + 1), 32);
 
   EXPECT_LANES((aie::vector<uint8, 16>(1, 2)), i < 2 ? i + 1 : 0xCD);

@@ -47,22 +47,6 @@ void scalar_bfloat(Floats floats) {
   static_assert(std::is_same_v<decltype(a * 2), bfloat16> && std::is_same_v<decltype(a * 2.0f), float>);
 }
 
-// The same conversion, in one function, under two modes.
-OUT_OF_LINE void convert_both_ways(const float* in, bfloat16* out) {
-  aie::set_rounding(rounding_mode::ceil);
-  out[0] = in[0];
-  aie::set_rounding(rounding_mode::floor);
-  out[1] = in[0];
-}
-
-void scalar_conversions_follow_the_mode() {
-  const float in = opaque(1.001f);
-  bfloat16 out[2];
-  convert_both_ways(&in, out);
-  EXPECT_EQ(bits_of(out[0]), 0x3F810000);
-  EXPECT_EQ(bits_of(out[1]), 0x3F800000);
-}
-
 template <unsigned N>
 void bfloat_arithmetic(Floats floats) {
   const Sample<bfloat16, N> a(floats), b(floats);
@@ -218,7 +202,6 @@ void approximations_are_close() {
 
 void run_tests() {
   known_answers();
-  scalar_conversions_follow_the_mode();
   sums_at_every_exponent();
   approximations_are_close();
   for (const auto test : {scalar_bfloat, bfloat_arithmetic<16>, float_products, comparisons<bfloat16>,

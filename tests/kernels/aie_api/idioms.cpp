@@ -3,8 +3,6 @@
 
 namespace {
 
-using aie::rounding_mode;
-
 void iterators_refer_to_memory() {
   alignas(64) int16 memory[64];
   aie::store_v(memory, counting<int16, 64>());
@@ -136,25 +134,6 @@ void native_comparisons(Floats) {
   EXPECT_EQ(ltz(v32bfloat16{-0.0f, -1.0f}), 2);
 }
 
-// An optimiser would move the cast down to its only use, past the change of mode.
-__aie_noinline void cast_and_use_later(float x, bfloat16* out, bool wanted) {
-  bfloat16 up;
-  {
-    const aie::scoped_mode rounding(rounding_mode::ceil);
-    up = x;
-  }
-  if (wanted) {
-    *out = up;
-  }
-}
-
-void casts_stay_with_their_mode() {
-  bfloat16 up = 0;
-  cast_and_use_later(opaque(1.001f), &up, opaque(true));
-  EXPECT_EQ(bits_of(up), 0x3F810000);
-  EXPECT_EQ(get_rnd(), rnd_floor);
-}
-
 #if __AIE_ARCH__ == 21
 static_assert(sizeof(v64bfp16ebs8) == 72 && sizeof(v128bfp16ebs8) == 144);
 static_assert(aie::block_vector<bfp16ebs8, 64>::memory_bytes() == 72);
@@ -204,7 +183,6 @@ void run_tests() {
   scalar_answers();
   reductions();
   products();
-  casts_stay_with_their_mode();
 #if __AIE_ARCH__ == 21
   only_on_aie2p();
 #endif

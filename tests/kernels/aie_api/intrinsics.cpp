@@ -217,6 +217,7 @@ void known_answers() {
   EXPECT_LANES(rows.to_accum(), 28 + 64 * (i / 8));
 
   alignas(64) int16 table[32] = {0, 0, 2, 100};
+  std::copy_n(table, 4, table + (__AIE_ARCH__ == 21 ? 16 : 8));
   using Table = aie::lut<4, int16>;
   const aie::linear_approx<int16, Table> line(Table(8, table, table), 3);
   EXPECT_LANES(line.compute(aie::broadcast<int16, 16>(13)), 110);

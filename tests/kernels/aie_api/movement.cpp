@@ -42,9 +42,9 @@ void tile_memory() {
   EXPECT_LANES(aie::load_floor_v<32>(p + 21, 8), 16 + i);
   EXPECT_LANES(aie::cbegin_vector<32>(p + 1)[2], 64 + i);
 
-  const v32uint8 native = *reinterpret_cast<const v32uint8*>(p + 70);
+  const v32uint8 native = *reinterpret_cast<const v32uint8*>(p + 64);
   EXPECT_LANES(native.wrapped(), 64 + i);
-  *reinterpret_cast<v32uint8*>(p + 515) = native;
+  *reinterpret_cast<v32uint8*>(p + 512) = native;
   EXPECT_LANES(aie::load_v<32>(p + 512), 64 + i);
 
   auto in = aie::begin_vector<32>(p);
@@ -63,21 +63,23 @@ void tile_memory() {
   munmap(p, 4096);
 }
 
-// Wherever the host happens to put an unannotated array, the device's toolchain would have aligned it.
-void own_arrays() {
-  static uint8 line[256];
-  uint8 local[256];
-  for (uint8* array : {line, local}) {
-    for (int offset = 0; offset < 64; offset += 16) {
-      const Sample<uint8, 64> x;
-      uint8* start = opaque(array + offset);
-      aie::store_v(start, x.v);
-      EXPECT_LANES(aie::load_v<64>(start), x[i]);
-      EXPECT_LANES(x.v, start[i]);
-    }
-  }
-  alignas(64) static const uint8 kAligned[64] = {1, 2, 3};
-  EXPECT_FIRST(aie::load_v<32>(kAligned + 5), 1, 2, 3);
+void lanes_compare_in_their_own_type() {
+  auto v = opaque(aie::broadcast<uint8, 16>(200));
+  const auto& constant = v;
+  EXPECT_EQ(v[0] < 300, false);  // 300 is 44
+  EXPECT_EQ(v[0] >= 300, true);
+  EXPECT_EQ(v[0] <= opaque(300), true);
+  EXPECT_EQ(constant[0] == 456, true);
+  EXPECT_EQ(constant[0] >= opaque(300), false);
+  EXPECT_EQ(v[0] << 1, 144);
+  EXPECT_EQ(constant[0] << 1, 144);
+
+  v16uint8 native = v;
+  EXPECT_EQ(native[0] < opaque(300), true);
+  EXPECT_EQ(native[0] << 1, 400);
+  native[1] = 7;
+  native[2] = native[1];
+  EXPECT_FIRST(native.wrapped(), 200, 7, 7, 200);
 }
 
 template <class T, int N>
@@ -116,7 +118,7 @@ struct Table {
   }
 
   Sample<Field, N> fields{Floats::kOrdinary};
-  char stored[2 * N * sizeof(Field)];
+  alignas(64) char stored[2 * N * sizeof(Field)];
 };
 
 void lookups(Floats) {
@@ -161,7 +163,7 @@ void float_lookups(Floats) {
 
 void run_tests() {
   tile_memory();
-  own_arrays();
+  lanes_compare_in_their_own_type();
   for (const auto test : {lane_access, reshaping<uint8, 32>, reshaping<float, 8>, lookups, float_lookups}) {
     in_every_mode(test);
   }

@@ -18,7 +18,7 @@ class vector_iterator {
   TILEWRIGHT_INLINE explicit vector_iterator(T* address = nullptr) : address_(address) {}
 
   TILEWRIGHT_INLINE pointer operator->() const {
-    return reinterpret_cast<pointer>(detail::aligned_address<value_type::bytes()>(address_));
+    return reinterpret_cast<pointer>(detail::aligned_address(address_, value_type::bytes()));
   }
   TILEWRIGHT_INLINE reference operator*() const { return *operator->(); }
   TILEWRIGHT_INLINE reference operator[](difference_type count) const { return *(*this + count); }

@@ -3,7 +3,43 @@
 
 #include "tilewright/aie/elementary.h"
 
+// The statics that are declared with less alignment than the host gave them, up to one that is all zeros.
+struct TilewrightVariable {
+  const char* begin;
+  const char* end;
+  unsigned declared_alignment;
+};
+extern "C" const TilewrightVariable tilewright_loose_variables[] __attribute__((visibility("hidden")));
+extern "C" TILEWRIGHT_FAULT void tilewright_unaligned_table(unsigned alignment);
+
 namespace aie {
+namespace detail {
+
+// A table holds each run of this many bytes twice in a row.
+inline constexpr uint32 kTableRun = kAie2p ? 32 : 16;
+inline constexpr uint32 kTableAlignment = 2 * kTableRun;
+
+// Whether the device's linker has to align it.
+TILEWRIGHT_INLINE bool is_aligned_table(const char* table) {
+  for (const TilewrightVariable* variable = tilewright_loose_variables; variable->begin; ++variable) {
+    const bool holds_table = table >= variable->begin && table < variable->end;
+    if (holds_table && variable->declared_alignment < kTableAlignment) return false;
+  }
+  return reinterpret_cast<uintptr_t>(table) % kTableAlignment == 0;
+}
+
+// The core rounds a lane's address down to a pair of runs, and takes half of what it dropped as the place in
+// the run. Even lanes read the first run, and odd lanes the second.
+template <class T, unsigned N>
+TILEWRIGHT_INLINE Vec<T, N> entries_in_runs(const char* table, unsigned entries, Vec<int32, N> indices) {
+  const uint32 excess = reinterpret_cast<uintptr_t>(table) % kTableAlignment;
+  const auto place = reinterpret<uint32>(indices) * uint32{sizeof(T)} + (excess / 2 & -uint32{sizeof(T)});
+  const auto run = gather<0, Axis{2, N}, Axis{N / 2, 0}>(Vec<uint32, N>(0), Vec<uint32, N>(kTableRun));
+  return table_entries<T>(table - excess, 2 * entries * sizeof(T) + excess,
+                          place + (place & ~(kTableRun - 1)) + run);
+}
+
+}  // namespace detail
 
 enum class lut_oor_policy { saturate, truncate };
 
@@ -15,19 +51,31 @@ class lut {
   using offset_type = Offset;
   using slope_type = Slope;
 
-  // The second table is a copy that lets the device read more entries at once.
-  lut(unsigned entries, const void* table, const void* /*copy*/)
-      : entries_(entries), table_(static_cast<const char*>(table)) {}
+  TILEWRIGHT_INLINE lut(unsigned entries, const void* ab, const void* cd)
+      : entries_(entries), ab_(static_cast<const char*>(ab)), cd_(static_cast<const char*>(cd)) {
+#ifdef TILEWRIGHT_CHECKS
+    if (!detail::is_aligned_table(ab_) || !detail::is_aligned_table(cd_)) {
+      tilewright_unaligned_table(detail::kTableAlignment);
+    }
+#endif
+  }
 
   // The rest is ours, not the API's.
   TILEWRIGHT_INLINE int last_index() const { return entries_ - 1; }
 
-  // Entries of type T. Every run of kRun bytes is stored twice in a row.
+  // Entries of type T. Of each four lanes, the first two read `ab` and the others `cd`.
   template <class T, unsigned N>
   TILEWRIGHT_INLINE detail::Vec<T, N> entries_at(detail::Vec<int32, N> indices) const {
-    constexpr uint32 kRun = detail::kAie2p ? 32 : 16;
-    const auto logical = detail::reinterpret<uint32>(indices) * uint32{sizeof(T)};
-    return detail::table_entries<T>(table_, 2 * entries_ * sizeof(T), logical + (logical & ~(kRun - 1)));
+    using detail::Axis;
+    const auto from_ab = detail::entries_in_runs<T>(ab_, entries_, indices);
+    // One lookup is enough where the compiler can see that the tables agree.
+    const bool same =
+        (reinterpret_cast<uintptr_t>(ab_) | reinterpret_cast<uintptr_t>(cd_)) % detail::kTableAlignment ==
+            0 &&
+        __builtin_memcmp(ab_, cd_, 2 * entries_ * sizeof(T)) == 0;
+    if (__builtin_constant_p(same) && same) return from_ab;
+    const auto from_cd = detail::entries_in_runs<T>(cd_, entries_, indices);
+    return detail::gather<0, Axis{2, 1}, Axis{2, N + 2}, Axis{N / 4, 4}>(from_ab, from_cd);
   }
 
   template <unsigned N>
@@ -38,7 +86,8 @@ class lut {
 
  private:
   unsigned entries_;
-  const char* table_;
+  const char* ab_;
+  const char* cd_;
 };
 
 template <class Key, class Table, lut_oor_policy Policy = lut_oor_policy::saturate>

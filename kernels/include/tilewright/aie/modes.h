@@ -22,7 +22,7 @@ enum class saturation_mode : unsigned { none = 0, saturate = 1, truncate = satur
 
 TILEWRIGHT_INLINE rounding_mode get_rounding() { return rounding_mode{detail::core_rounding}; }
 TILEWRIGHT_INLINE void set_rounding(rounding_mode mode) {
-  detail::set_core_rounding(static_cast<unsigned>(mode));
+  detail::core_rounding = static_cast<unsigned>(mode);
 }
 TILEWRIGHT_INLINE rounding_mode swap_rounding(rounding_mode mode) {
   const rounding_mode previous = get_rounding();

@@ -45,9 +45,9 @@ template <class T>
 using Canonical = std::conditional_t<Tag<T> && std::is_integral_v<Lane<T>>,
                                      std::conditional_t<kBits<T> == 64, acc64, acc32>, T>;
 
-// Packed, because kernels cast any buffer to a vector pointer.
+// Aligned as on the core: packing drops the host's alignment of the lanes, which is their size.
 template <template <class, unsigned> class Self, class T, unsigned N>
-class __attribute__((packed)) Register {
+class __attribute__((packed, aligned(required_alignment((N * kBits<T> + 7) / 8)))) Register {
   static_assert(N > 0 && (N & (N - 1)) == 0, "the number of lanes must be a power of two");
   static constexpr unsigned kStoredLanes = FourBit<T> ? N / 2 : N;
 

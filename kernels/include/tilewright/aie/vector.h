@@ -38,12 +38,28 @@ class vector_elem_ref {
 };
 
 template <class T, unsigned N>
+class vector_elem_const_ref {
+ public:
+  using referenced_type = T;
+  using value_type = T;
+
+  TILEWRIGHT_INLINE explicit vector_elem_const_ref(T value) : value_(value) {}
+
+  TILEWRIGHT_INLINE T get() const { return value_; }
+  TILEWRIGHT_INLINE operator T() const { return value_; }
+
+ private:
+  T value_;
+};
+
+template <class T, unsigned N>
 class vector : public detail::Register<vector, T, N> {
   static_assert(detail::Element<T>,
                 "this lane type is not supported: use int4 to int32, uint4 to uint32, bfloat16 or float");
   using Lane = detail::Lane<T>;
   template <unsigned Bits>
   using SameSign = detail::Integer<Bits, detail::kSigned<T>>;
+  using ConstLane = std::conditional_t<std::is_integral_v<T>, vector_elem_const_ref<T, N>, T>;
 
  public:
   using vector_type = vector;
@@ -84,10 +100,10 @@ class vector : public detail::Register<vector, T, N> {
   }
 
   TILEWRIGHT_INLINE vector_elem_ref<T, N> operator[](unsigned lane) & { return {*this, lane}; }
-  TILEWRIGHT_INLINE T operator[](unsigned lane) const& { return get(lane); }
+  TILEWRIGHT_INLINE ConstLane operator[](unsigned lane) const& { return ConstLane(get(lane)); }
   TILEWRIGHT_INLINE vector_elem_ref<T, N> elem_ref(unsigned lane) { return {*this, lane}; }
-  TILEWRIGHT_INLINE T elem_ref(unsigned lane) const { return get(lane); }
-  TILEWRIGHT_INLINE T elem_const_ref(unsigned lane) const { return get(lane); }
+  TILEWRIGHT_INLINE ConstLane elem_ref(unsigned lane) const { return (*this)[lane]; }
+  TILEWRIGHT_INLINE ConstLane elem_const_ref(unsigned lane) const { return (*this)[lane]; }
 
   TILEWRIGHT_INLINE vector& push(T value) {
     return *this = vector::from_raw(
@@ -118,12 +134,12 @@ class vector : public detail::Register<vector, T, N> {
 
   template <aie_dm_resource = aie_dm_resource::none>
   TILEWRIGHT_INLINE void load(const T* address) {
-    load_unaligned(detail::aligned_address<vector::bytes()>(address));
+    load_unaligned(detail::aligned_address(address, vector::bytes()));
   }
 
   template <aie_dm_resource = aie_dm_resource::none>
   TILEWRIGHT_INLINE void store(T* address) const {
-    store_unaligned(detail::aligned_address<vector::bytes()>(address));
+    store_unaligned(detail::aligned_address(address, vector::bytes()));
   }
 
   template <aie_dm_resource = aie_dm_resource::none>
@@ -161,6 +177,11 @@ TILEWRIGHT_INLINE vector<T, N> broadcast(T value) {
 
 template <class T, unsigned N = detail::kNativeLanes<T>, unsigned M>
 TILEWRIGHT_INLINE vector<T, N> broadcast(vector_elem_ref<T, M> element) {
+  return broadcast<T, N>(element.get());
+}
+
+template <class T, unsigned N = detail::kNativeLanes<T>, unsigned M>
+TILEWRIGHT_INLINE vector<T, N> broadcast(vector_elem_const_ref<T, M> element) {
   return broadcast<T, N>(element.get());
 }
 
@@ -225,6 +246,16 @@ TILEWRIGHT_INLINE typename V::Raw lanes_of(const X& operand) {
 template <class X>
 concept BfloatReference = Bfloat<typename X::referenced_type>;
 
+template <class X>
+inline constexpr bool kWritableLane = false;
+template <class T, unsigned N>
+inline constexpr bool kWritableLane<vector_elem_ref<T, N>> = !FourBit<T>;
+
+template <class X>
+inline constexpr bool kLane = kWritableLane<X>;
+template <class T, unsigned N>
+inline constexpr bool kLane<vector_elem_const_ref<T, N>> = true;
+
 }  // namespace detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types
@@ -245,14 +276,37 @@ TILEWRIGHT_ASSIGNING_OPERATOR(+)
 TILEWRIGHT_ASSIGNING_OPERATOR(-)
 TILEWRIGHT_ASSIGNING_OPERATOR(*)
 TILEWRIGHT_ASSIGNING_OPERATOR(/)
-TILEWRIGHT_OPERATOR(<)
-TILEWRIGHT_OPERATOR(<=)
-TILEWRIGHT_OPERATOR(>)
-TILEWRIGHT_OPERATOR(>=)
-TILEWRIGHT_OPERATOR(==)
-TILEWRIGHT_OPERATOR(!=)
 #undef TILEWRIGHT_ASSIGNING_OPERATOR
 #undef TILEWRIGHT_OPERATOR
+
+// The API narrows to the lane type what a lane is compared with, and the result of shifting one. It has no
+// usable <=, and no >= for a constant vector, so those compare as scalars do.
+#define TILEWRIGHT_COMPARISON(op, narrows)                                                                   \
+  template <Elem A, Elem B>                                                                                  \
+    requires(narrows || detail::BfloatReference<A> || detail::BfloatReference<B>)                            \
+  TILEWRIGHT_INLINE bool operator op(const A& a, const B& b) {                                               \
+    using Right = detail::ElementOf<std::conditional_t<narrows, A, B>>;                                      \
+    return static_cast<detail::ElementOf<A>>(a) op static_cast<Right>(static_cast<detail::ElementOf<B>>(b)); \
+  }
+TILEWRIGHT_COMPARISON(<, detail::kLane<A>)
+TILEWRIGHT_COMPARISON(<=, false)
+TILEWRIGHT_COMPARISON(>, detail::kLane<A>)
+TILEWRIGHT_COMPARISON(>=, detail::kWritableLane<A>)
+TILEWRIGHT_COMPARISON(==, detail::kLane<A>)
+TILEWRIGHT_COMPARISON(!=, detail::kLane<A>)
+#undef TILEWRIGHT_COMPARISON
+
+#define TILEWRIGHT_SHIFT(op, Count)                                             \
+  template <class A>                                                            \
+    requires detail::kLane<A>                                                   \
+  TILEWRIGHT_INLINE detail::ElementOf<A> operator op(const A & a, Count bits) { \
+    return a.get() op bits;                                                     \
+  }
+TILEWRIGHT_SHIFT(<<, int)
+TILEWRIGHT_SHIFT(<<, unsigned)
+TILEWRIGHT_SHIFT(>>, int)
+TILEWRIGHT_SHIFT(>>, unsigned)
+#undef TILEWRIGHT_SHIFT
 // NOLINTEND(bugprone-macro-parentheses)
 
 template <unsigned N>

@@ -22,16 +22,4 @@ struct Modes {
   unsigned saturation = core_saturation;
 };
 
-TILEWRIGHT_INLINE void set_core_rounding(unsigned mode) {
-  // The compiler believes that scalar bfloat16 conversions read no memory. The barriers keep those of
-  // values in memory on their side of this change, and flags.txt keeps the others from sinking past it. The
-  // stores after the barriers tell the optimiser the modes again.
-  const unsigned saturation = core_saturation;
-  asm volatile("" ::: "memory");
-  core_rounding = mode;
-  asm volatile("" ::: "memory");
-  core_rounding = mode;
-  core_saturation = saturation;
-}
-
 }  // namespace tilewright::lanes

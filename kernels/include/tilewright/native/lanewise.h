@@ -291,7 +291,7 @@ enum : unsigned {
   rnd_conv_odd = 13,
 };
 
-TILEWRIGHT_INLINE void set_rnd(unsigned mode) { lanes::set_core_rounding(mode); }
+TILEWRIGHT_INLINE void set_rnd(unsigned mode) { lanes::core_rounding = mode; }
 TILEWRIGHT_INLINE unsigned get_rnd() { return lanes::core_rounding; }
 TILEWRIGHT_INLINE void set_satmode(unsigned mode) { lanes::core_saturation = mode; }
 TILEWRIGHT_INLINE unsigned get_satmode() { return lanes::core_saturation; }
@@ -299,12 +299,6 @@ TILEWRIGHT_INLINE unsigned get_sat() { return get_satmode(); }
 TILEWRIGHT_INLINE void set_sat() { set_satmode(lanes::kSaturate); }
 TILEWRIGHT_INLINE void set_symsat() { set_satmode(lanes::kSymmetric); }
 TILEWRIGHT_INLINE void clr_sat() { set_satmode(lanes::kWrap); }
-
-// The simulator does not count cycles. This only grows, so that differences are positive and waits end.
-inline unsigned long long chess_cycle_count() {
-  static unsigned long long calls = 0;
-  return ++calls;
-}
 
 }  // namespace tilewright::intrinsics
 

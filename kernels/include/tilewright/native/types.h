@@ -38,8 +38,13 @@ TILEWRIGHT_INLINE auto with_sign(const X& x) {
   return unwrap(x).template cast_to<lanes::Integer<Unwrapped<X>::type_bits(), Signed>>();
 }
 
-// Kernels load and store these by casting pointers, so every copy is an aligned access. The copying members
-// are templates, which leaves the type trivially copyable, as it is on the device.
+// A lane of a native vector compares and shifts as a scalar does, unlike its base.
+template <class T, unsigned N>
+struct PlainLane : aie::vector_elem_ref<T, N> {
+  using aie::vector_elem_ref<T, N>::vector_elem_ref;
+  using aie::vector_elem_ref<T, N>::operator=;
+};
+
 template <class T, unsigned N>
 class Native {
   using Scalar = std::conditional_t<lanes::Tag<T>, lanes::Lane<T>, T>;
@@ -49,18 +54,6 @@ class Native {
 
   TILEWRIGHT_INLINE Native() = default;
   TILEWRIGHT_INLINE Native(const Wrapped& value) : value_(value) {}
-
-  Native(Native&&) = default;
-  Native(const volatile Native&) = delete;
-  Native& operator=(const volatile Native&) = delete;
-
-  template <class = void>
-  TILEWRIGHT_INLINE Native(const Native& other) : value_(other.wrapped()) {}
-  template <class = void>
-  TILEWRIGHT_INLINE Native& operator=(const Native& other) {
-    *located(&value_) = other.wrapped();
-    return *this;
-  }
 
   // A cast between types of one size keeps the bits.
   template <Operand X>
@@ -77,20 +70,13 @@ class Native {
     value_ = Wrapped::from_raw(all);
   }
 
-  TILEWRIGHT_INLINE Wrapped wrapped() const { return *located(&value_); }
+  TILEWRIGHT_INLINE Wrapped wrapped() const { return value_; }
   TILEWRIGHT_INLINE operator Wrapped() const { return wrapped(); }
 
-  TILEWRIGHT_INLINE auto operator[](unsigned lane) { return value_[lane]; }
-  TILEWRIGHT_INLINE auto operator[](unsigned lane) const { return value_[lane]; }
+  TILEWRIGHT_INLINE auto operator[](unsigned lane) { return PlainLane<T, N>(value_, lane); }
+  TILEWRIGHT_INLINE auto operator[](unsigned lane) const { return value_.get(lane); }
 
  private:
-  // A variable that the compiler can see is where it should be, and stays in registers.
-  template <class Value>
-  TILEWRIGHT_INLINE static Value* located(Value* address) {
-    return __builtin_object_size(address, 0) != SIZE_MAX ? address
-                                                         : lanes::aligned_address<sizeof(Value)>(address);
-  }
-
   Wrapped value_;
 };
 
