@@ -1,10 +1,11 @@
 // In: a key that covers everything a result depends on. Out: a place on disk for that result, which any
-// number of threads and processes may share.
+// number of threads and processes may share. Past its size limit, the least recently used entries go.
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,19 @@ inline constexpr int64_t kMostEntryBytes = 1 << 30;
 // Inside TILEWRIGHT_CACHE, or else inside the user's cache folder. It may not exist yet.
 std::filesystem::path cache_directory();
 void clear_cache();
+// TILEWRIGHT_CACHE_MB, in bytes.
+int64_t cache_limit();
+
+// Call it before looking at an entry, which is then safe from eviction for some minutes.
+void mark_used(const std::filesystem::path& entry);
+// Call it after filling an entry. It evicts others if the cache has outgrown its limit.
+void count_stored(const std::filesystem::path& entry);
+
+// A sealed file starts with a digest of the rest. Nothing is read from one that is absent or damaged.
+std::optional<std::string> read_sealed(const std::filesystem::path& path);
+void write_sealed(const std::filesystem::path& path, std::string_view text);
+// Of a file's bytes, in hex. Empty if it cannot be read.
+std::string file_digest(const std::filesystem::path& path);
 
 class CacheKey {
  public:

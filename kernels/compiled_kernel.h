@@ -22,6 +22,7 @@ struct Footprint {
   std::vector<std::string> statics;           // the names of the writable statics, largest first
   std::vector<std::string> constants;         // the names of the tables, largest first
   std::vector<std::string> unportable_calls;  // to C library functions that the chip's compiler lacks
+  std::vector<SourceLocation> uses_of_long;   // in bodies, where it is wider than on the chip
 };
 
 struct CompiledKernel {

@@ -1,10 +1,12 @@
 #include "kernels/kernel.h"
 
 #include <algorithm>
+#include <mutex>
 
 #include "kernels/lexer.h"
 #include "kernels/main_file.h"
 #include "kernels/packing.h"
+#include "kernels/relocation.h"
 #include "kernels/signature.h"
 #include "support/format.h"
 
@@ -75,21 +77,76 @@ size_t same_offset(std::string_view text, std::string_view packed, size_t offset
   return line.data() - text.data() + std::min(column, line.size());
 }
 
+// A kernel outlives its file, which may have been a temporary one.
+PackedSource read_files(KernelSource& source, FileStamps& stamps) {
+  if (source.path.has_filename() && stamps.note(source.path)) source.text = read_source(source.path);
+  return pack(source, kSignatureArchitecture, stamps);
+}
+
 }  // namespace
 
 struct Kernel::State {
+  State(KernelSource source, PackedSource files)
+      : given_entry(source.entry),
+        packed(std::move(files)),
+        signature(read_checked_signature(source, packed)) {
+    source.entry = signature.entry.qualified_name();
+    type = {std::move(source), signature.parameters};
+  }
+
+  std::string given_entry;  // empty if the entry is whichever function comes last
   PackedSource packed;
   Signature signature;
   KernelType type;
 };
 
-Kernel::Kernel(KernelSource source) {
+// What the files held when a kernel, or any copy or rereading of it, last looked.
+struct Kernel::Watch {
+  struct Sight {
+    std::shared_ptr<const State> state;
+    FileStamps stamps;
+  };
+
+  std::shared_ptr<const Sight> last() {
+    const std::scoped_lock lock(mutex_);
+    return last_;
+  }
+
+  void set(Sight sight) {
+    auto next = std::make_shared<const Sight>(std::move(sight));
+    const std::scoped_lock lock(mutex_);
+    last_.swap(next);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::shared_ptr<const Sight> last_;
+};
+
+Kernel::Kernel(KernelSource source) : watch_(std::make_shared<Watch>()) {
   source = anchored(std::move(source));
-  PackedSource packed = pack(source, kSignatureArchitecture);
-  Signature signature = read_checked_signature(source, packed);
-  source.entry = signature.entry.qualified_name();
-  KernelType type{std::move(source), signature.parameters};
-  state_ = std::make_shared<State>(State{std::move(packed), std::move(signature), std::move(type)});
+  FileStamps stamps;
+  PackedSource packed = read_files(source, stamps);
+  state_ = std::make_shared<State>(std::move(source), std::move(packed));
+  watch_->set({state_, std::move(stamps)});
+}
+
+std::optional<Kernel> Kernel::reread() const {
+  const std::shared_ptr<const Watch::Sight> last = watch_->last();
+  std::shared_ptr<const State> state = last->state;
+  if (!last->stamps.hold()) {
+    KernelSource source = state->type.source;
+    source.entry = state->given_entry;
+    restore_files(source, state->packed);
+    FileStamps stamps;
+    PackedSource packed = read_files(source, stamps);
+    if (packed != state->packed) state = std::make_shared<State>(std::move(source), std::move(packed));
+    watch_->set({state, std::move(stamps)});
+  }
+  if (state == state_) return std::nullopt;
+  Kernel edited = *this;
+  edited.state_ = std::move(state);
+  return edited;
 }
 
 const KernelSource& Kernel::source() const { return state_->type.source; }
@@ -129,13 +186,15 @@ std::vector<TemplateParameter> Kernel::template_parameters() const {
 }
 
 Kernel Kernel::specialize(const std::map<std::string, std::string>& arguments) const {
-  if (arguments.empty()) return *this;
-  KernelSource specialized = source();
+  if (arguments.empty()) return current();
+  KernelSource specialized = current().source();
+  specialized.entry = state_->given_entry;
   for (const auto& [name, value] : arguments) specialized.template_arguments[name] = value;
   return Kernel(std::move(specialized));
 }
 
 Kernel Kernel::deduce(std::span<const std::optional<ElementType>> elements) const {
+  if (const std::optional<Kernel> edited = reread()) return edited->deduce(elements);
   const Signature& signature = state_->signature;
   std::map<std::string, size_t> deciders;  // for each template parameter, the parameter that gives its type
   for (const bool from_buffers : {true, false}) {
@@ -164,11 +223,18 @@ Kernel Kernel::deduce(std::span<const std::optional<ElementType>> elements) cons
 bool Kernel::is_complete() const { return state_->signature.missing.empty(); }
 
 std::shared_ptr<const KernelType> Kernel::type() const {
-  // A header that has changed since may have changed the parameters.
-  const bool is_current = pack(source(), kSignatureArchitecture) == state_->packed;
-  const std::shared_ptr<const State> state = is_current ? state_ : Kernel(source()).state_;
+  const std::shared_ptr<const State> state = current().state_;
   state->signature.check_callable();
   return {state, &state->type};
+}
+
+KernelSource current_source(const KernelType& traced) {
+  const std::shared_ptr<const KernelType> type = Kernel(traced.source).type();
+  if (type->parameters == traced.parameters) return type->source;
+  throw KernelError({.id = "kernel-changed",
+                     .message = format("the parameters of '{}' have been edited since the graph was traced",
+                                       traced.source.entry),
+                     .hint = "trace the graph again"});
 }
 
 KernelSource read_kernel_file(const fs::path& path) {

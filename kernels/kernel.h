@@ -30,12 +30,17 @@ struct TemplateParameter {
   bool operator==(const TemplateParameter&) const = default;
 };
 
-// Immutable, and cheap to copy.
+// A kernel as its files were when it was read. Immutable, and cheap to copy.
 class Kernel {
  public:
   // Relative paths in `source` start from the working directory, which also stands in for the folder of
-  // a source that has no path.
+  // a source that has no path. Where the path names a file that exists, the text is that file's.
   explicit Kernel(KernelSource source);
+
+  // The kernel read afresh, if its file or a file that it includes has changed, or a new header hides one.
+  // While nothing has, this costs a stat for each path. specialize(), deduce() and type() ask for themselves.
+  std::optional<Kernel> reread() const;
+  Kernel current() const { return reread().value_or(*this); }
 
   // With the entry named and the folders absolute. Kernel(source()) is the same kernel again.
   // The path of a text is the folder in which it was given, with a final slash.
@@ -64,8 +69,14 @@ class Kernel {
 
  private:
   struct State;
+  struct Watch;
   std::shared_ptr<const State> state_;
+  std::shared_ptr<Watch> watch_;
 };
+
+// The source of a kernel that was traced earlier, as its files are now. Throws KernelError if its parameters
+// are not the traced ones any more.
+KernelSource current_source(const KernelType& traced);
 
 // A source with the text and path of a file.
 KernelSource read_kernel_file(const std::filesystem::path& path);

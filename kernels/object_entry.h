@@ -22,7 +22,7 @@ class ObjectEntry {
  private:
   std::filesystem::path object() const { return folder_ / "kernel.so"; }
   std::filesystem::path log() const { return folder_ / "build.log"; }
-  std::filesystem::path record() const { return folder_ / "record.txt"; }
+  std::filesystem::path record() const { return folder_ / "record"; }
 
   std::filesystem::path folder_;
 };

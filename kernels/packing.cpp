@@ -1,7 +1,5 @@
 #include "kernels/packing.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <array>
 #include <deque>
@@ -98,8 +96,11 @@ std::string spellable(std::string name) {
 
 class Packer {
  public:
-  Packer(const KernelSource& source, int architecture) : source_(source), architecture_(architecture) {
-    if (const auto identity = identify(source.path)) known_[*identity] = 0;
+  Packer(const KernelSource& source, int architecture, FileStamps& stamps)
+      : source_(source), architecture_(architecture), stamps_(stamps) {
+    if (source.path.has_filename()) {
+      if (const auto identity = identify(source.path)) known_[*identity] = 0;
+    }
     const fs::path path = source.path.has_filename() ? source.path : source.path / "kernel.cpp";
     add(path, clean_text(source.text, "the kernel's source"));
     follow_includes();
@@ -115,7 +116,7 @@ class Packer {
   }
 
  private:
-  using Identity = std::pair<dev_t, ino_t>;
+  using Identity = std::pair<uint64_t, uint64_t>;
 
   struct File {
     fs::path path;
@@ -123,10 +124,9 @@ class Packer {
     std::vector<Include> includes;
   };
 
-  static std::optional<Identity> identify(const fs::path& path) {
-    struct stat status{};
-    if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-    return Identity(status.st_dev, status.st_ino);
+  std::optional<Identity> identify(const fs::path& path) {
+    const std::optional<FileStamp> stamp = stamps_.note(path);
+    return stamp ? std::optional(Identity(stamp->device, stamp->inode)) : std::nullopt;
   }
 
   void add(const fs::path& path, std::string text) {
@@ -252,6 +252,7 @@ class Packer {
 
   const KernelSource& source_;
   int architecture_;
+  FileStamps& stamps_;
   std::deque<File> files_;  // the kernel's text first
   std::map<Identity, int> known_;
   size_t followed_ = 0;
@@ -269,7 +270,12 @@ bool ends_in_false_backslash(std::string_view line) {
 }  // namespace
 
 PackedSource pack(const KernelSource& source, int architecture) {
-  return Packer(source, architecture).packed();
+  FileStamps stamps;
+  return pack(source, architecture, stamps);
+}
+
+PackedSource pack(const KernelSource& source, int architecture, FileStamps& stamps) {
+  return Packer(source, architecture, stamps).packed();
 }
 
 std::string clean_text(std::string_view bytes, std::string_view what) {

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "graph/kernel_type.h"
+#include "kernels/file_stamps.h"
 #include "support/source_tree.h"
 
 namespace tilewright {
@@ -23,6 +24,8 @@ struct PackedSource {
 
 // An include that names no such file is left for Clang, which has it or reports it.
 PackedSource pack(const KernelSource& source, int architecture);
+// Also notes every path at which it looks for an include.
+PackedSource pack(const KernelSource& source, int architecture, FileStamps& stamps);
 
 // With Unix line ends and no byte-order mark. Throws KernelError, naming `what`, if it is too long or UTF-16.
 std::string clean_text(std::string_view bytes, std::string_view what);

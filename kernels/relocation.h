@@ -9,4 +9,7 @@ namespace tilewright {
 // `source` itself if it will do. Otherwise it is read from a copy of `packed` in the cache.
 KernelSource with_files(KernelSource source, const PackedSource& packed);
 
+// Writes that copy again, if `source` is read from one and the cache has lost or damaged it.
+void restore_files(const KernelSource& source, const PackedSource& packed);
+
 }  // namespace tilewright

@@ -1,7 +1,9 @@
 #include "kernels/workspace.h"
 
 #include <algorithm>
+#include <map>
 
+#include "kernels/file_stamps.h"
 #include "kernels/lexer.h"
 #include "kernels/messages.h"
 #include "support/files.h"
@@ -50,7 +52,17 @@ bool configures_api(std::string_view text) {
   return false;
 }
 
-// Clang refuses a precompiled header that is damaged, or older than the system's headers.
+// Clang does not notice every changed byte. A thread reads the header again only when its stamp has changed.
+bool is_intact(const fs::path& header, const fs::path& record) {
+  thread_local std::map<fs::path, FileStamps> verified;
+  if (const auto known = verified.find(header); known != verified.end() && known->second.hold()) return true;
+  FileStamps stamps;
+  if (!stamps.note(header) || read_sealed(record) != file_digest(header)) return false;
+  verified[header] = std::move(stamps);
+  return true;
+}
+
+// Clang refuses a precompiled header that is older than the system's headers.
 bool blames_precompiled_header(const ProcessResult& result, const fs::path& header) {
   return result.status < 0 ||
          (!result.succeeded() && result.errors.find(header.filename()) != std::string::npos) ||
@@ -104,9 +116,11 @@ fs::path Workspace::precompiled_header() {
   // It records where our headers are, so two installations cannot share one.
   const fs::path entry = toolchain_->key("headers", options_).add(resource_directory().string()).path();
   fs::path header = entry / "tilewright.pch";
-  if (fs::exists(header)) return header;
+  const fs::path record = entry / "digest";
+  mark_used(entry);
+  if (is_intact(header, record)) return header;
   const EntryLock lock(entry);
-  if (fs::exists(header)) return header;
+  if (is_intact(header, record)) return header;
 
   std::vector<std::string> command = toolchain_->command(options_);
   command.insert(command.end(), {"-c", "-Xclang", "-fno-pch-timestamp", "-x", "c++-header", prelude_path(),
@@ -120,7 +134,9 @@ fs::path Workspace::precompiled_header() {
                        .hint = "check TILEWRIGHT_MARCH if it is set, and that the C++ standard library is "
                                "installed: sudo apt-get install g++"});
   }
+  write_sealed(record, file_digest(output("new.pch")));
   fs::rename(output("new.pch"), header);
+  count_stored(entry);
   return header;
 }
 

@@ -53,9 +53,12 @@ py::dict as_bytes(const TextMap& files) {
 }
 
 py::tuple kernel_state(const Kernel& kernel) {
-  const PackedSource packed = pack(kernel.source(), kSignatureArchitecture);
-  return py::make_tuple(KernelSource(kernel.source()), py::bytes(packed.text_file),
-                        as_bytes(packed.tree.files));
+  const KernelSource source = [&] {
+    const LongWork work;
+    return kernel.current().source();
+  }();
+  const PackedSource packed = pack(source, kSignatureArchitecture);
+  return py::make_tuple(source, py::bytes(packed.text_file), as_bytes(packed.tree.files));
 }
 
 Kernel restore_kernel(const py::tuple& state) {
@@ -74,7 +77,7 @@ Kernel deduce(const Kernel& kernel, const std::vector<std::optional<std::string>
 
 Build build(const Kernel& kernel, int architecture) {
   const CompileOptions options{.architecture = architecture};
-  return {build_kernels({&kernel.source(), 1}, options).front(), options};
+  return {build_kernels({&kernel.type()->source, 1}, options).front(), options};
 }
 
 py::dict files_of(const Build& build) {
@@ -132,6 +135,7 @@ void bind_kernel(py::module_& module) {
       .def_property_readonly("is_complete", &Kernel::is_complete)
       .def(
           "require_complete", [](const Kernel& k) { k.type(); }, long_work)
+      .def("reread", &Kernel::reread, long_work)
       .def("specialize", &Kernel::specialize, py::arg("arguments"), long_work)
       .def("deduce", &deduce, py::arg("dtypes"), long_work)
       .def("build", &build, py::arg("architecture") = CompileOptions().architecture, long_work)

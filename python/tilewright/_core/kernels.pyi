@@ -62,6 +62,8 @@ class Kernel:
     def is_complete(self) -> bool: ...
     def require_complete(self) -> None:
         """Raise a `KernelError` that names the missing template parameters, if there are any."""
+    def reread(self) -> Kernel | None:
+        """The kernel read afresh if its file or a header has changed, and otherwise None."""
     def specialize(self, arguments: Mapping[str, str]) -> Kernel:
         """`arguments` are C++; see `c_name`."""
     def deduce(self, dtypes: Sequence[str | None]) -> Kernel:
