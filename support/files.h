@@ -18,7 +18,8 @@ struct FileContents {
   std::string_view bytes;
 };
 
-// Replaces no file until all are written in full.
+// Replaces no file until all are written in full. A symbolic link is written through, and a file keeps its
+// mode. One with hard links, a pipe and a device are written in place, and so not atomically.
 void write_files(std::span<const FileContents> files);
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 
