@@ -47,7 +47,7 @@ Digest digest_of_parts(const std::vector<std::string_view>& parts) {
 }
 
 // Two digests that between them cover every byte of the file. The code has its own, so that a file whose
-// register writes were edited can still be read, validated and run.
+// register writes were edited can still be inspected, though never run.
 struct Seal {
   Digest code;   // the PDI and the instructions
   Digest frame;  // all but the code and the seal

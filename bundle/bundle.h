@@ -28,7 +28,8 @@ struct Provenance {
   // Another tool wrote it. Then the manifest has only `application`, `device`, `columns` and
   // `has_machine_code`, and there are no programs or sources, nor instructions until some are attached.
   bool foreign = false;
-  // The configuration or the instructions are not those that the file was written with.
+  // The configuration or the instructions are not those that the file was written with. It can be
+  // inspected, but is not sound.
   bool altered = false;
   std::array<uint8_t, 16> uuid{};
   std::string kernel;  // the name to give XRT

@@ -102,11 +102,13 @@ struct Manifest {
   int columns = 1;
   int calling_convention = kCallingConvention;
   bool has_machine_code = false;        // whether the configuration loads programs for the NPU's cores
-  std::vector<ManifestBuffer> buffers;  // in the order that a call takes them
+  std::vector<ManifestBuffer> buffers;  // in Riallto's order, as the instructions number them
   std::vector<ManifestInstance> instances;
   std::vector<Region> regions;
   std::vector<LockName> locks;
   std::vector<SourceLocation> lines;  // of the callgraph, with file names but no folders
+  // The labels of the callgraph's arrays that it neither reads nor writes, and that so are no buffers.
+  std::vector<std::string> unused_arguments;
 
   bool operator==(const Manifest&) const = default;
 };

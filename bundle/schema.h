@@ -71,7 +71,8 @@ inline constexpr auto kFields<Manifest> =
                field("calling_convention", &Manifest::calling_convention),
                field("has_machine_code", &Manifest::has_machine_code), field("buffers", &Manifest::buffers),
                field("instances", &Manifest::instances), field("regions", &Manifest::regions),
-               field("locks", &Manifest::locks), field("lines", &Manifest::lines));
+               field("locks", &Manifest::locks), field("lines", &Manifest::lines),
+               field("unused_arguments", &Manifest::unused_arguments, 2));
 template <>
 inline constexpr auto kFields<Affine> =
     std::tuple(field("base", &Affine::base), field("strides", &Affine::strides));

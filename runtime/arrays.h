@@ -1,8 +1,9 @@
-// In: a Runner, and xtensor arrays in the order of its buffers. Out: one call on them.
+// In: a Runner, and an xtensor array for each of its buffers. Out: one call on them.
 //
 //   auto x = allocate<uint8_t>(runner, {720, 1280});
 //   xt::xarray<uint8_t> y = xt::zeros<uint8_t>({720, 1280});
 //   call(runner, x, y);
+//   call(runner, named("x", x), named("y", y));
 #pragma once
 
 #include <array>
@@ -39,10 +40,23 @@ HostMemory argument_of(Array& array) {
     }
     expected *= extent;
   }
-  return HostMemory::of(std::span(array.data() + array.data_offset(), array.size()));
+  HostMemory memory = HostMemory::of(std::span(array.data() + array.data_offset(), array.size()));
+  memory.shape.assign(array.shape().begin(), array.shape().end());
+  return memory;
 }
 
-// Logs the call's warnings.
+inline HostMemory argument_of(HostMemory& memory) { return memory; }
+inline HostMemory argument_of(const HostMemory& memory) { return memory; }
+
+// The array for the callgraph's parameter `name`. Both must outlive the call.
+template <typename Array>
+HostMemory named(std::string_view name, Array&& array) {
+  HostMemory memory = argument_of(array);
+  memory.name = name;
+  return memory;
+}
+
+// Each of `arrays` may also be a HostMemory. Logs the call's warnings.
 template <typename... Arrays>
 void call(Runner& runner, Arrays&&... arrays) {
   const std::array<HostMemory, sizeof...(Arrays)> arguments{argument_of(arrays)...};

@@ -39,7 +39,7 @@ std::vector<ManifestBuffer> foreign_buffers(const Bundle& bundle) {
     });
   }
   for (int index = 0; ManifestBuffer & buffer : buffers) {
-    buffer.name = format("bo{}", index++);
+    buffer.name = buffer.label = format("bo{}", index++);
     buffer.type.shape = {std::max(buffer.bytes_read, buffer.bytes_written)};
   }
   return buffers;

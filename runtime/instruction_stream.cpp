@@ -6,6 +6,8 @@
 #include "device/registers.h"
 #include "runtime/foreign_buffers.h"
 #include "support/arithmetic.h"
+#include "support/format.h"
+#include "validator/size_parameters.h"
 #include "validator/validator.h"
 
 namespace tilewright {
@@ -78,9 +80,17 @@ Number InstructionStream::parameter(std::string_view instance, std::string_view 
   return decode_scalar(*parameter.element, bits);
 }
 
+bool InstructionStream::is_traced_value(std::string_view instance, std::string_view name,
+                                        Number value) const {
+  const ManifestParameter& parameter = find(instance, name);
+  return encode_scalar(*parameter.element, value, format("'{}.{}'", instance, name)) ==
+         parameter.runtime->bits;
+}
+
 void InstructionStream::set_parameter(std::string_view instance, std::string_view name, Number value) {
-  const uint64_t bits =
-      encode_scalar(*find(instance, name).element, value, format("'{}.{}'", instance, name));
+  const ManifestParameter& original = find(instance, name);
+  const uint64_t bits = encode_scalar(*original.element, value, format("'{}.{}'", instance, name));
+  if (auto fault = size_parameter_fault(instance, original, bits)) throw GraphError(std::move(*fault));
   const std::lock_guard lock(mutex_);
   for (const ManifestInstance& candidate : bundle_.manifest.instances) {
     if (candidate.name != instance && candidate.copy_of != instance) continue;

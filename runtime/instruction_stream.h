@@ -17,10 +17,12 @@ class InstructionStream {
   // `bundle` must outlive it.
   explicit InstructionStream(const Bundle& bundle);
 
-  // These throw GraphError if there is no such run-time parameter, or if its type cannot hold `value`.
+  // These throw GraphError if there is no such run-time parameter, or if it cannot have `value`.
   // The copies of a replicated kernel follow their original.
   Number parameter(std::string_view instance, std::string_view name) const;
   void set_parameter(std::string_view instance, std::string_view name, Number value);
+  // Whether `value` is the one that the application was built with.
+  bool is_traced_value(std::string_view instance, std::string_view name, Number value) const;
 
   // Throws BundleError, and keeps the old stream, unless the bundle is sound with the new one.
   void replace(std::span<const uint32_t> words);

@@ -5,6 +5,7 @@
 #include "runtime/foreign_buffers.h"
 #include "simulator/estimate.h"
 #include "support/arithmetic.h"
+#include "support/format.h"
 #include "validator/validator.h"
 
 namespace tilewright {
@@ -38,6 +39,7 @@ Runner::Runner(std::string xclbin, const RunnerOptions& options,
                std::optional<std::string_view> instruction_file)
     : xclbin_(std::move(xclbin)),
       bundle_(open_bundle(xclbin_, instruction_file)),
+      signature_(bundle_.manifest, bundle_.origin.foreign),
       checks_(options.checks),
       instructions_(bundle_),
       staging_(bundle_.manifest.buffers.size()),
@@ -66,6 +68,11 @@ void Runner::require_native() const {
                            bundle_.manifest.application),
          .hint = "build it again from its callgraph and kernels with Tilewright"});
   }
+}
+
+const CallSignature& Runner::signature() const {
+  if (bundle_.origin.foreign && backend_name_ == "simulator") require_native();
+  return signature_;
 }
 
 std::shared_ptr<SharedBuffer> Runner::allocate(int64_t bytes) {
@@ -97,8 +104,7 @@ Runner::Binding Runner::bind(size_t index, std::span<std::byte> bytes) {
     const auto& [first, weak] = *std::prev(after);
     const auto offset = reinterpret_cast<uintptr_t>(bytes.data()) - reinterpret_cast<uintptr_t>(first);
     std::shared_ptr<SharedBuffer> buffer = weak.lock();
-    if (buffer && std::ssize(bytes) >= used && offset + used <= buffer->bytes().size() &&
-        offset % kWordBytes == 0) {
+    if (buffer && offset + used <= buffer->bytes().size() && offset % kWordBytes == 0) {
       return {std::move(buffer), static_cast<int64_t>(offset)};
     }
   }
@@ -106,34 +112,30 @@ Runner::Binding Runner::bind(size_t index, std::span<std::byte> bytes) {
   return {.buffer = staging_[index], .staged = true};
 }
 
-std::vector<Diagnostic> Runner::call(std::span<const HostMemory> arguments, const FiringReceiver& receiver) {
+std::vector<Diagnostic> Runner::call(std::span<const HostMemory> arguments, const FiringReceiver& receiver,
+                                     Caller caller) {
   const std::lock_guard turn(turns_);
   require_open();
   // A receiver, a printer or a signal handler may have closed the runner from within the call.
   const std::unique_ptr<Runner, void (*)(Runner*)> finish_closing(this, [](Runner* runner) {
     if (runner->closed_) runner->unload();
   });
-  return launch(arguments, receiver);
+  return launch(signature().bind(arguments, caller), receiver);
 }
 
-std::vector<Diagnostic> Runner::launch(std::span<const HostMemory> arguments,
+std::vector<Diagnostic> Runner::launch(std::span<const HostMemory* const> arguments,
                                        const FiringReceiver& receiver) {
   const Manifest& manifest = bundle_.manifest;
-  if (bundle_.origin.foreign && backend_name_ == "simulator") require_native();
-  std::vector<Diagnostic> warnings = check_arguments(manifest, arguments);
-
+  std::vector<Diagnostic> warnings;
   std::vector<Binding> bindings;
   std::vector<BufferRange> ranges;
   bindings.reserve(arguments.size());
   ranges.reserve(arguments.size());
   for (size_t i = 0; i < arguments.size(); ++i) {
     const int64_t used = bytes_used(manifest.buffers[i]);
-    const Binding& binding = bindings.emplace_back(bind(i, arguments[i].bytes));
+    const Binding& binding = bindings.emplace_back(bind(i, arguments[i]->bytes));
     // Outputs are copied in as well: the application may write only part of one.
-    if (binding.staged) {
-      std::copy_n(arguments[i].bytes.data(), std::min(used, std::ssize(arguments[i].bytes)),
-                  binding.buffer->bytes().data());
-    }
+    if (binding.staged) std::copy_n(arguments[i]->bytes.data(), used, binding.buffer->bytes().data());
     if (binding.buffer->missed_sync_to_npu()) warnings.push_back(missed_sync(manifest, i));
     binding.buffer->memory().sync_to_device();
     ranges.push_back({&binding.buffer->memory(), binding.offset, used});
@@ -146,11 +148,11 @@ std::vector<Diagnostic> Runner::launch(std::span<const HostMemory> arguments,
   std::ranges::move(backend_->launch(ranges, receiver), std::back_inserter(warnings));
 
   for (size_t i = 0; i < arguments.size(); ++i) {
-    const int64_t written = std::min(manifest.buffers[i].bytes_written, std::ssize(arguments[i].bytes));
+    const int64_t written = manifest.buffers[i].bytes_written;
     if (written == 0) continue;
     bindings[i].buffer->memory().sync_from_device();
     if (bindings[i].staged)
-      std::copy_n(bindings[i].buffer->bytes().data(), written, arguments[i].bytes.data());
+      std::copy_n(bindings[i].buffer->bytes().data(), written, arguments[i]->bytes.data());
   }
   return warnings;
 }

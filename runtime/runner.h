@@ -39,9 +39,13 @@ class Runner {
   // A call uses any part of such a buffer where it lies. Other memory is copied.
   std::shared_ptr<SharedBuffer> allocate(int64_t bytes);
 
-  // Takes the buffers in the manifest's order, and returns warnings. A call that fails part of the way, or is
-  // interrupted, leaves the outputs unfinished; the next starts from a fresh load, with fresh statics.
-  std::vector<Diagnostic> call(std::span<const HostMemory> arguments, const FiringReceiver& receiver = {});
+  // Takes an array for each buffer, of the traced type or as raw bytes, and returns warnings. They need names
+  // where the callgraph's order is not Riallto's. A call that fails part of the way, or is interrupted,
+  // leaves the outputs unfinished; the next starts from a fresh load, with fresh statics.
+  std::vector<Diagnostic> call(std::span<const HostMemory> arguments, const FiringReceiver& receiver = {},
+                               Caller caller = Caller::Cpp);
+  // Throws BundleError if this back end cannot call the application.
+  const CallSignature& signature() const;
 
   // The estimated course of a call with the present instructions: see simulator/estimate.h.
   std::string timeline() const;
@@ -60,11 +64,13 @@ class Runner {
   void require_open() const;
   void require_native() const;
   Binding bind(size_t index, std::span<std::byte> bytes);
-  std::vector<Diagnostic> launch(std::span<const HostMemory> arguments, const FiringReceiver& receiver);
+  std::vector<Diagnostic> launch(std::span<const HostMemory* const> arguments,
+                                 const FiringReceiver& receiver);
   void unload();
 
   std::string xclbin_;
   Bundle bundle_;
+  CallSignature signature_;
   bool checks_;
   InstructionStream instructions_;
   Turns turns_;

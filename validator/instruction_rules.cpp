@@ -6,6 +6,7 @@
 #include "support/arithmetic.h"
 #include "validator/foreign_limits.h"
 #include "validator/rules.h"
+#include "validator/size_parameters.h"
 #include "validator/task_queue.h"
 
 namespace tilewright::rules {
@@ -50,7 +51,7 @@ class Replay {
       ++number_;
     }
     if (number_ == std::ssize(subject_.bundle.instructions)) check_all_awaited();
-    check_parameters_written();
+    check_parameters();
   }
 
  private:
@@ -112,7 +113,8 @@ class Replay {
     } else if (target.kind == RegisterKind::DataMemory && !subject_.foreign) {
       if (data_moves_)
         report({.id = "parameter-late", .message = "writes a parameter after the cores may have started"});
-      parameters_.insert(locate(word.address));
+      uint32_t& stored = parameters_[locate(word.address)];
+      stored = (stored & ~word.mask) | (word.value & word.mask);
     } else if (target.kind == RegisterKind::Lock) {
       data_moves_ = true;
     }
@@ -264,17 +266,22 @@ class Replay {
     }
   }
 
-  void check_parameters_written() {
+  void check_parameters() {
     for (const ManifestInstance& instance : subject_.manifest.instances) {
       for (const ManifestParameter& parameter : instance.parameters) {
         if (!parameter.runtime) continue;
         const TileAddress low{parameter.runtime->tile, parameter.runtime->address};
         const bool wide = size_of(*parameter.element) > kWordBytes;
-        if (parameters_.contains(low) && (!wide || parameters_.contains({low.tile, low.offset + kWordBytes})))
+        const TileAddress high{low.tile, low.offset + kWordBytes};
+        if (!parameters_.contains(low) || (wide && !parameters_.contains(high))) {
+          findings_.add({.id = "parameter-unwritten",
+                         .message = format("no instruction writes parameter '{}' of '{}'", parameter.name,
+                                           instance.name)});
           continue;
-        findings_.add({.id = "parameter-unwritten",
-                       .message = format("no instruction writes parameter '{}' of '{}'", parameter.name,
-                                         instance.name)});
+        }
+        const uint64_t bits = parameters_.at(low) | (wide ? uint64_t{parameters_.at(high)} << 32 : 0);
+        if (auto fault = size_parameter_fault(instance.name, parameter, bits))
+          findings_.add(std::move(*fault));
       }
     }
   }
@@ -290,7 +297,7 @@ class Replay {
   std::set<std::string> noted_races_;
   std::map<DescriptorId, AddressPatch> patches_;
   std::set<std::pair<Tile, int>> routed_tokens_;  // tile and controller id
-  std::set<TileAddress> parameters_;
+  std::map<TileAddress, uint32_t> parameters_;    // the words written to the tiles' memories
 };
 
 }  // namespace

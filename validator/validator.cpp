@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "simulator/dry_run.h"
-#include "support/log.h"
+#include "support/format.h"
 #include "validator/foreign_limits.h"
 #include "validator/rules.h"
 
@@ -54,8 +54,7 @@ Validation examine(const Bundle& bundle) {
     validation.faults.push_back(
         {.id = "bundle-altered",
          .message = "the configuration or the instructions were changed after the xclbin was written",
-         .hint = "unless you edited them, the file is damaged: build the application again",
-         .severity = Severity::Warning});
+         .hint = "build the application again, or copy the file again from its source"});
   }
   for (Diagnostic& fault : validation.faults) {
     if (fault.hint.empty() && !bundle.origin.foreign) fault.hint = kRebuild;
@@ -76,11 +75,14 @@ std::vector<Diagnostic> validate(std::string_view xclbin) {
 void require_sound(const Bundle& bundle) {
   std::vector<Diagnostic> faults = validate(bundle);
   if (faults.empty()) return;
-  Diagnostic& first = faults.front();
-  if (first.severity == Severity::Warning) {
-    for (const Diagnostic& warning : faults) log(LogLevel::Warning, warning.str());
-    return;
+  if (bundle.origin.altered) {
+    // The change is the cause of whatever else was found.
+    Diagnostic& altered = faults.back();
+    if (faults.size() > 1)
+      altered.notes.push_back(format("it breaks the rule {}: {}", faults.front().id, faults.front().message));
+    throw BundleError(std::move(altered));
   }
+  Diagnostic& first = faults.front();
   if (faults.size() > 1)
     first.notes.push_back(format("`tilewright validate` lists {} more", faults.size() - 1));
   if (first.id == "deadlock") throw Deadlock(std::move(first));

@@ -12,7 +12,7 @@
 namespace tilewright {
 
 struct Validation {
-  std::vector<Diagnostic> faults;      // errors, then warnings
+  std::vector<Diagnostic> faults;
   std::vector<std::string> unchecked;  // what the file does not allow us to check, and why
 };
 
@@ -22,7 +22,7 @@ std::vector<Diagnostic> validate(const Bundle& bundle);
 // A file that cannot be read gives that as its one diagnostic.
 std::vector<Diagnostic> validate(std::string_view xclbin);
 
-// Throws Deadlock or BundleError for the first error, and logs the warnings. A bundle that passes is safe to
+// Throws Deadlock or BundleError for the first fault. A bundle that passes is safe to
 // simulate: every index, address and lock in it is in range.
 void require_sound(const Bundle& bundle);
 

@@ -58,6 +58,7 @@ void bind_bundle(py::module_ module) {
       .def_property_readonly("application",
                              [](const Bundle& b) { return lenient_str(b.manifest.application); })
       .def_property_readonly("foreign", [](const Bundle& b) { return b.origin.foreign; })
+      .def_property_readonly("altered", [](const Bundle& b) { return b.origin.altered; })
       .def_property_readonly("instruction_words", &instruction_words)
       .def("describe",
            [](const Bundle& b) {

@@ -3,6 +3,7 @@
 #include <pybind11/stl.h>
 
 #include <cstring>
+#include <map>
 
 #include "kernels/compiler.h"
 #include "kernels/kernel.h"
@@ -48,6 +49,27 @@ HostMemory argument_of(const py::array& array) {
   return {{first, static_cast<size_t>(array.nbytes())}, array.writeable()};
 }
 
+// NumPy's name for it. That takes microseconds to work out, so the names of plain numbers are kept.
+std::string dtype_name(const py::dtype& dtype) {
+  const auto ask = [&] {
+    const auto name = dtype.attr("name").cast<std::string>();
+    return dtype.attr("isnative").cast<bool>() ? name : "big-endian " + name;
+  };
+  // NumPy's NPY_STRING to NPY_TIMEDELTA, each of which stands for many dtypes.
+  const int number = dtype.num();
+  if ((number >= 18 && number <= 22) || dtype.byteorder() == '>') return ask();
+  static std::map<int, std::string> names;  // guarded by the GIL
+  const auto found = names.find(number);
+  return found != names.end() ? found->second : names.emplace(number, ask()).first->second;
+}
+
+HostMemory typed_argument_of(const py::array& array, std::string_view dtype) {
+  HostMemory argument = argument_of(array);
+  argument.dtype = dtype;
+  argument.shape.assign(array.shape(), array.shape() + array.ndim());
+  return argument;
+}
+
 py::bytes bytes_of(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
@@ -78,11 +100,19 @@ PythonFiring firing_of(const Manifest& manifest, const FiringRecord& record) {
   return firing;
 }
 
+// `names` are those of the last arrays.
 std::vector<Diagnostic> call(Runner& runner, const std::vector<py::array>& arrays,
-                             const py::object& on_firing) {
+                             const std::vector<std::string>& names, const py::object& on_firing) {
+  ensure(names.size() <= arrays.size(), "each name has an array");
+  const size_t by_position = arrays.size() - names.size();
+  std::vector<std::string> dtypes(arrays.size());
   std::vector<HostMemory> arguments;
   arguments.reserve(arrays.size());
-  for (const py::array& array : arrays) arguments.push_back(argument_of(array));
+  for (size_t i = 0; i < arrays.size(); ++i) {
+    dtypes[i] = dtype_name(arrays[i].dtype());
+    arguments.push_back(typed_argument_of(arrays[i], dtypes[i]));
+    if (i >= by_position) arguments.back().name = names[i - by_position];
+  }
   FiringReceiver receiver;
   if (!on_firing.is_none()) {
     receiver = [&](const FiringRecord& record) {
@@ -91,14 +121,16 @@ std::vector<Diagnostic> call(Runner& runner, const std::vector<py::array>& array
     };
   }
   const LongWork work;
-  return runner.call(arguments, receiver);
+  return runner.call(arguments, receiver, Caller::Python);
 }
 
 py::list describe_buffers(const Runner& runner) {
   py::list buffers;
-  for (const ManifestBuffer& buffer : runner.bundle().manifest.buffers) {
+  const Bundle& bundle = runner.bundle();
+  const CallSignature signature(bundle.manifest, bundle.origin.foreign);
+  for (const ManifestBuffer& buffer : bundle.manifest.buffers) {
     buffers.append(
-        py::dict(py::arg("name") = buffer.label.empty() ? buffer.name : buffer.label,
+        py::dict(py::arg("name") = signature.keywords()[buffers.size()], py::arg("node") = buffer.name,
                  py::arg("shape") = py::tuple(py::cast(buffer.type.shape)),
                  py::arg("dtype") = buffer.type.dtype, py::arg("item_bytes") = buffer.type.item_bytes,
                  py::arg("bytes_read") = buffer.bytes_read, py::arg("bytes_written") = buffer.bytes_written));
@@ -114,7 +146,8 @@ py::list describe_instances(const Runner& runner) {
       parameters.append(py::dict(py::arg("name") = parameter.name, py::arg("c_type") = parameter.c_type,
                                  py::arg("is_scalar") = parameter.role == ParameterRole::Scalar,
                                  py::arg("is_output") = parameter.role == ParameterRole::Output,
-                                 py::arg("is_runtime") = parameter.runtime && parameter.element));
+                                 py::arg("is_runtime") = parameter.runtime && parameter.element,
+                                 py::arg("is_size") = parameter.runtime && parameter.runtime->is_size));
     }
     instances.append(py::dict(py::arg("name") = instance.name, py::arg("entry") = instance.entry,
                               py::arg("is_copy") = !instance.copy_of.empty(),
@@ -154,6 +187,10 @@ void bind_runner(py::module_& module) {
         std::move(xclbin), RunnerOptions{std::move(backend), checks, timeout, schedule_seed, print_in_python},
         instructions);
   };
+  py::enum_<Caller>(module, "Caller")
+      .value("PYTHON", Caller::Python)
+      .value("INPUT_FILES", Caller::InputFiles)
+      .value("OUTPUT_FILES", Caller::OutputFiles);
   py::class_<Runner>(module, "Runner")
       .def(py::init(open))
       .def_property_readonly("bundle", &Runner::bundle)
@@ -165,7 +202,21 @@ void bind_runner(py::module_& module) {
       .def("buffers", &describe_buffers)
       .def("instances", &describe_instances)
       .def("allocate", &Runner::allocate)
+      .def("match",
+           [](const Runner& self, const std::vector<std::string>& names, Caller caller) {
+             return self.signature().match(std::vector<std::string_view>(names.begin(), names.end()), caller);
+           })
+      .def("check",
+           [](const Runner& self, size_t index, const py::array& array) {
+             ensure(index < self.bundle().manifest.buffers.size(), "the buffer exists");
+             self.signature().check(index, typed_argument_of(array, dtype_name(array.dtype())));
+           })
       .def("call", &call)
+      .def("is_traced_value",
+           [](Runner& self, const std::string& instance, const std::string& name, py::handle value) {
+             return self.instructions().is_traced_value(instance, name,
+                                                        number_of(value, format("'{}.{}'", instance, name)));
+           })
       .def("parameter", [](Runner& self, const std::string& instance,
                            const std::string& name) { return self.instructions().parameter(instance, name); })
       .def("set_parameter",

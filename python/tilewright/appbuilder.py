@@ -9,7 +9,7 @@ from tilewright._core.support import write_files
 from tilewright.design import COMPILE_DEFAULTS, Design, compile_options
 from tilewright.errors import Error, GraphError, warn
 from tilewright.execution import HostArrays
-from tilewright.files import PathLike, file_name
+from tilewright.files import PathLike, write_named_or_own
 from tilewright.kernel import Kernel
 from tilewright.kernel_builder import BuildRecord, build_announcement
 from tilewright.metadata import AppMetada
@@ -136,7 +136,7 @@ class AppBuilder:
     def to_handoff(self, *args: Any, file: PathLike | None = None, **options: Any) -> None:
         """Write the hand-off as JSON, by default to NAME.json."""
         text = self.__place(self.__trace(args, options))[1]._json_text()
-        write_files([(file or file_name(self.name, ".json"), text)])
+        write_named_or_own(file, self.name, ".json", text)
 
     def to_mlir(self, *args: Any, file: PathLike | None = None, **options: Any) -> str:
         """The design in Riallto's spelling of MLIR-AIE. With `file`, write it there and give ""."""
@@ -165,8 +165,7 @@ class AppBuilder:
 
     def save(self, filename: PathLike | None = None) -> None:
         """Write the picture, by default to NAME.svg."""
-        picture = self.__picture()
-        write_files([(filename or file_name(self.name, ".svg"), picture)])
+        write_named_or_own(filename, self.name, ".svg", self.__picture())
 
     def __getstate__(self) -> dict[str, Any]:
         described = self.__described()

@@ -9,10 +9,9 @@ from typing import Any
 
 from tilewright._core import codegen
 from tilewright._core.bundle import Bundle
-from tilewright._core.support import write_files
 from tilewright.errors import GraphError
-from tilewright.files import PathLike, file_name
-from tilewright.metadata import MOST_UNROLLED_STEPS, AppMetada
+from tilewright.files import PathLike, file_name, write_own_files
+from tilewright.metadata import MOST_SAVED_STEPS, AppMetada
 from tilewright.runner import AppRunner
 from tilewright.summaries import Report
 from tilewright.tracing.scope import mistake
@@ -73,7 +72,7 @@ class Design:
         return {
             ".mlir": self._compiled.riallto_mlir(),
             ".json": self._metadata._json_text(
-                with_sequence=len(self._metadata.sequence) <= MOST_UNROLLED_STEPS
+                with_sequence=len(self._metadata.sequence) <= MOST_SAVED_STEPS
             ),
             ".seq": self._compiled.seq(),
         }
@@ -94,10 +93,7 @@ class Design:
         if isinstance(project, GraphError):
             raise project
         if directory is not None:
-            files = [(Path(directory, os.fsdecode(name)), data) for name, data in project.items()]
-            for path, _ in files:
-                path.parent.mkdir(parents=True, exist_ok=True)
-            write_files(files)
+            write_own_files([(Path(directory, os.fsdecode(name)), data) for name, data in project.items()])
         return project[b"aie.mlir"].decode(errors="replace")
 
     def report(self) -> dict[str, Any]:
@@ -108,13 +104,15 @@ class Design:
         """Write NAME.xclbin, .seq, .json and .mlir, all or none, and give the path of the xclbin."""
         contents: dict[str, str | bytes] = {**self._texts, ".xclbin": self._xclbin}
         files = [(Path(directory, file_name(self.name, suffix)), data) for suffix, data in contents.items()]
-        Path(directory).mkdir(parents=True, exist_ok=True)
-        write_files(files)
+        write_own_files(files)
         return files[-1][0]
 
     def load(self, **options: Any) -> AppRunner:
         """A runner. `options` are those of `AppRunner`."""
-        return AppRunner(self._xclbin, handoff=self._handoff, **options)
+        runner = AppRunner(self._xclbin, **options)
+        if not options.get("handoff"):
+            runner._handoff = self._handoff  # for `metadata`: its values are the xclbin's own
+        return runner
 
     def __getstate__(self) -> dict[str, Any]:
         return {

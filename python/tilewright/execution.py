@@ -50,7 +50,9 @@ class HostArrays:
 
     def call(self, runner: AppRunner, **options: Any) -> Any:
         """Run once, update the arguments, and give what the callgraph returns."""
-        runner.call(*(self._arrays[index] for index in self._trace.recording.call_order()), **options)
+        runner._call_in_order(
+            (self._arrays[index] for index in self._trace.recording.call_order()), **options
+        )
         for index, argument in enumerate(self._arguments):
             if index in self._written and not argument.flags.c_contiguous:
                 argument[...] = self._arrays[index]
@@ -61,5 +63,10 @@ class HostArrays:
             return value
         array = self._arrays[value._source]
         view = value._view_of(array)
-        is_whole = (view.shape, view.strides, value.offset) == (array.shape, array.strides, 0)
+        is_whole = (view.shape, view.strides, view.dtype, value.offset) == (
+            array.shape,
+            array.strides,
+            array.dtype,
+            0,
+        )
         return self._arguments[value._source] if is_whole and value._source < len(self._arguments) else view

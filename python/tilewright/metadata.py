@@ -16,8 +16,10 @@ from tilewright.nodes import Buffer, ITBuffer, KernelMeta, MTBuffer
 from tilewright.repr_dict import NOT_SERIALISABLE, ReprDict
 from tilewright.tracing.trace import Trace
 
-# A longer sequence stays lazy in `to_json`, and is left out of the JSON that `build` writes.
+# A longer sequence stays lazy in `to_json`.
 MOST_UNROLLED_STEPS = 100_000
+# A longer one is left out of the JSON that `build` writes, where a step takes some 370 bytes.
+MOST_SAVED_STEPS = 5_000
 
 
 class Steps(Sequence[dict[str, Any]]):

@@ -1,23 +1,24 @@
 """A runner's run-time parameters, and the hand-off JSON that gives their first values."""
 
-import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from tilewright._core.runtime import Runner
-from tilewright.errors import BundleError, GraphError
-
-_MOST_HANDOFF_BYTES = 1 << 30
+from tilewright.errors import GraphError
+from tilewright.side_files import bad_handoff, stale_file
 
 
 class Rtp:
-    """One scalar of one kernel instance. A new `value` holds from the next call on."""
+    """One scalar of one kernel instance. A new `value` holds from the next call on.
 
-    __slots__ = ("_instance", "_name", "_runner")
+    One that `is_size` describes the kernel's buffers, and can have only its traced value.
+    """
 
-    def __init__(self, runner: Runner, instance: str, name: str) -> None:
-        self._runner, self._instance, self._name = runner, instance, name
+    __slots__ = ("_instance", "_name", "_runner", "is_size")
+
+    def __init__(self, runner: Runner, instance: str, name: str, is_size: bool) -> None:
+        self._runner, self._instance, self._name, self.is_size = runner, instance, name, is_size
 
     @property
     def value(self) -> int | float:
@@ -33,6 +34,8 @@ class Rtp:
 
 class ForeignRtp:
     """A scalar of another tool's application, known only from its hand-off."""
+
+    is_size = False
 
     def __init__(self, value: Any) -> None:
         self.value = value
@@ -56,37 +59,74 @@ class KernelRtps:
         return f"<RTPs {', '.join(f'{name}={rtp.value}' for name, rtp in vars(self).items())}>"
 
 
-def _bad_handoff(source: object, problem: str) -> BundleError:
-    return BundleError.of(
-        ValueError,
-        id="bad-handoff",
-        message=f"the hand-off '{source}' {problem}",
-        hint="build the application again, or remove the file: the xclbin alone is enough to run",
-    )
-
-
-def read_handoff(path: Path) -> dict[str, Any]:
-    try:
-        if path.stat().st_size > _MOST_HANDOFF_BYTES:
-            raise _bad_handoff(path, f"is larger than {_MOST_HANDOFF_BYTES:,} bytes")
-        text = path.read_bytes()
-    except OSError as error:
-        builtin = FileNotFoundError if isinstance(error, FileNotFoundError) else OSError
-        raise BundleError.of(builtin, id="file-access", message=f"'{path}': {error.strerror}") from None
-    try:
-        handoff = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise _bad_handoff(path, f"is not JSON: {error}") from None
-    kernels = handoff.get("kernels") if isinstance(handoff, dict) else None
+def require_handoff(handoff: Any, source: object) -> None:
+    kernels = handoff.get("kernels") if isinstance(handoff, Mapping) else None
     if not _is_table(kernels) or not all(
         _is_table(kernel.get("ports", {})) for kernel in handoff["kernels"].values()
     ):
-        raise _bad_handoff(path, "does not list kernels and their ports")
-    return dict(handoff)
+        raise bad_handoff(source, "does not list kernels and their ports")
 
 
 def _is_table(value: object) -> bool:
-    return isinstance(value, dict) and all(isinstance(item, dict) for item in value.values())
+    return isinstance(value, Mapping) and all(isinstance(item, Mapping) for item in value.values())
+
+
+def _stated(handoff: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """The ports of each kernel that are scalars."""
+    return {
+        name: {port: entry for port, entry in kernel.get("ports", {}).items() if entry.get("ctype") == "rtp"}
+        for name, kernel in handoff.get("kernels", {}).items()
+        if kernel.get("type") == "CT"
+    }
+
+
+def _stated_values(runner: Runner, handoff: Mapping[str, Any]) -> Iterator[tuple[str, str, Any]]:
+    """The instance, name and value of each RTP of ours that the hand-off gives a value."""
+    for instance in runner.instances():
+        ports = handoff["kernels"].get(instance["name"], {}).get("ports", {})
+        for parameter in instance["parameters"]:
+            value = ports.get(parameter["name"], {}).get("value")
+            if parameter["is_runtime"] and not instance["is_copy"] and value is not None:
+                yield instance["name"], parameter["name"], value
+
+
+def apply(runner: Runner, handoff: Mapping[str, Any], source: object) -> None:
+    """Give our own application the values of a hand-off that the user named."""
+    known = {each["name"]: {port["name"] for port in each["parameters"]} for each in runner.instances()}
+    for instance, ports in _stated(handoff).items():
+        for name in ports:
+            if name not in known.get(instance, ()):
+                raise bad_handoff(source, f"sets '{instance}.{name}', which '{runner.application}' lacks")
+    for instance, name, value in _stated_values(runner, handoff):
+        try:
+            runner.set_parameter(instance, name, value)
+        except GraphError as error:
+            error.add_note(f"The value was read from the hand-off '{source}'.")
+            raise
+
+
+def require_traced_values(runner: Runner, handoff: Mapping[str, Any], path: Path) -> None:
+    """Refuse a hand-off beside our xclbin that would change what it computes."""
+    for instance, name, value in _stated_values(runner, handoff):
+        try:
+            agrees = runner.is_traced_value(instance, name, value)
+        except GraphError:
+            agrees = False
+        if not agrees:
+            problem = f"gives '{instance}.{name}' the value {value!r}, unlike the xclbin beside it"
+            raise stale_file(path, problem, "handoff=", "--handoff")
+
+
+def is_description(runner: Runner, handoff: Mapping[str, Any]) -> bool:
+    """Whether the hand-off has the application's name, kernels, tiles and host buffers."""
+    nodes = handoff["kernels"]
+    tiles = {name: node.get("tloc") for name, node in nodes.items() if node.get("type") == "CT"}
+    shapes = {name: node.get("shape") for name, node in nodes.items() if node.get("type") == "IT"}
+    return (
+        handoff.get("application") == runner.application
+        and tiles == {instance["name"]: list(instance["tile"]) for instance in runner.instances()}
+        and shapes == {buffer["node"]: list(buffer["shape"]) for buffer in runner.buffers()}
+    )
 
 
 def describe(runner: Runner) -> dict[str, Any]:
@@ -116,12 +156,7 @@ def describe(runner: Runner) -> dict[str, Any]:
 
 
 def collect(runner: Runner, handoff: Mapping[str, Any]) -> dict[str, dict[str, dict[str, Any]]]:
-    """`AppRunner.rtps`. Values in the hand-off replace those of the trace."""
-    stated = {
-        name: {port: entry for port, entry in kernel.get("ports", {}).items() if entry.get("ctype") == "rtp"}
-        for name, kernel in handoff.get("kernels", {}).items()
-        if kernel.get("type") == "CT"
-    }
+    """`AppRunner.rtps`. Those of another tool's application are known only from its hand-off."""
 
     def entry(rtp: Rtp | ForeignRtp, c_type: object) -> dict[str, Any]:
         return {"seq_ref": rtp, "dtype": c_type, "init_val": rtp.value}
@@ -132,7 +167,7 @@ def collect(runner: Runner, handoff: Mapping[str, Any]) -> dict[str, dict[str, d
                 port: entry(ForeignRtp(found.get("value")), found.get("c_dtype"))
                 for port, found in ports.items()
             }
-            for name, ports in stated.items()
+            for name, ports in _stated(handoff).items()
         }
     rtps: dict[str, dict[str, dict[str, Any]]] = {}
     for instance in runner.instances():
@@ -141,10 +176,7 @@ def collect(runner: Runner, handoff: Mapping[str, Any]) -> dict[str, dict[str, d
         entries = rtps[instance["name"]] = {}
         for parameter in instance["parameters"]:
             if parameter["is_runtime"]:
-                rtp = Rtp(runner, instance["name"], parameter["name"])
-                value = stated.get(instance["name"], {}).get(parameter["name"], {}).get("value")
-                if value is not None:
-                    rtp.value = value
+                rtp = Rtp(runner, instance["name"], parameter["name"], parameter["is_size"])
                 entries[parameter["name"]] = entry(rtp, parameter["c_type"])
     return rtps
 
@@ -162,5 +194,5 @@ def fill_placeholders(
             if port not in entries or (value := entries[port]["seq_ref"].value) is None:
                 continue
             if index not in writes.get(tile, ()):
-                raise _bad_handoff(name, f"has the RTP '{port}', which the instructions do not write")
+                raise bad_handoff(name, f"has the RTP '{port}', which the instructions do not write")
             writes[tile][index].value = value

@@ -4,8 +4,8 @@ import inspect
 import numbers
 import os
 import weakref
-from collections.abc import Callable, Collection, Mapping
-from pathlib import Path
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -13,12 +13,12 @@ from numpy.typing import DTypeLike, NDArray
 
 from tilewright import buffer as _buffer
 from tilewright import rtps as _rtps
-from tilewright._core.bundle import read_file
-from tilewright._core.runtime import FiringRecord, Runner
-from tilewright._core.support import write_files
+from tilewright import side_files
+from tilewright._core.bundle import Bundle, read_file
+from tilewright._core.runtime import Caller, FiringRecord, Runner
 from tilewright.buffer import BufferObject, PynqBuffer
 from tilewright.errors import BundleError, Deadlock, GraphError, warn
-from tilewright.files import PathLike, file_name
+from tilewright.files import PathLike, write_named_or_own
 from tilewright.notebook import show_picture
 from tilewright.repr_dict import ReprDict
 
@@ -26,15 +26,18 @@ if TYPE_CHECKING:
     from tilewright.sequence import Sequence
     from tilewright.timeline import Timeline
 
+_Receiver = Callable[[FiringRecord], object]
+
 
 class AppRunner:
     """A loaded application. Any thread may use it; calls take turns.
 
-    `xclbin_name` is a path, or the file's bytes. `fw_sequence` and `handoff` default to the .seq and .json
-    beside the file, if they are there. Each kernel instance is an attribute that holds its RTPs.
+    `xclbin_name` is a path, or the file's bytes. `fw_sequence` replaces its instructions, and `handoff` the
+    values of its RTPs. For another tool's xclbin they default to the .seq and .json beside it; beside ours,
+    those must agree with it. Each kernel instance is an attribute that holds its RTPs.
 
-    `checks` stops kernels at their first bad access, and warns of forgotten syncs. `timeout` limits each
-    call, in seconds. `schedule_seed` runs the array in a random legal order.
+    `checks` checks every firing, by the chip's stricter rules, and warns of forgotten syncs. `timeout` limits
+    each call, in seconds. `schedule_seed` runs the array in a random legal order.
     """
 
     Signature = inspect.Signature(
@@ -56,15 +59,14 @@ class AppRunner:
         schedule_seed: int | None = None,
     ) -> None:
         _check_options(backend, timeout, schedule_seed)
+        path = None
         if isinstance(xclbin_name, bytes | bytearray | memoryview):
-            xclbin, is_file = bytes(xclbin_name), False
+            xclbin = bytes(xclbin_name)
         else:
-            xclbin, is_file = read_file(os.fspath(xclbin_name)), True
-            fw_sequence = fw_sequence or _beside(xclbin_name, ".seq")
-            handoff = handoff or _beside(xclbin_name, ".json")
-        if handoff is not None and not isinstance(handoff, Mapping):
-            handoff = _rtps.read_handoff(Path(handoff))
-        instructions = None if fw_sequence is None else read_file(fw_sequence)
+            path, xclbin = xclbin_name, read_file(os.fspath(xclbin_name))
+        if path is not None and not fw_sequence:
+            fw_sequence = _default_instructions(path, Bundle(xclbin))
+        instructions = read_file(fw_sequence) if fw_sequence else None
 
         self._buffers: weakref.WeakSet[BufferObject] = weakref.WeakSet()
         self._checks = bool(checks)
@@ -77,15 +79,49 @@ class AppRunner:
                 error.add_note(f"The instructions were read from '{fw_sequence}', not from the xclbin.")
             raise
         self._is_foreign = self._core.is_foreign
-        self.metadata = ReprDict(handoff or _rtps.describe(self._core), rootname=self._core.application)
         self.kernel_name: str = self._core.application
-        self._entries = _rtps.collect(self._core, handoff or {})
+        self._handoff_file: side_files.HandoffFile | None = None
+        self._handoff: Mapping[str, Any] = {}
+        try:
+            has_handoff = self._take_handoff(handoff, path)
+        except BaseException:
+            self._core.close()
+            raise
+        self._entries = _rtps.collect(self._core, self._handoff)
+        self._handoff = self._handoff or _rtps.describe(self._core)
         # As in Riallto, a file without its hand-off lists none. The attributes below work all the same.
-        self.rtps = {} if is_file and not handoff else self._entries
+        self.rtps = self._entries if has_handoff or path is None else {}
         for instance, entries in self._entries.items():
             if not hasattr(type(self), instance):
                 parameters = _rtps.KernelRtps({name: entry["seq_ref"] for name, entry in entries.items()})
                 vars(self).setdefault(instance, parameters)
+
+    def _take_handoff(self, named: PathLike | Mapping[str, Any] | None, xclbin: PathLike | None) -> bool:
+        """Apply the hand-off that the user named, or check the one beside the xclbin. False if neither."""
+        file = None
+        if named and isinstance(named, Mapping):
+            handoff, source = named, "handoff="
+        else:
+            if named and not isinstance(named, Mapping):
+                file = side_files.HandoffFile(named)
+            elif xclbin is None or (file := side_files.handoff_beside(xclbin)) is None:
+                return False
+            handoff, source = file.head, str(file.path)
+        _rtps.require_handoff(handoff, source)
+        if not self._is_foreign and named:
+            _rtps.apply(self._core, handoff, source)
+        elif not self._is_foreign and file is not None:
+            _rtps.require_traced_values(self._core, handoff, file.path)
+            if not _rtps.is_description(self._core, handoff):
+                return True
+        self._handoff, self._handoff_file = handoff, file
+        return True
+
+    @cached_property
+    def metadata(self) -> ReprDict:
+        """The hand-off, or without one, what the xclbin says of its kernels."""
+        handoff = self._handoff if self._handoff_file is None else self._handoff_file.whole
+        return ReprDict(handoff, rootname=self.kernel_name)
 
     @property
     def backend(self) -> str:
@@ -108,45 +144,67 @@ class AppRunner:
         self._buffers.add(buffer.bo)
         return buffer
 
-    def call(self, *buffers: Any, on_firing: Callable[[FiringRecord], object] | None = None) -> None:
-        """Run once. Inputs come in the order that the callgraph first reads them, and then outputs.
+    def call(self, /, *buffers: Any, on_firing: Any = None, **named: Any) -> None:
+        """Run once, on an array for each of the callgraph's: of the traced dtype and size, or raw bytes.
 
-        Buffers are raw bytes. Arrays that `allocate` did not make work too, by copying.
-        `on_firing` is given a record of every firing of every kernel.
+        The keywords are the callgraph's parameter names, and `result` for what it returns. They are needed
+        where its order is not Riallto's: inputs as they are first read, then outputs as first written.
+        Arrays that `allocate` did not make work too, by copying.
+        A function `on_firing` is given a record of every firing of every kernel.
         """
+        if on_firing is not None and not callable(on_firing):  # the callgraph's own parameter
+            named["on_firing"], on_firing = on_firing, None
+        if named:
+            self._call((*buffers, *named.values()), tuple(named), on_firing)
+        else:
+            self._call(buffers, (), on_firing)
+
+    def _call(self, buffers: tuple[Any, ...], names: tuple[str, ...], on_firing: _Receiver | None) -> None:
+        """`names` are those of the last buffers."""
         if self._is_foreign and self.backend != "simulator":
             self._send_foreign_sequence()
         elif self._sequence is not None:
             self._refresh_sequence()
         for buffer in buffers:
             if not (isinstance(buffer, np.ndarray) and buffer.flags.c_contiguous):
-                return self._call_on_copies([_as_array(each) for each in buffers], on_firing)
+                return self._call_on_copies(buffers, names, on_firing)
             if isinstance(buffer, PynqBuffer) and buffer.bo is not None:
                 buffer.bo._live()
-        if warnings := self._core.call(buffers, on_firing):
+        if warnings := self._core.call(buffers, names, on_firing):
             warn(warnings)
 
     def _call_on_copies(
-        self, arrays: list[NDArray[Any]], on_firing: Callable[[FiringRecord], object] | None
+        self, buffers: tuple[Any, ...], names: tuple[str, ...], on_firing: _Receiver | None
     ) -> None:
+        given = [_as_array(buffer) for buffer in buffers]
+        indices = self._core.match([""] * (len(given) - len(names)) + list(names), Caller.PYTHON)
         described = self._core.buffers()
-        written = [i for i in range(min(len(arrays), len(described))) if described[i]["bytes_written"]]
-        contiguous = [array if array.flags.c_contiguous else array.copy() for array in arrays]
+        arrays = {
+            described[i]["name"]: array for i, array in zip(indices, given, strict=True) if i is not None
+        }
+        written = [buffer["name"] for buffer in described if buffer["bytes_written"]]
+        contiguous = {
+            name: array if array.flags.c_contiguous else array.copy() for name, array in arrays.items()
+        }
         for output in written:
             if contiguous[output] is not arrays[output]:
                 contiguous[output].flags.writeable = arrays[output].flags.writeable
-            for other, array in enumerate(arrays):
+            for other, array in arrays.items():
                 if other != output and np.shares_memory(array, arrays[output]):
                     raise GraphError.of(
                         ValueError,
                         id="buffers-overlap",
-                        message=f"buffer {output} is written, and shares memory with buffer {other}",
+                        message=f"'{output}' is written, and shares memory with '{other}'",
                         hint="pass separate buffers, or have the callgraph update one array in place",
                     )
-        self.call(*contiguous, on_firing=on_firing)
+        self._call(tuple(contiguous.values()), tuple(contiguous), on_firing)
         for output in written:
             if contiguous[output] is not arrays[output]:
                 arrays[output][...] = contiguous[output]
+
+    def _call_in_order(self, arrays: Iterable[NDArray[Any]], on_firing: _Receiver | None = None) -> None:
+        """For callers that know the order of the xclbin's buffers."""
+        self._call(tuple(arrays), tuple(buffer["name"] for buffer in self._core.buffers()), on_firing)
 
     def timeline(self) -> "Timeline":
         """The estimated course of a call on the chip. It does not depend on the data."""
@@ -214,7 +272,7 @@ class AppRunner:
 
     def _send_foreign_sequence(self) -> None:
         sequence = self.sequence
-        _rtps.fill_placeholders(sequence.mlir_rtps, self.metadata, self._entries)
+        _rtps.fill_placeholders(sequence.mlir_rtps, self._handoff, self._entries)
         if not np.array_equal(sequence.buffer, self._instruction_words()):
             self._core.replace_instructions(sequence.buffer)
 
@@ -230,7 +288,7 @@ class AppRunner:
         rtpseq.value = val
 
     def rtpsliders(self, filters: Collection[str] = (), radios: Mapping[str, Any] | None = None) -> None:
-        """Show a slider for every RTP that `filters` does not name, or buttons for those in `radios`."""
+        """Show a slider for each RTP but sizes and those in `filters`, or buttons for those in `radios`."""
         from tilewright.widgets import rtp_sliders
 
         rtp_sliders(self, filters, radios)
@@ -247,17 +305,20 @@ class AppRunner:
 
     def save(self, filename: PathLike | None = None) -> None:
         """Write the picture, by default to NAME.svg."""
-        write_files([(filename or file_name(self.kernel_name, ".svg"), self._picture())])
+        write_named_or_own(filename, self.kernel_name, ".svg", self._picture())
 
     def _picture(self) -> str:
         from tilewright.picture import draw
 
-        return draw(self._core.bundle, self.metadata)
+        return draw(self._core.bundle, self._handoff)
 
 
-def _beside(xclbin: PathLike, suffix: str) -> Path | None:
-    path = Path(xclbin).with_suffix(suffix)
-    return path if path != Path(xclbin) and path.exists() else None
+def _default_instructions(xclbin: PathLike, bundle: Bundle) -> PathLike | None:
+    beside = side_files.instructions_beside(xclbin, bundle.foreign)
+    # An altered xclbin is itself at fault, as loading it will say.
+    if beside is not None and not bundle.foreign and not bundle.altered:
+        side_files.require_own_instructions(bundle, beside)
+    return beside if bundle.foreign else None
 
 
 def _check_options(backend: object, timeout: object, schedule_seed: object) -> None:

@@ -1,7 +1,9 @@
 """In: an xclbin, as a path or as bytes. Out: the rules that it breaks. Nothing in it is executed."""
 
+import contextlib
 from pathlib import Path
 
+from tilewright import side_files
 from tilewright._core import bundle as _bundle
 from tilewright._core.support import Diagnostic
 from tilewright.errors import BundleError
@@ -14,11 +16,10 @@ def _bytes_of(file: File) -> bytes:
     return bytes(file) if isinstance(file, bytes | bytearray | memoryview) else _bundle.read_file(file)
 
 
-def _instructions_beside(xclbin: File) -> Path | None:
+def _instructions_beside(xclbin: File, foreign: bool) -> Path | None:
     if isinstance(xclbin, bytes | bytearray | memoryview):
         return None
-    candidates = (Path(xclbin).with_suffix(suffix) for suffix in (".seq", ".insts.bin"))
-    return next((path for path in candidates if path.is_file()), None)
+    return side_files.instructions_beside(xclbin, foreign)
 
 
 def open_bundle(xclbin: File, instructions: File | None = None) -> _bundle.Bundle:
@@ -26,10 +27,26 @@ def open_bundle(xclbin: File, instructions: File | None = None) -> _bundle.Bundl
     contents = _bytes_of(xclbin)
     if instructions is None:
         bundle = _bundle.Bundle(contents)
-        instructions = _instructions_beside(xclbin) if bundle.foreign else None
+        instructions = _instructions_beside(xclbin, True) if bundle.foreign else None
         if instructions is None:
             return bundle
     return _bundle.Bundle(contents, _bytes_of(instructions))
+
+
+def _faults_beside(xclbin: File, bundle: _bundle.Bundle) -> list[Diagnostic]:
+    """Those of a NAME.seq that differs from our xclbin's instructions. To differ is the least of them."""
+    beside = _instructions_beside(xclbin, False)
+    if beside is None:
+        return []
+    try:
+        side_files.require_own_instructions(bundle, beside)
+    except BundleError as stale:
+        if isinstance(stale, OSError):
+            raise
+        with contextlib.suppress(BundleError):
+            return open_bundle(xclbin, beside).examine()[0] or [stale.diagnostic]
+        return [stale.diagnostic]
+    return []
 
 
 def examine(xclbin: File, instructions: File | None = None) -> tuple[list[Diagnostic], list[str]]:
@@ -37,12 +54,8 @@ def examine(xclbin: File, instructions: File | None = None) -> tuple[list[Diagno
     try:
         bundle = open_bundle(xclbin, instructions)
         faults, unchecked = bundle.examine()
-        # A runner prefers NAME.seq to the instructions inside, so one that differs is checked too.
-        beside = None if faults or instructions is not None else _instructions_beside(xclbin)
-        if beside is not None and not bundle.foreign:
-            edited = open_bundle(xclbin, beside)
-            if edited.instruction_words != bundle.instruction_words:
-                return edited.examine()
+        if not (faults or bundle.foreign) and instructions is None:
+            faults = _faults_beside(xclbin, bundle)
     except BundleError as error:
         if isinstance(error, OSError):
             raise

@@ -154,13 +154,21 @@ def show_rows(rows: Mapping[str, Sequence[Any]]) -> None:
             require("IPython.display", "Showing controls").display(row)
 
 
+def _adjustable(runner: Any) -> dict[str, Parameters]:
+    """The runner's parameters, but for the sizes of buffers, which can have only one value."""
+    return {
+        instance: {name: entry for name, entry in parameters.items() if not entry["seq_ref"].is_size}
+        for instance, parameters in runner.rtps.items()
+    }
+
+
 def described_controls(runner: Any, widgetmeta: Mapping[str, Entry]) -> dict[str, list[Any]]:
     """For each kernel instance, the controls of those of its parameters that `widgetmeta` names."""
     return {
         instance: [
             _described(name, entry, parameters) for name, entry in widgetmeta.items() if name in parameters
         ]
-        for instance, parameters in runner.rtps.items()
+        for instance, parameters in _adjustable(runner).items()
     }
 
 
@@ -182,7 +190,7 @@ def rtp_sliders(runner: Any, filters: Collection[str] = (), radios: Mapping[str,
     show_rows(
         {
             instance: [control(name, entry) for name, entry in parameters.items() if name not in filters]
-            for instance, parameters in runner.rtps.items()
+            for instance, parameters in _adjustable(runner).items()
         }
     )
 

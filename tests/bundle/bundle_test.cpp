@@ -41,7 +41,7 @@ TEST(Xclbin, ReadsBackWhatWasWritten) {
 
 // If this fails, files in the field no longer match what we write: raise kManifestFormat, and keep reading
 // these.
-TEST(Xclbin, FormatOneHasTheSameBytesEverywhere) {
+TEST(Xclbin, FormatTwoHasTheSameBytesEverywhere) {
   EXPECT_EQ(digest(write_xclbin(sample::bundle())).hex(), "8af3efdeca6179f1c59289422f40051b");
 }
 
@@ -68,13 +68,14 @@ TEST(Xclbin, KeepsAnyNameAsText) {
   EXPECT_EQ(read.origin.kernel, "<a&\"b'>____" + std::string(48, 'x'));
 }
 
-TEST(Xclbin, DamageToAnyByteIsNoticed) {
+TEST(Xclbin, DamageToAnyBitIsNoticed) {
   const std::string file = write_xclbin(sample::bundle());
-  for (size_t at = 0; at < file.size(); ++at) {
+  for (size_t bit = 0; bit < 8 * file.size(); ++bit) {
     std::string damaged = file;
-    damaged[at] = static_cast<char>(damaged[at] ^ (1 << at % 8));
+    damaged[bit / 8] = static_cast<char>(damaged[bit / 8] ^ (1 << bit % 8));
     try {
-      ASSERT_TRUE(read_xclbin(damaged).origin.altered) << at;
+      // A file that passed for another tool's would not be marked.
+      ASSERT_TRUE(read_xclbin(damaged).origin.altered) << bit;
     } catch (const BundleError&) {
       continue;
     }
@@ -96,7 +97,7 @@ TEST(Xclbin, AnEditedRegisterWriteIsReadAndMarked) {
 }
 
 TEST(Xclbin, ANewerFormatSaysSo) {
-  EXPECT_EQ(fault_of(replaced(write_xclbin(sample::bundle()), "\"format\":1", "\"format\":2")).id,
+  EXPECT_EQ(fault_of(replaced(write_xclbin(sample::bundle()), "\"format\":2", "\"format\":3")).id,
             "bundle-too-new");
 }
 

@@ -250,9 +250,11 @@ TEST_F(Xrt, TakesEightBuffersAndChecksThemFirst) {
   std::vector<HostMemory> arguments;
   arguments.reserve(8);
   for (int index = 0; index < 8; ++index)
-    arguments.push_back(HostMemory::of(std::span(arrays.emplace_back(4, index))));
+    arguments.push_back(HostMemory::of(as_writable_bytes(std::span(arrays.emplace_back(4, index)))));
 
   EXPECT_EQ(error_of<GraphError>([&] { runner.call(std::span(arguments).first(7)); }).id, "buffer-count");
+  EXPECT_EQ(error_of<GraphError>([&] { runner.call(arguments); }).id, "call-order");
+  for (int index = 0; index < 8; ++index) arguments[index].name = runner.signature().keywords()[index];
   std::vector<HostMemory> one_short = arguments;
   one_short[3].bytes = one_short[3].bytes.first(12);
   EXPECT_EQ(error_of<GraphError>([&] { runner.call(one_short); }).id, "input-too-short");

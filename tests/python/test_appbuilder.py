@@ -109,7 +109,7 @@ def test_the_same_design_gives_the_same_bytes_wherever_it_is_asked_for():
 
 
 def test_builds_leave_a_long_sequence_out(monkeypatch):
-    monkeypatch.setattr(design_module, "MOST_UNROLLED_STEPS", 10)
+    monkeypatch.setattr(design_module, "MOST_SAVED_STEPS", 10)
     Rows().build(*frames())
     assert list(json.loads(Path("Rows.json").read_text())) == ["application", "kernels", "connections"]
 

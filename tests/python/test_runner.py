@@ -129,6 +129,7 @@ def test_wrong_calls_are_refused(runner):
         ("buffer-count", [x]),
         ("buffer-count", [x, y, y]),
         ("input-too-short", [x[:-1], y]),
+        ("output-too-short", [x, y[:-1]]),
         ("output-read-only", [x, frozen]),
         ("output-read-only", [x, np.broadcast_to(np.int32(0), y.shape)]),
         ("buffers-overlap", [x, x]),
@@ -138,13 +139,6 @@ def test_wrong_calls_are_refused(runner):
     ):
         assert id_of(tw.GraphError, lambda arguments=arguments: runner.call(*arguments)) == expected
     assert np.array_equal(result_of(runner), rows() + 100)
-
-
-def test_a_short_output_gets_what_fits(runner):
-    y = runner.allocate((ROWS, WORDS), np.int32)
-    with pytest.warns(tw.TilewrightWarning, match="128 bytes, but the application writes 384"):
-        runner.call(rows(), y[:2])
-    assert np.array_equal(y[:2], rows()[:2] + 100) and not y[2:].any()
 
 
 def test_statics_last_across_calls_and_are_fresh_for_each_runner(runner):
@@ -180,20 +174,23 @@ def test_a_receiver_cannot_call_its_runner_but_can_close_it(runner):
     assert id_of(RuntimeError, lambda: result_of(runner)) == "runner-closed"
 
 
-def test_the_files_beside_the_xclbin_are_used_but_not_needed(xclbin):
+def test_the_files_of_the_xclbin_can_be_named_but_are_not_needed(xclbin):
     handoff = json.loads(xclbin.with_suffix(".json").read_text())
     handoff["kernels"]["k"]["ports"]["amount"]["value"] = 9
     xclbin.with_suffix(".json").write_text(json.dumps(handoff), encoding="utf-8-sig")
-    runner = tw.AppRunner(str(xclbin))
+    runner = tw.AppRunner(str(xclbin), handoff=xclbin.with_suffix(".json"))
     assert runner.metadata["application"] == runner.kernel_name == "Single"
     assert np.array_equal(result_of(runner), rows() + 9)
 
     xclbin.with_suffix(".json").write_text("{")
-    assert id_of(tw.BundleError, lambda: tw.AppRunner(xclbin)) == "bad-handoff"
+    assert (
+        id_of(tw.BundleError, lambda: tw.AppRunner(xclbin, None, xclbin.with_suffix(".json")))
+        == "bad-handoff"
+    )
     xclbin.with_suffix(".json").unlink()
     xclbin.with_suffix(".seq").write_text("not hex\n")
     with pytest.raises(tw.BundleError, match="instructions were read from .*Single.seq"):
-        tw.AppRunner(xclbin)
+        tw.AppRunner(xclbin, xclbin.with_suffix(".seq"))
     xclbin.with_suffix(".seq").unlink()
     for source in (xclbin, xclbin.read_bytes()):
         runner = tw.AppRunner(source)
@@ -247,7 +244,7 @@ def test_a_descriptor_edited_in_the_seq_file_deadlocks(xclbin):
     seq = xclbin.with_suffix(".seq")
     seq.write_text(seq.read_text().replace(f"{ROWS * WORDS:08X}", f"{(ROWS - 1) * WORDS:08X}", 1))
     with pytest.raises(tw.Deadlock, match="the host waits"):
-        tw.AppRunner(xclbin)
+        tw.AppRunner(xclbin, seq)
 
 
 def test_buffers_are_arrays_until_they_are_freed():
@@ -324,7 +321,7 @@ def test_the_run_command(xclbin, tmp_path, capsys):
     assert run(str(tmp_path / "z.npy")) == 2
     assert run("--set", "k.amont=1") == 1 and "'k.amount'" in capsys.readouterr().err
     np.save(x, rows().astype(np.float32))
-    assert run() == 1 and "is (6, 16) int32" in capsys.readouterr().err
+    assert run() == 1 and "for (6, 16) int32" in capsys.readouterr().err
     x.write_bytes(b"")
     assert run() == 1 and "is not a .npy file" in capsys.readouterr().err
     assert np.array_equal(np.load(y), rows() - 16)

@@ -49,6 +49,49 @@ TEST(Runner, CallsOnSharedAndOrdinaryArrays) {
             "buffer-layout");
 }
 
+TEST(Runner, NeedsNamesWhereTheCallgraphHasAnotherOrder) {
+  Bundle bundle = read_xclbin(xclbin(2, 1));
+  bundle.manifest.buffers[0].position = 1;
+  bundle.manifest.buffers[1].position = 0;
+  Runner runner(write_xclbin(bundle));
+  xt::xarray<int32_t> x = {1, 2};
+  xt::xarray<int32_t> y = {0, 0};
+  EXPECT_THAT(error_of<GraphError>([&] { call(runner, y, x); }).hint,
+              HasSubstr(R"(call(runner, named("y", y), named("x", x)))"));
+  call(runner, named("y", y), named("x", x));
+  EXPECT_THAT(x, ElementsAre(1, 2));
+  EXPECT_THAT(y, ElementsAre(101, 102));
+}
+
+TEST(Runner, TakesTheTracedTypeOrRawBytes) {
+  Bundle bundle = read_xclbin(xclbin(2, 3));
+  bundle.manifest.buffers[0].type.shape = {2, 3};
+  Runner runner(write_xclbin(bundle));
+  xt::xarray<int32_t> y = xt::zeros<int32_t>({6});
+  const auto fault_with = [&](auto x) { return error_of<GraphError>([&] { call(runner, x, y); }).id; };
+  EXPECT_EQ(fault_with(xt::xarray<float>(xt::zeros<float>({2, 3}))), "buffer-dtype");
+  EXPECT_EQ(fault_with(xt::xarray<int32_t>(xt::zeros<int32_t>({3, 3}))), "buffer-too-long");
+  EXPECT_EQ(fault_with(xt::xarray<int32_t>(xt::zeros<int32_t>({3, 2}))), "buffer-axes");
+  const std::array<int32_t, 6> x = {1, 2, 3, 4, 5, 6};
+  call(runner, HostMemory::of(as_bytes(std::span<const int32_t>(x))), y);
+  EXPECT_THAT(y, ElementsAre(101, 102, 103, 104, 105, 106));
+}
+
+TEST(Runner, KeepsASizeAtItsTracedValue) {
+  Bundle bundle = read_xclbin(xclbin(2, 1));
+  RuntimeParameter& amount = *bundle.manifest.instances[0].parameters[3].runtime;
+  amount.is_size = true;
+  amount.bits = 100;
+  Runner runner(write_xclbin(bundle));
+  InstructionStream& stream = runner.instructions();
+  stream.set_parameter("add_0", "amount", int64_t{100});
+  EXPECT_EQ(error_of<GraphError>([&] { stream.set_parameter("add_0", "amount", int64_t{7}); }).id,
+            "size-parameter");
+  std::vector<uint32_t> words = stream.words();
+  std::ranges::replace(words, 100, 7);
+  EXPECT_EQ(error_of<BundleError>([&] { stream.replace(words); }).id, "size-parameter");
+}
+
 TEST(Runner, StartsAfreshAfterAFault) {
   Runner runner(xclbin(2, 1));
   runner.instructions().set_parameter("add_0", "amount", int64_t{-1});

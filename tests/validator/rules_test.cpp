@@ -252,13 +252,13 @@ TEST(Validator, RaisesADeadlockAsOne) {
   EXPECT_EQ(error_of<Deadlock>([&] { require_sound(stuck); }).id, "deadlock");
 }
 
-TEST(Validator, AnAlteredFileWarnsAfterTheRulesThatItBreaks) {
+TEST(Validator, AnAlteredFileIsRefusedWithTheRulesThatItBreaks) {
   Bundle altered = bundle();
   altered.origin.altered = true;
   EXPECT_THAT(ids_of(validate(altered)), ElementsAre("bundle-altered"));
-  EXPECT_NO_THROW(require_sound(altered));
+  EXPECT_EQ(error_of<BundleError>([&] { require_sound(altered); }).id, "bundle-altered");
   clear_output(altered, kCore, {South, 0});
-  EXPECT_EQ(error_of<BundleError>([&] { require_sound(altered); }).id, "route-cut");
+  EXPECT_THAT(error_of<BundleError>([&] { require_sound(altered); }).str(), testing::HasSubstr("route-cut"));
 }
 
 TEST(Validator, ListsOnlyTheFirstFaultsOfARule) {

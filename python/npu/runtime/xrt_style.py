@@ -133,7 +133,10 @@ class kernel:
         return 1 if argument == 0 else 0
 
     def __call__(self, instructions: bo, words: int, *buffers: bo) -> run:
-        """Run the first `words` words of `instructions`. A failure raises, with its cause."""
+        """Run the first `words` words of `instructions`. A failure raises, with its cause.
+
+        The buffers have no names here, so the callgraph must list them in Riallto's order.
+        """
         runner = self._context._runner
         stream = instructions._range(4 * words, 0).view(np.uint32)
         with self._context._lock:

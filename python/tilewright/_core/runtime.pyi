@@ -1,3 +1,4 @@
+import enum
 from collections.abc import Callable, Sequence
 from typing import Any, TypedDict
 
@@ -9,7 +10,8 @@ from tilewright._core.kernels import Kernel
 from tilewright._core.support import Diagnostic
 
 class _Buffer(TypedDict):
-    name: str
+    name: str  # its keyword
+    node: str  # its name in the hand-off
     shape: tuple[int, ...]
     dtype: str
     item_bytes: int
@@ -22,6 +24,7 @@ class _Parameter(TypedDict):
     is_scalar: bool
     is_output: bool
     is_runtime: bool
+    is_size: bool
 
 class _Instance(TypedDict):
     name: str
@@ -57,6 +60,11 @@ class FiringRecord:
     def where(self) -> tuple[str, int, str]:
         """The file, line and text of the call in the callgraph."""
 
+class Caller(enum.Enum):
+    PYTHON = 1
+    INPUT_FILES = 2
+    OUTPUT_FILES = 3
+
 class Runner:
     def __init__(
         self,
@@ -81,10 +89,19 @@ class Runner:
     def buffers(self) -> list[_Buffer]: ...
     def instances(self) -> list[_Instance]: ...
     def allocate(self, nbytes: int, /) -> SharedBuffer: ...
+    def match(self, names: Sequence[str], caller: Caller, /) -> list[int | None]:
+        """For each name ("" is by position), its index in `buffers`; None for an unused parameter."""
+    def check(self, index: int, array: NDArray[Any], /) -> None:
+        """Raises what `call` would, given this C-contiguous array for that buffer."""
     def call(
-        self, arrays: Sequence[NDArray[Any]], on_firing: Callable[[FiringRecord], object] | None, /
+        self,
+        arrays: Sequence[NDArray[Any]],
+        names: Sequence[str],
+        on_firing: Callable[[FiringRecord], object] | None,
+        /,
     ) -> list[Diagnostic]:
-        """The arrays are C-contiguous. Returns warnings."""
+        """The arrays are C-contiguous, and `names` are those of the last ones. Returns warnings."""
+    def is_traced_value(self, instance: str, name: str, value: object, /) -> bool: ...
     def parameter(self, instance: str, name: str, /) -> int | float: ...
     def set_parameter(self, instance: str, name: str, value: object, /) -> None: ...
     def instruction_words(self) -> bytes: ...

@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import math
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tilewright._core.runtime import Caller
 from tilewright._core.support import write_files
 from tilewright.errors import GraphError
 from tilewright.runner import AppRunner
@@ -19,15 +21,14 @@ if TYPE_CHECKING:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("xclbin", type=Path, metavar="APP.xclbin")
-    parser.add_argument("inputs", type=Path, nargs="*", metavar="IN.npy", help="each buffer that it reads")
+    parser.add_argument("inputs", nargs="*", metavar="[NAME=]IN.npy", help="each buffer that it reads")
     parser.add_argument(
         "-o",
         "--output",
-        type=Path,
         nargs="+",
         action="extend",
         required=True,
-        metavar="OUT.npy",
+        metavar="[NAME=]OUT.npy",
         help="each buffer that it writes",
     )
     parser.add_argument(
@@ -38,27 +39,39 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="INSTANCE.RTP=VALUE",
         help="give a run-time parameter a value; may be repeated",
     )
+    parser.add_argument(
+        "--instructions", metavar="FILE", help="a .seq file to run in place of the xclbin's own"
+    )
+    parser.add_argument("--handoff", metavar="FILE", help="JSON with values for the run-time parameters")
     parser.add_argument("--backend", default="auto", choices=["auto", "simulator", "xrt"])
-    parser.add_argument("--checks", action="store_true", help="stop kernels at their first bad access")
+    parser.add_argument(
+        "--checks", action="store_true", help="check every firing, by the chip's stricter rules"
+    )
     parser.add_argument("--timeout", type=float, default=60.0, metavar="SECONDS")
 
 
 def run(arguments: argparse.Namespace) -> int:
     options = {name: getattr(arguments, name) for name in ("backend", "checks", "timeout")}
-    with AppRunner(arguments.xclbin, **options) as runner:
+    with AppRunner(arguments.xclbin, arguments.instructions, arguments.handoff, **options) as runner:
         buffers = runner._core.buffers()
-        if not runner._core.is_foreign and (misuse := _misuse(buffers, arguments.inputs, arguments.output)):
-            print(f"tilewright run: {misuse}", file=sys.stderr)
+        try:
+            inputs = _paths(runner, arguments.inputs, Caller.INPUT_FILES)
+            outputs = _paths(runner, arguments.output, Caller.OUTPUT_FILES)
+        except GraphError as misuse:
+            print(misuse, file=sys.stderr)
+            return 2
+        if len({path.resolve() for path in outputs.values()}) < len(outputs):
+            print("tilewright run: the same output file was given twice", file=sys.stderr)
             return 2
         for instance, name, value in arguments.set:
             runner._core.set_parameter(instance, name, value)
-        inputs = iter(arguments.inputs)
         arrays = [
-            _load(next(inputs), buffer) if buffer["bytes_read"] else _zeros(buffer) for buffer in buffers
+            _load(inputs[i], buffer) if i in inputs else _zeros(buffer) for i, buffer in enumerate(buffers)
         ]
-        runner.call(*arrays)
-    results = [array for array, buffer in zip(arrays, buffers, strict=True) if buffer["bytes_written"]]
-    write_files([(path, _encode(result)) for path, result in zip(arguments.output, results, strict=True)])
+        for index, path in inputs.items():
+            _check(runner, index, arrays[index], path)
+        runner._call_in_order(arrays)
+    write_files([(path, _encode(_typed(arrays[i], buffers[i]))) for i, path in outputs.items()])
     return 0
 
 
@@ -74,18 +87,28 @@ def _setting(text: str) -> tuple[str, str, int | float]:
     raise argparse.ArgumentTypeError(f"{text!r} is not of the form INSTANCE.RTP=NUMBER")
 
 
-def _misuse(buffers: list["_Buffer"], inputs: list[Path], outputs: list[Path]) -> str | None:
-    read = [buffer["name"] for buffer in buffers if buffer["bytes_read"]]
-    written = [buffer["name"] for buffer in buffers if buffer["bytes_written"]]
-    for verb, names, kind, paths in (
-        ("reads", read, "input", inputs),
-        ("writes", written, "output", outputs),
-    ):
-        if len(names) != len(paths):
-            return f"give one {kind} file for each buffer that the application {verb}: {', '.join(names)}"
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        return "the same output file was given twice"
-    return None
+def _paths(runner: AppRunner, files: list[str], caller: Caller) -> dict[int, Path]:
+    """The file of each buffer, by its index. Only a buffer's name makes NAME=FILE more than a file's name."""
+    known = {buffer["name"] for buffer in runner._core.buffers()}
+    names = [name if found and name in known else "" for name, found, _ in (f.partition("=") for f in files)]
+    return {
+        index: Path(file.removeprefix(f"{name}=") if name else file)
+        for index, name, file in zip(runner._core.match(names, caller), names, files, strict=True)
+        if index is not None
+    }
+
+
+def _check(runner: AppRunner, index: int, array: NDArray[Any], path: Path) -> None:
+    """Refuse the array as a call would, but name its file."""
+    try:
+        runner._core.check(index, array)
+    except GraphError as error:
+        raise GraphError.of(
+            ValueError,
+            id="bad-array-file",
+            message=f"'{path}' does not suit: {error.diagnostic.message}",
+            hint=error.diagnostic.hint,
+        ) from None
 
 
 def _dtype(buffer: "_Buffer") -> np.dtype[Any]:
@@ -98,7 +121,11 @@ def _dtype(buffer: "_Buffer") -> np.dtype[Any]:
 
 
 def _zeros(buffer: "_Buffer") -> NDArray[Any]:
-    return np.zeros(buffer["shape"], _dtype(buffer))
+    return np.zeros(math.prod(buffer["shape"]) * buffer["item_bytes"], np.uint8)
+
+
+def _typed(array: NDArray[Any], buffer: "_Buffer") -> NDArray[Any]:
+    return array.reshape(-1).view(_dtype(buffer)).reshape(buffer["shape"])
 
 
 def _load(path: Path, buffer: "_Buffer") -> NDArray[Any]:
@@ -113,17 +140,7 @@ def _load(path: Path, buffer: "_Buffer") -> NDArray[Any]:
             message=f"'{path}' is not a .npy file of numbers: {error}",
             hint=f"save an array of {wanted} with numpy.save",
         ) from None
-    array = np.asarray(array, array.dtype.newbyteorder("="), order="C")
-    # Bytes of another type would run without complaint, and mean something else.
-    is_raw = "V" in (array.dtype.kind, _dtype(buffer).kind) and array.itemsize == buffer["item_bytes"]
-    if not (is_raw or array.dtype == _dtype(buffer)) or array.size != np.prod(buffer["shape"]):
-        raise GraphError.of(
-            ValueError,
-            id="bad-array-file",
-            message=f"'{path}' holds {array.shape} {array.dtype}, but '{buffer['name']}' is {wanted}",
-            hint="convert the array, or build the application for it",
-        )
-    return array
+    return np.asarray(array, array.dtype.newbyteorder("="), order="C")
 
 
 def _encode(array: NDArray[Any]) -> bytes:
