@@ -82,7 +82,7 @@ def _grey_bytes(levels: NDArray[Any], image: Image) -> Bytes:
     """No format says which 32-bit value is white: it is 1 or 255 where that suits, and else the largest."""
     is_16_bit = image.mode.startswith("I;16") or (image.mode == "I" and image.format in ("PNG", "PPM"))
     if is_16_bit and levels.max() > 255:
-        return (levels >> 8).astype(np.uint8)
+        return np.asarray(levels >> 8, np.uint8)
     tags = getattr(image, "tag_v2", None)
     if image.mode == "I" and tags is not None and tags.get(_TIFF_SAMPLE_FORMAT, _UNSIGNED) == _UNSIGNED:
         levels = levels.view(np.uint32)  # Pillow has only signed ones
