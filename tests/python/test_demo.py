@@ -89,3 +89,14 @@ def test_bad_files_are_named_and_nothing_is_written(tmp_path, capsys):
     assert cli.main(["demo", str(good), "-o", str(good)]) == 2
     assert good.read_bytes() == whole
     assert not output.exists()
+
+
+def test_the_default_output_replaces_only_the_demos_own(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for name in ("a.png", "b.png", "edges.png"):
+        Image.fromarray(noise(16, 16 + ord(name[0]))).save(name)
+    mine = (tmp_path / "edges.png").read_bytes()
+    assert cli.main(["demo", "a.png"]) != 0 and "file-exists" in capsys.readouterr().err
+    assert (tmp_path / "edges.png").read_bytes() == mine
+    (tmp_path / "edges.png").unlink()
+    assert cli.main(["demo", "a.png"]) == 0 and cli.main(["demo", "b.png"]) == 0

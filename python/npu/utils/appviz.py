@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tilewright._core.support import write_files
-from tilewright.files import PathLike, file_name
+from tilewright.files import PathLike, write_named_or_own
 from tilewright.notebook import show_picture
 
 
@@ -20,7 +19,7 @@ class AppViz:
 
     def save(self, filename: PathLike | None = None) -> None:
         """Writes the picture, by default to `<application>.svg`."""
-        write_files([(filename or file_name(self._name, ".svg"), self._picture)])
+        write_named_or_own(filename, self._name, ".svg", self._picture)
 
     @property
     def show(self) -> None:

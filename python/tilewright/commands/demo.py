@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import tilewright
-from tilewright._core.support import write_files
+from tilewright.files import write_named_or_own
 from tilewright.lib import edges, read_image
 
 
@@ -33,9 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="IMAGE",
         help="a JPEG or PNG file (default: matplotlib's portrait)",
     )
-    parser.add_argument(
-        "-o", "--output", type=_png_path, default="edges.png", metavar="OUT.png", help="default: %(default)s"
-    )
+    parser.add_argument("-o", "--output", type=_png_path, metavar="OUT.png", help="default: edges.png")
 
 
 def _sample_photograph() -> Path:
@@ -66,7 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
     from PIL import Image
 
     Image.MAX_IMAGE_PIXELS = None  # read_image has a limit of its own, above the largest cameras'
-    source, output = arguments.image or _sample_photograph(), arguments.output
+    source, output = arguments.image or _sample_photograph(), arguments.output or Path("edges.png")
     if source.exists() and output.exists() and source.samefile(output):
         print(f"the result would replace '{source}' itself: name another file with -o", file=sys.stderr)
         return 2
@@ -101,7 +99,7 @@ def run(arguments: argparse.Namespace) -> int:
     with _timed("write the PNG"):
         encoded = io.BytesIO()
         Image.fromarray(found).save(encoded, "PNG", compress_level=3)
-        write_files([(output, encoded.getvalue())])
+        write_named_or_own(arguments.output, "edges", ".png", encoded.getvalue())
 
     _print_placement(design)
     print(f"\nEvery pixel matches NumPy. Wrote {output}")

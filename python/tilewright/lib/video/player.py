@@ -29,12 +29,18 @@ class FrameRunner:
         self.size = size
         self._in: Any = runner.allocate(shapes[pixels_in])
         self._out: Any = runner.allocate(shapes[pixels_out])
+        # Inputs are listed first. By name, a callgraph may have its output first too.
+        names = [buffer["name"] for buffer in runner._core.buffers()]
+        self._named = dict(zip(names, (self._in, self._out), strict=True)) if len(names) == 2 else {}
 
     def __call__(self, frame: Bytes) -> Any:
         """The result for an RGBA frame. The next call overwrites it."""
         self._in[:] = frame if self._in.ndim == 3 else arithmetic.gray(frame)
         self._in.sync_to_npu()
-        self.runner.call(self._in, self._out)
+        if self._named:
+            self.runner.call(**self._named)
+        else:
+            self.runner.call(self._in, self._out)
         self._out.sync_from_npu()
         return self._out
 
