@@ -88,4 +88,5 @@ def _looks_like_ours(path: Path, data: bytes) -> bool:
 
 def _receipt(path: Path) -> Path:
     """Where the digest of a file that we wrote is kept, if nothing in it says so: a kernel's source, say."""
-    return cache_directory() / "written" / hashlib.sha256(os.fsencode(path.resolve())).hexdigest()
+    key = hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:32]  # as long as the keys that are evicted
+    return cache_directory() / "written" / key

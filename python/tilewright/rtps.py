@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from tilewright._core.bundle import is_riallto_stream
 from tilewright._core.runtime import Runner
-from tilewright.errors import GraphError
+from tilewright.errors import BundleError, GraphError
 from tilewright.side_files import bad_handoff, stale_file
+
+if TYPE_CHECKING:
+    from tilewright.sequence import Sequence
 
 
 class Rtp:
@@ -179,6 +183,17 @@ def collect(runner: Runner, handoff: Mapping[str, Any]) -> dict[str, dict[str, d
                 rtp = Rtp(runner, instance["name"], parameter["name"], parameter["is_size"])
                 entries[parameter["name"]] = entry(rtp, parameter["c_type"])
     return rtps
+
+
+def require_no_placeholders(sequence: "Sequence", source: object) -> None:
+    """Without a hand-off, Riallto's sequence would give each RTP its own number as its value."""
+    if sequence.mlir_rtps and is_riallto_stream(sequence.bin):
+        raise BundleError.of(
+            FileNotFoundError,
+            id="no-handoff",
+            message=f"'{source}' holds placeholders for RTPs, and no hand-off gives their values",
+            hint="pass Riallto's .json as handoff=, or a sequence that holds the values as fw_sequence=",
+        )
 
 
 def fill_placeholders(

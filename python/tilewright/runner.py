@@ -64,6 +64,7 @@ class AppRunner:
             xclbin = bytes(xclbin_name)
         else:
             path, xclbin = xclbin_name, read_file(os.fspath(xclbin_name))
+        self._named_sequence = bool(fw_sequence)
         if path is not None and not fw_sequence:
             fw_sequence = _default_instructions(path, Bundle(xclbin))
         instructions = read_file(fw_sequence) if fw_sequence else None
@@ -272,6 +273,10 @@ class AppRunner:
 
     def _send_foreign_sequence(self) -> None:
         sequence = self.sequence
+        if not (self._entries or self._named_sequence) and np.array_equal(
+            sequence.buffer, self._unedited_words
+        ):
+            _rtps.require_no_placeholders(sequence, self._fw_sequence)
         _rtps.fill_placeholders(sequence.mlir_rtps, self._handoff, self._entries)
         if not np.array_equal(sequence.buffer, self._instruction_words()):
             self._core.replace_instructions(sequence.buffer)

@@ -119,6 +119,17 @@ def test_an_unrelated_json_is_neither_read_nor_replaced(text):
     assert "kernels" in json.loads(Path("App.json").read_text())
 
 
+def test_rialltos_placeholders_are_not_sent_as_values():
+    Path("App.xclbin").write_bytes(foreign.riallto_xclbin())
+    Path("App.seq").write_text(foreign.hex_text(foreign.RIALLTO_WORDS))
+    with tw.AppRunner("App.xclbin") as runner:
+        with pytest.raises(tw.BundleError, match="'App.seq' holds placeholders"):
+            runner._send_foreign_sequence()  # as a call on an NPU does
+        runner.sequence.mlir_rtps[0, 2][3].value = 40
+        runner._send_foreign_sequence()
+        assert runner._instruction_words()[19] == 40
+
+
 def test_a_vendors_xclbin_finds_its_files_and_is_not_replaced():
     Path("App.xclbin").write_bytes(foreign.riallto_xclbin())
     Path("App.seq").write_text(foreign.hex_text(foreign.RIALLTO_WORDS))

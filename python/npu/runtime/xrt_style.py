@@ -142,5 +142,12 @@ class kernel:
         with self._context._lock:
             if not runner._core.is_foreign and not np.array_equal(stream, runner._instruction_words()):
                 runner._core.replace_instructions(stream)
-            runner.call(*(buffer._bytes for buffer in buffers))
+            try:
+                runner.call(*(buffer._bytes for buffer in buffers))
+            except GraphError as error:
+                if error.id == "call-order":
+                    error.add_note(
+                        "XRT takes no names: use AppRunner, or reorder the callgraph's parameters."
+                    )
+                raise
         return run()
