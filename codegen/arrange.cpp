@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "codegen/compile.h"
+#include "codegen/remedy.h"
 #include "graph/replication.h"
 #include "simulator/estimate.h"
 #include "support/format.h"
@@ -12,18 +13,9 @@ namespace {
 
 constexpr int kMostCopies = 256;
 
-// Stacks grow to hold the kernels' locals, unless the design then no longer fits.
-Mapping map_with_stacks(const Graph& graph, const MappingOptions& options, std::span<const int64_t> needs) {
-  try {
-    return map(graph, options, needs);
-  } catch (const MappingError&) {
-    if (std::ranges::all_of(needs, [](int64_t bytes) { return bytes <= kDefaultStackBytes; })) throw;
-    return map(graph, options);
-  }
-}
-
-Design arrange_copies(const std::shared_ptr<const Graph>& graph, const MappingOptions& options, int copies,
-                      std::span<const int64_t> stack_needs) {
+// Of a Design, the graph and the mapping.
+Design map_copies(const Request& request, MemoryNeeds needs) {
+  const auto& [graph, options, copies] = request;
   if (copies < 1 || copies > kMostCopies) {
     throw GraphError(
         {.id = "bad-replicate",
@@ -31,9 +23,24 @@ Design arrange_copies(const std::shared_ptr<const Graph>& graph, const MappingOp
   }
   Design design{.graph = copies == 1 ? graph : std::make_shared<const Graph>(replicate(*graph, copies)),
                 .copies = copies};
-  design.mapping = map_with_stacks(*design.graph, options, stack_needs);
+  design.mapping = map(*design.graph, options, needs);
+  return design;
+}
+
+Design arrange_copies(const Request& request, MemoryNeeds needs) {
+  Design design = map_copies(request, needs);
   design.bundle = generate(design.mapping);
   return design;
+}
+
+Design make_or_advise(Design (*make)(const Request&, MemoryNeeds), const Request& request,
+                      MemoryNeeds needs) {
+  try {
+    return make(request, needs);
+  } catch (const MappingError& error) {
+    throw with_remedy(error, request,
+                      [&](const Request& other) { return make(other, needs).mapping.layout.columns; });
+  }
 }
 
 double seconds_of(const Design& design) {
@@ -64,15 +71,15 @@ std::vector<int> promising_copies(const Graph& graph, const MappingOptions& opti
 }  // namespace
 
 Design arrange(const std::shared_ptr<const Graph>& graph, const MappingOptions& options,
-               std::optional<int> copies, std::span<const int64_t> stack_needs) {
-  Design best = arrange_copies(graph, options, copies.value_or(1), stack_needs);
+               std::optional<int> copies, MemoryNeeds needs) {
+  Design best = make_or_advise(arrange_copies, {graph, options, copies.value_or(1)}, needs);
   if (copies) return best;
   // More copies must earn their tiles.
   constexpr double kWorthwhile = 0.95;
   double best_seconds = seconds_of(best);
   for (const int count : promising_copies(*graph, options)) {
     try {
-      Design design = arrange_copies(graph, options, count, stack_needs);
+      Design design = arrange_copies({graph, options, count}, needs);
       if (const double seconds = seconds_of(design); seconds < kWorthwhile * best_seconds) {
         best = std::move(design);
         best_seconds = seconds;
@@ -82,6 +89,19 @@ Design arrange(const std::shared_ptr<const Graph>& graph, const MappingOptions& 
     }
   }
   return best;
+}
+
+Design place(const std::shared_ptr<const Graph>& graph, const MappingOptions& options,
+             std::optional<int> copies) {
+  std::vector<KernelMemory> needs;
+  try {
+    needs = memory_needs(*graph, Device::named(options.device));
+  } catch (const KernelError& error) {
+    log(LogLevel::Debug, "placing without the kernels' sizes: " + error.diagnostic().message);
+  }
+  if (copies == 1) return make_or_advise(map_copies, {graph, options}, needs);
+  check_complete(*graph);
+  return arrange(graph, options, copies, needs);
 }
 
 }  // namespace tilewright

@@ -8,6 +8,7 @@
 #include "codegen/instructions.h"
 #include "codegen/manifest_of_mapping.h"
 #include "codegen/native/machine_code.h"
+#include "codegen/watchdog.h"
 #include "validator/validator.h"
 
 namespace tilewright {
@@ -24,8 +25,8 @@ Bundle generate(const Mapping& mapping) {
   return bundle;
 }
 
-std::vector<int64_t> stack_needs(const Graph& graph, const Device& device) {
-  return stack_needs(build_graph_kernels(graph, device));
+std::vector<KernelMemory> memory_needs(const Graph& graph, const Device& device) {
+  return memory_needs(build_graph_kernels(graph, device));
 }
 
 Design compile(const std::shared_ptr<const Graph>& graph, const MappingOptions& options,
@@ -35,18 +36,23 @@ Design compile(const std::shared_ptr<const Graph>& graph, const MappingOptions& 
   GraphKernels kernels = build_graph_kernels(*graph, Device::named(options.device));
   clock.lap("kernels");
 
-  Design design = arrange(graph, options, copies, stack_needs(kernels));
+  Design design = arrange(graph, options, copies, memory_needs(kernels));
   clock.lap("map");
 
   design.warnings = design.graph->warnings;
-  std::ranges::move(room_warnings(design.mapping, kernels), std::back_inserter(design.warnings));
+  std::vector<Diagnostic> unknown_stacks = stack_warnings(*graph, kernels);
   attach_kernels(design, std::move(kernels));
   std::ranges::move(add_machine_code(design.bundle), std::back_inserter(design.warnings));
+  // The chip's compiler, where there is one, has had its own say on stacks.
+  if (!design.bundle.manifest.has_machine_code)
+    std::ranges::move(unknown_stacks, std::back_inserter(design.warnings));
   design.xclbin = write_xclbin(design.bundle);
   clock.lap("generate");
 
   // What is checked is what was encoded, not what was meant.
   require_sound(read_xclbin(design.xclbin));
+  if (std::optional<Diagnostic> warning = watchdog_warning(design))
+    design.warnings.push_back(std::move(*warning));
   clock.lap("validate");
   design.times = clock.laps();
   return design;

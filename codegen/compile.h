@@ -35,12 +35,17 @@ Design compile(const std::shared_ptr<const Graph>& graph, const MappingOptions& 
                std::optional<int> copies = 1);
 
 // The middle of `compile`, which needs no compiler and no file: a Design with no kernel sources and no
-// xclbin, but with a report. `stack_needs` is what stack_needs() gave for the graph.
+// xclbin, but with a report. `needs` is what memory_needs() gave for the graph.
 Design arrange(const std::shared_ptr<const Graph>& graph, const MappingOptions& options,
-               std::optional<int> copies, std::span<const int64_t> stack_needs);
+               std::optional<int> copies, MemoryNeeds needs);
 
-// Compiles a complete graph's kernels, and gives the bytes of stack that each node needs.
-std::vector<int64_t> stack_needs(const Graph& graph, const Device& device);
+// Compiles a graph's kernels, and gives what each node needs of tile memory.
+std::vector<KernelMemory> memory_needs(const Graph& graph, const Device& device);
+
+// A Design's graph and mapping, as `compile` would give them. With one copy the graph need not be complete.
+// If a kernel does not build, none has statics, and each has the default stack.
+Design place(const std::shared_ptr<const Graph>& graph, const MappingOptions& options,
+             std::optional<int> copies);
 
 // All of a bundle but its kernels' sources. The mapping's graph is complete.
 Bundle generate(const Mapping& mapping);

@@ -18,6 +18,24 @@ void check_stateless(const Graph& graph, const Node& node, const Footprint& foot
                     Builtin::Value);
 }
 
+int64_t derived_stack(const Footprint& footprint) {
+  // For the frames and spills that come on top of a kernel's local arrays.
+  constexpr int64_t kMargin = kDefaultStackBytes / 2;
+  return round_up(footprint.stack_bytes + kMargin, kDefaultStackBytes);
+}
+
+void check_stack(const Graph& graph, const Node& node, const Footprint& footprint) {
+  if (node.kernel.stack_bytes.value_or(footprint.stack_bytes) >= footprint.stack_bytes) return;
+  throw KernelError(
+      {.id = "stack-too-small",
+       .message = format("the locals of '{}' take at least {}, and it has stack={}", node.name,
+                         counted(footprint.stack_bytes, "byte"), *node.kernel.stack_bytes),
+       .where = graph.lines[node.line],
+       .notes = {"on the NPU, a stack that overflows overwrites a buffer"},
+       .hint = format("pass stack={}, or leave it out to have it derived", derived_stack(footprint))},
+      Builtin::Value);
+}
+
 }  // namespace
 
 GraphKernels build_graph_kernels(const Graph& graph, const Device& device) {
@@ -32,58 +50,40 @@ GraphKernels build_graph_kernels(const Graph& graph, const Device& device) {
   kernels.built = build_kernels(distinct, {.architecture = device.architecture});
   for (size_t index = 0; const int source : kernels.source_of) {
     const Node& node = graph.nodes[index++];
-    if (source >= 0) check_stateless(graph, node, kernels.built[source].compiled.footprint);
+    if (source < 0) continue;
+    check_stateless(graph, node, kernels.built[source].compiled.footprint);
+    check_stack(graph, node, kernels.built[source].compiled.footprint);
   }
   return kernels;
 }
 
-std::vector<int64_t> stack_needs(const GraphKernels& kernels) {
-  // For the frames and spills that come on top of a kernel's local arrays.
-  constexpr int64_t kMargin = kDefaultStackBytes / 2;
-  std::vector<int64_t> needs;
-  needs.reserve(kernels.source_of.size());
+std::vector<KernelMemory> memory_needs(const GraphKernels& kernels) {
+  std::vector<KernelMemory> needs;
   for (const int source : kernels.source_of) {
-    const int64_t locals = source < 0 ? 0 : kernels.built[source].compiled.footprint.stack_bytes;
-    needs.push_back(round_up(locals + kMargin, kDefaultStackBytes));
+    KernelMemory& need = needs.emplace_back();
+    if (source < 0) continue;
+    const Footprint& footprint = kernels.built[source].compiled.footprint;
+    need = {derived_stack(footprint), footprint.static_bytes, footprint.constant_bytes, source};
   }
   return needs;
 }
 
-std::vector<Diagnostic> room_warnings(const Mapping& mapping, const GraphKernels& kernels) {
-  const Graph& graph = mapping.plan.graph();
+std::vector<Diagnostic> stack_warnings(const Graph& graph, const GraphKernels& kernels) {
   std::vector<Diagnostic> warnings;
-  for (size_t core = 0; core < mapping.cores.size(); ++core) {
-    const Tile tile = mapping.layout.nodes[core].tile;
-    const int64_t stack = mapping.cores[core].reservations[0].bytes;
-    int64_t left = mapping.device->limits(tile).memory_bytes -
-                   std::ranges::find(mapping.layout.use, tile, &TileUse::tile)->memory_bytes;
-    for (const int kernel : mapping.plan.cores[core]) {
-      const Node& node = graph.nodes[kernel];
-      const Footprint& footprint =
-          kernels.built[kernels.source_of[graph.original_of(kernel)]].compiled.footprint;
-      if (footprint.stack_bytes > stack) {
-        warnings.push_back(
-            {.id = "stack-room",
-             .message = format("the locals of '{}' take at least {}, and its stack on the NPU has {}",
-                               node.name, counted(footprint.stack_bytes, "byte"), grouped(stack)),
-             .where = graph.lines[node.line],
-             .notes = {"the simulator runs it correctly; on the NPU the stack would overwrite a buffer"},
-             .hint = "give the kernel a larger `stack=`, smaller blocks or smaller local arrays",
-             .severity = Severity::Warning});
-      }
-      if (footprint.static_bytes > left) {
-        warnings.push_back(
-            {.id = "static-room",
-             .message = format("the statics of '{}' ({}) take {}, and tile {} has {} left", node.name,
-                               quoted_list(footprint.statics), counted(footprint.static_bytes, "byte"),
-                               tile.str(), grouped(left)),
-             .where = graph.lines[node.line],
-             .notes = {"the simulator runs it correctly; it would not link for the NPU"},
-             .hint = "pass smaller blocks, or keep less in statics",
-             .severity = Severity::Warning});
-      }
-      left = std::max<int64_t>(left - footprint.static_bytes, 0);
-    }
+  for (size_t index = 0; const int source : kernels.source_of) {
+    const Node& node = graph.nodes[index++];
+    if (source < 0 || node.kernel.stack_bytes) continue;
+    const Footprint& footprint = kernels.built[source].compiled.footprint;
+    if (footprint.unbounded_stack.empty()) continue;
+    warnings.push_back(
+        {.id = "stack-unchecked",
+         .message = format("the build cannot tell how much stack '{}' needs: {}", node.name,
+                           footprint.unbounded_stack),
+         .where = footprint.unbounded_at.file.empty() ? graph.lines[node.line] : footprint.unbounded_at,
+         .notes = {format("it gets {}; on the NPU, a stack that overflows overwrites a buffer",
+                          counted(derived_stack(footprint), "byte"))},
+         .hint = "give the kernel `stack=`, with the most bytes that it can take",
+         .severity = Severity::Warning});
   }
   return warnings;
 }

@@ -1,6 +1,5 @@
 // In: a Graph. Out: its kernels, compiled for the host; and from what that build says of their locals and
-// statics, the stack to set aside and warnings where the room plainly falls short. Only the chip's own
-// compiler could give exact figures.
+// statics, the tile memory to set aside. Only the chip's own compiler could give exact figures.
 #pragma once
 
 #include <vector>
@@ -16,11 +15,14 @@ struct GraphKernels {
   std::vector<int> source_of;         // by node; -1 for a memory-tile node
 };
 
-// Throws KernelError, also for a kernel that is declared stateless and has writable statics.
+// Throws KernelError, also for a kernel that is declared stateless and has writable statics, or whose
+// own `stack_bytes` is less than its locals.
 GraphKernels build_graph_kernels(const Graph& graph, const Device& device);
 
-std::vector<int64_t> stack_needs(const GraphKernels& kernels);
-std::vector<Diagnostic> room_warnings(const Mapping& mapping, const GraphKernels& kernels);
+std::vector<KernelMemory> memory_needs(const GraphKernels& kernels);
+
+// One for each kernel whose need of stack cannot be told, and that has no `stack_bytes` of its own.
+std::vector<Diagnostic> stack_warnings(const Graph& graph, const GraphKernels& kernels);
 
 // Puts the sources in the design's bundle.
 void attach_kernels(Design& design, GraphKernels kernels);

@@ -99,7 +99,7 @@ class TaskScheduler {
         {.id = "too-many-tasks",
          .message = format("the host's views need more than {} DMA tasks in one call", grouped(kMostTasks)),
          .where = mapping_.plan.graph().lines[mapping_.schedule->form(move.view.step).line],
-         .hint = "visit the array in a regular order, pass larger blocks, or allow more columns"},
+         .hint = "visit the array in a regular order, or pass larger blocks"},
         Certainty::Proven);
   }
 

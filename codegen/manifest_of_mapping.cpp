@@ -45,9 +45,10 @@ void add_cores(Manifest& manifest, const Mapping& mapping) {
     for (const auto& [node, scalars] : data.scalars)
       by_node[node] = instance_of(mapping.plan.graph().nodes[node], scalars, place);
     for (size_t index = 0; index < data.reservations.size(); ++index) {
-      const RegionKind kind = index == 0                     ? RegionKind::Stack
-                              : data.contents[index].empty() ? RegionKind::Parameters
-                                                             : RegionKind::Constant;
+      const RegionKind kind = index == 0                                ? RegionKind::Stack
+                              : data.statics == static_cast<int>(index) ? RegionKind::Statics
+                              : data.contents[index].empty()            ? RegionKind::Parameters
+                                                                        : RegionKind::Constant;
       const auto [tile, address] = place.reservations[index];
       manifest.regions.push_back(
           {data.reservations[index].name, kind, tile, address, data.reservations[index].bytes});

@@ -42,16 +42,22 @@ std::vector<Time> needed_times(const Terminal& sink, std::span<const Time> arriv
   return needed;
 }
 
-[[noreturn]] void refuse_backlog(const Plan& plan, int flow, const Terminal& sink, int backlog, int capacity,
+[[noreturn]] void refuse_backlog(const Plan& plan, int flow, const Terminal& sink, int backlog, int excess,
                                  const Device& device) {
+  const Flow& waiting = plan.flows[flow];
+  // Larger blocks help only where descriptors ran out, and memory is far from it.
+  const bool has_memory =
+      2 * waiting.bytes() * backlog <= device.columns * device.limits(TileKind::Memory).memory_bytes &&
+      8 * waiting.bytes() <= device.limits(TileKind::Compute).memory_bytes;
   throw MappingError(
       {.id = "long-backlog",
        .message =
-           format("{} of {} from '{}' would wait for '{}'; the {} memory tiles of {} hold {} of them each",
-                  counted(backlog, "block"), counted(plan.flows[flow].bytes(), "byte"),
-                  plan.flows[flow].source.name, sink.name, device.columns, device.name, capacity),
+           format("{} of {} from '{}' would wait for '{}'; the {} memory tiles of {} can keep {} waiting",
+                  counted(backlog, "block"), counted(waiting.bytes(), "byte"), waiting.source.name, sink.name,
+                  device.columns, device.name, grouped(backlog - excess)),
        .where = plan.graph().lines[sink.line],
-       .hint = "write the blocks to a host array and read them back, or pass fewer and larger ones"},
+       .hint = format("write the blocks to a host array and read them back{}",
+                      has_memory ? ", or pass fewer and larger ones" : "")},
       Certainty::NotFound);
 }
 
@@ -78,8 +84,9 @@ int relay(Plan& plan, int flow, int sink, const Device& device) {
     const int held = most_alive(deadlines, needed);
     if (held <= capacity) return onward;
     if (relays == device.columns) {
-      if (held <= std::min<int64_t>(slots, pool)) return onward;
-      refuse_backlog(plan, flow, served, backlog, capacity, device);
+      const auto most = static_cast<int>(std::min<int64_t>(slots, pool));
+      if (held <= most) return onward;
+      refuse_backlog(plan, flow, served, backlog, held - most, device);
     }
     for (int n = 0; n < objects; ++n) {
       const Time full = n + capacity < objects ? deadlines[n + capacity - 1] : kNever;

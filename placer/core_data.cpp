@@ -90,16 +90,20 @@ void add_constants(CoreData& data, const Schedule& schedule, int kernel) {
 
 }  // namespace
 
-CoreData find_core_data(const Plan& plan, int core, std::span<const int64_t> stack_needs) {
+CoreData find_core_data(const Plan& plan, int core, MemoryNeeds needs) {
   const Schedule& schedule = *plan.schedule;
-  CoreData data{.reservations = {{"stack", 0, true}}, .contents = {""}};
+  const Graph& graph = plan.graph();
+  const std::vector<int>& kernels = plan.cores[core];
+  CoreData data{.reservations = {{"stack", stack_bytes(graph, kernels, needs), true}}, .contents = {""}};
+  if (const int64_t bytes = statics_bytes(graph, kernels, needs); bytes > 0) {
+    const auto owner = std::ranges::max(
+        kernels, {}, [&](const int& kernel) { return statics_bytes(graph, {&kernel, 1}, needs); });
+    data.statics = static_cast<int>(data.reservations.size());
+    data.reservations.push_back({graph.nodes[owner].name + " statics", bytes});
+    data.contents.emplace_back();
+  }
   int first_step = schedule.size();
-  for (const int kernel : plan.cores[core]) {
-    const int64_t needed =
-        std::max(kDefaultStackBytes, stack_needs.empty() ? 0 : stack_needs[plan.graph().original_of(kernel)]);
-    int64_t& stack = data.reservations[0].bytes;
-    stack =
-        std::max(stack, round_up(plan.graph().nodes[kernel].kernel.stack_bytes.value_or(needed), kWordBytes));
+  for (const int kernel : kernels) {
     add_scalars(data, schedule, kernel);
     add_constants(data, schedule, kernel);
     first_step = std::min(first_step, schedule.firings[kernel].front());

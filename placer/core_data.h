@@ -2,16 +2,15 @@
 #pragma once
 
 #include <map>
-#include <span>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "placer/kernel_memory.h"
 #include "placer/layout/netlist.h"
 #include "placer/plan.h"
 
 namespace tilewright {
-
-inline constexpr int64_t kDefaultStackBytes = 1024;
 
 struct ScalarSource {
   enum class Kind {
@@ -29,14 +28,13 @@ struct ScalarSource {
 struct CoreData {
   std::vector<Reservation> reservations;  // the stack first
   std::vector<std::string> contents;      // of each reservation when loaded; empty if it has none
+  std::optional<int> statics;             // the reservation of the kernels' statics and constant tables
   std::map<int, int> constants;           // the reservation of each of Graph::constants that the core uses
   std::map<int, std::vector<ScalarSource>> scalars;  // by node
   // Its first call has no input to wait for, and would run before the host has written its parameters.
   bool needs_start_lock = false;
 };
 
-// `stack_needs` has a figure for each original node, or is empty. A kernel's own `stack_bytes` overrides
-// it.
-CoreData find_core_data(const Plan& plan, int core, std::span<const int64_t> stack_needs);
+CoreData find_core_data(const Plan& plan, int core, MemoryNeeds needs);
 
 }  // namespace tilewright

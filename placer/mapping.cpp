@@ -76,10 +76,10 @@ bool lacks_streams(const Diagnostic& shortfall) {
 
 class Mapper {
  public:
-  Mapper(const Graph& graph, const MappingOptions& options, std::span<const int64_t> stack_needs)
+  Mapper(const Graph& graph, const MappingOptions& options, MemoryNeeds needs)
       : graph_(graph),
         options_(options),
-        stack_needs_(stack_needs),
+        needs_(needs),
         device_(Device::named(options.device)),
         widest_(options.columns.value_or(device_.columns)) {}
 
@@ -87,7 +87,7 @@ class Mapper {
     check_columns(device_, widest_);
     check_pins(graph_, device_, widest_);
     traced_ = std::make_shared<const Schedule>(trace_order(graph_));
-    check_block_sizes(*traced_, device_);
+    check_block_sizes(*traced_, device_, needs_);
     const auto kernels = static_cast<int>(std::ranges::count(graph_.nodes, NodeKind::Kernel, &Node::kind));
     const int cores = std::min(kernels, static_cast<int>(device_.tiles(TileKind::Compute, widest_).size()));
 
@@ -118,10 +118,10 @@ class Mapper {
       lockstep_ = std::make_shared<const Schedule>(lockstep_order(*traced_));
     try {
       Mapping mapping{&device_, tactics.lockstep ? lockstep_ : traced_};
-      const Plan& plan = mapping.plan = make_plan(*mapping.schedule, tactics, device_, widest_);
+      const Plan& plan = mapping.plan = make_plan(*mapping.schedule, tactics, device_, widest_, needs_);
       mapping.host_streams = find_host_streams(plan);
       for (int core = 0; core < std::ssize(plan.cores); ++core) {
-        mapping.cores.push_back(find_core_data(plan, core, stack_needs_));
+        mapping.cores.push_back(find_core_data(plan, core, needs_));
       }
       mapping.netlist = netlist_of(plan, mapping.cores, device_);
       return mapping;
@@ -192,7 +192,7 @@ class Mapper {
 
   const Graph& graph_;
   const MappingOptions& options_;
-  std::span<const int64_t> stack_needs_;
+  MemoryNeeds needs_;
   const Device& device_;
   int widest_;
   std::shared_ptr<const Schedule> traced_;
@@ -204,8 +204,8 @@ class Mapper {
 
 }  // namespace
 
-Mapping map(const Graph& graph, const MappingOptions& options, std::span<const int64_t> stack_needs) {
-  return Mapper(graph, options, stack_needs).run();
+Mapping map(const Graph& graph, const MappingOptions& options, MemoryNeeds needs) {
+  return Mapper(graph, options, needs).run();
 }
 
 }  // namespace tilewright

@@ -4,7 +4,6 @@
 
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -36,8 +35,6 @@ struct Mapping {
   std::vector<Tile> tiles;  // of each node of the graph; a memory-tile node may use others too
 };
 
-// `stack_needs` has the bytes of stack that each node is known to need, or is empty.
-Mapping map(const Graph& graph, const MappingOptions& options = {},
-            std::span<const int64_t> stack_needs = {});
+Mapping map(const Graph& graph, const MappingOptions& options = {}, MemoryNeeds needs = {});
 
 }  // namespace tilewright

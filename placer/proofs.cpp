@@ -4,9 +4,8 @@
 #include <set>
 #include <tuple>
 
-#include "placer/core_data.h"
+#include "placer/block_advice.h"
 #include "placer/layout/layout.h"
-#include "support/arithmetic.h"
 #include "support/format.h"
 
 namespace tilewright {
@@ -32,35 +31,54 @@ std::vector<NodePort> buffers_of_firing(const Schedule& schedule, int step) {
   return buffers;
 }
 
-// Small enough for every port to be double-buffered in the kernel's own tile.
-std::string smaller_blocks(const NodePort& largest, int64_t total, int64_t tile_bytes) {
-  const int64_t blocks = divide_up(2 * total, tile_bytes - kDefaultStackBytes);
-  std::string hint = format("smaller blocks: cut every buffer into {} or more", blocks);
-  const std::vector<int64_t>& shape = largest.type.shape;
-  int64_t rows = shape.empty() ? 0 : shape[0] / blocks;
-  if (rows == 0) return hint;
-  // A port's blocks are all of one size.
-  while (shape[0] % rows != 0) --rows;
-  return format("{}, and pass {} of '{}' at a time", hint,
-                counted(rows, shape.size() > 1 ? "row" : "element"), largest.name);
+// Neither can span two tiles.
+void check_stack_and_statics(const Graph& graph, int kernel, int64_t stack, int64_t statics,
+                             int64_t tile_bytes) {
+  const Node& node = graph.nodes[kernel];
+  if (stack > tile_bytes) {
+    refuse({.id = "stack-size",
+            .message = format("kernel '{}' needs a stack of {}; a tile has {}", node.name,
+                              counted(stack, "byte"), grouped(tile_bytes)),
+            .where = graph.lines[node.line],
+            .hint = node.kernel.stack_bytes ? "give it a smaller `stack=`, or none"
+                                            : "make its local arrays smaller"});
+  }
+  if (statics > tile_bytes) {
+    refuse({.id = "data-size",
+            .message = format(
+                "the statics and constant tables of kernel '{}' take {}; a core has room for {}", node.name,
+                counted(statics - kCoreTableBytes, "byte"), grouped(tile_bytes - kCoreTableBytes)),
+            .where = graph.lines[node.line],
+            .hint = format("make them smaller, or pass a table to the kernel as arrays of at most {} each",
+                           counted(tile_bytes, "byte"))});
+  }
 }
 
-void check_kernel(const Schedule& schedule, int kernel, int64_t tile_bytes, int64_t reach) {
+void check_kernel(const Schedule& schedule, int kernel, int64_t tile_bytes, int64_t reach,
+                  MemoryNeeds needs) {
   const Node& node = schedule.graph->nodes[kernel];
   const std::vector<NodePort> buffers = buffers_of_firing(schedule, schedule.firings[kernel].front());
   const auto bytes_of = [](const NodePort& port) { return port.type.bytes(); };
   const NodePort& largest = *std::ranges::max_element(buffers, {}, bytes_of);
-  const int64_t stack = node.kernel.stack_bytes.value_or(kDefaultStackBytes);
+  const int64_t stack = stack_bytes(*schedule.graph, {&kernel, 1}, needs);
+  const int64_t statics = statics_bytes(*schedule.graph, {&kernel, 1}, needs);
+  check_stack_and_statics(*schedule.graph, kernel, stack, statics, tile_bytes);
   int64_t total = 0;
   for (const NodePort& port : buffers) total += bytes_of(port);
-  if (bytes_of(largest) <= tile_bytes && total + stack <= reach) return;
+  if (bytes_of(largest) <= tile_bytes && total + stack + statics <= reach) return;
 
   std::vector<std::string> sizes;
   sizes.reserve(buffers.size());
   for (const NodePort& port : buffers)
     sizes.push_back(format("'{}' takes {}", port.name, counted(bytes_of(port), "byte")));
+  if (statics > 0) sizes.push_back(format("its statics take {}", counted(statics, "byte")));
+  total += statics;
+  // Blocks that fit the kernel's own tile fit wherever it is placed. If that is crowded, a neighbour's
+  // serves.
+  const int64_t left = tile_bytes - stack - statics;
+  const std::span<const NodePort> inputs = std::span(buffers).first(buffers.size() - node.outputs.size());
   Diagnostic refusal{.where = schedule.graph->lines[node.line],
-                     .hint = smaller_blocks(largest, total, tile_bytes)};
+                     .hint = advise_blocks(inputs, node.outputs, std::max(left, tile_bytes / 4))};
   if (bytes_of(largest) > tile_bytes) {
     refusal.id = "buffer-too-large";
     refusal.message =
@@ -70,8 +88,8 @@ void check_kernel(const Schedule& schedule, int kernel, int64_t tile_bytes, int6
                             grouped(reach))};
   } else {
     refusal.id = "tile-memory";
-    refusal.message = format("kernel '{}' needs {} of buffers and {} of stack; a core can reach {}",
-                             node.name, counted(total, "byte"), grouped(stack), grouped(reach));
+    refusal.message = format("kernel '{}' needs {} of data and {} of stack; a core can reach {}", node.name,
+                             counted(total, "byte"), grouped(stack), grouped(reach));
     refusal.notes = {join(sizes, ", ")};
   }
   refuse(std::move(refusal));
@@ -84,7 +102,7 @@ void check_pass_through(const Graph& graph, const Node& node, int64_t tile_bytes
           .message = format("'{}' passes on {} at a time; one memory tile has {}", node.name,
                             counted(bytes, "byte"), grouped(tile_bytes)),
           .where = graph.lines[node.line],
-          .hint = "pass smaller blocks"});
+          .hint = advise_blocks(node.inputs, {}, tile_bytes / 2)});
 }
 
 }  // namespace
@@ -99,7 +117,7 @@ void check_pins(const Graph& graph, const Device& device, int columns) {
   if (std::optional<Diagnostic> fault = count_shortfall(pinned, device, columns)) refuse(std::move(*fault));
 }
 
-void check_block_sizes(const Schedule& schedule, const Device& device) {
+void check_block_sizes(const Schedule& schedule, const Device& device, MemoryNeeds needs) {
   const Graph& graph = *schedule.graph;
   const int64_t tile_bytes = device.limits(TileKind::Compute).memory_bytes;
   int64_t reach = 0;
@@ -108,7 +126,7 @@ void check_block_sizes(const Schedule& schedule, const Device& device) {
   }
   for (int index = 0; index < std::ssize(graph.nodes); ++index) {
     const Node& node = graph.nodes[index];
-    if (node.kind == NodeKind::Kernel) check_kernel(schedule, index, tile_bytes, reach);
+    if (node.kind == NodeKind::Kernel) check_kernel(schedule, index, tile_bytes, reach, needs);
     if (node.kind == NodeKind::PassThrough)
       check_pass_through(graph, node, device.limits(TileKind::Memory).memory_bytes);
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/device.h"
+#include "placer/kernel_memory.h"
 #include "placer/schedule.h"
 
 namespace tilewright {
@@ -10,7 +11,8 @@ namespace tilewright {
 // Each pin is a compute tile of the partition, and no two are the same.
 void check_pins(const Graph& graph, const Device& device, int columns);
 
-// A core can reach the buffers of each kernel's first firing, and a memory tile holds a pass-through's block.
-void check_block_sizes(const Schedule& schedule, const Device& device);
+// A core can reach each kernel's stack, its statics and the buffers of its first firing, and a memory tile
+// holds a pass-through's block.
+void check_block_sizes(const Schedule& schedule, const Device& device, MemoryNeeds needs);
 
 }  // namespace tilewright

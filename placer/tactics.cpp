@@ -34,10 +34,11 @@ std::vector<Tactics> sharing_tactics(const Graph& graph, const Device& device, i
   return list;
 }
 
-Plan make_plan(const Schedule& schedule, const Tactics& tactics, const Device& device, int columns) {
+Plan make_plan(const Schedule& schedule, const Tactics& tactics, const Device& device, int columns,
+               MemoryNeeds needs) {
   const int fan = device.limits(TileKind::Memory).channels - tactics.spare_stage_channels;
   Plan plan = find_flows(schedule);
-  share_tiles(plan, tactics.cores);
+  share_tiles(plan, tactics.cores, device, needs);
   time_transfers(plan);
   broadcast_host_reads(plan, tactics.broadcast_slack);
   if (tactics.relays) relay_backlogs(plan, device);

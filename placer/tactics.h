@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "device/device.h"
+#include "placer/kernel_memory.h"
 #include "placer/plan.h"
 
 namespace tilewright {
@@ -26,6 +27,7 @@ struct Tactics {
 std::vector<Tactics> sharing_tactics(const Graph& graph, const Device& device, int cores);
 
 // Runs the passes. `schedule` is in the order that `tactics` asks for, and at most `columns` may be used.
-Plan make_plan(const Schedule& schedule, const Tactics& tactics, const Device& device, int columns);
+Plan make_plan(const Schedule& schedule, const Tactics& tactics, const Device& device, int columns,
+               MemoryNeeds needs);
 
 }  // namespace tilewright

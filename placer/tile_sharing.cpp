@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/depth_first_search.hpp>
+#include <functional>
+#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -55,15 +57,24 @@ struct Kernel {
   bool is_pinned;
 };
 
+// Whether one core has room for the statics of these nodes.
+using HasRoom = std::function<bool(std::span<const int>)>;
+
 // Fills each run up to `heaviest`, but leaves none of the tiles idle.
-std::vector<std::vector<int>> cut(std::span<const Kernel> line, int64_t heaviest, int tiles) {
+std::vector<std::vector<int>> cut(std::span<const Kernel> line, int64_t heaviest, int tiles,
+                                  const HasRoom& has_room) {
   std::vector<std::vector<int>> runs;
   int64_t weight = 0;
   bool has_pin = false;
   for (int i = 0; i < std::ssize(line); ++i) {
     const bool tiles_to_spare = std::ssize(line) - i <= tiles - std::ssize(runs);
+    const auto is_full = [&] {
+      std::vector<int> longer = runs.back();
+      longer.push_back(line[i].node);
+      return !has_room(longer);
+    };
     if (runs.empty() || weight + line[i].weight > heaviest || (has_pin && line[i].is_pinned) ||
-        tiles_to_spare) {
+        tiles_to_spare || (has_room && is_full())) {
       runs.emplace_back();
       weight = 0;
       has_pin = false;
@@ -75,9 +86,26 @@ std::vector<std::vector<int>> cut(std::span<const Kernel> line, int64_t heaviest
   return runs;
 }
 
+// Statics are kept to half a tile for each core if they can be, to leave room for buffers. If not even whole
+// tiles hold them there is no bound, and the layout says what is short.
+HasRoom bound_on_statics(const Graph& graph, std::span<const Kernel> line, int tiles, int64_t tile_bytes,
+                         MemoryNeeds needs) {
+  std::vector<int> all;
+  all.reserve(line.size());
+  for (const Kernel& kernel : line) all.push_back(kernel.node);
+  if (statics_bytes(graph, all, needs) <= tile_bytes / 2) return nullptr;
+  for (const int quarters : {2, 3, 4}) {
+    HasRoom has_room = [&graph, needs, room = tile_bytes * quarters / 4](std::span<const int> kernels) {
+      return statics_bytes(graph, kernels, needs) <= room;
+    };
+    if (std::ssize(cut(line, std::numeric_limits<int64_t>::max(), tiles, has_room)) <= tiles) return has_room;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
-void share_tiles(Plan& plan, int tiles) {
+void share_tiles(Plan& plan, int tiles, const Device& device, MemoryNeeds needs) {
   if (std::ssize(plan.cores) <= tiles) return;
   const Graph& graph = plan.graph();
   std::vector<Kernel> line;
@@ -87,12 +115,14 @@ void share_tiles(Plan& plan, int tiles) {
     line.push_back({node, weight_of(*plan.schedule, node), graph.nodes[node].kernel.tile.has_value()});
     enough += line.back().weight;
   }
+  const HasRoom has_room =
+      bound_on_statics(graph, line, tiles, device.limits(TileKind::Compute).memory_bytes, needs);
   while (enough - too_light > 1) {
     const int64_t heaviest = std::midpoint(too_light, enough);
-    (std::ssize(cut(line, heaviest, tiles)) <= tiles ? enough : too_light) = heaviest;
+    (std::ssize(cut(line, heaviest, tiles, has_room)) <= tiles ? enough : too_light) = heaviest;
   }
 
-  const std::vector<std::vector<int>> alone = std::exchange(plan.cores, cut(line, enough, tiles));
+  const std::vector<std::vector<int>> alone = std::exchange(plan.cores, cut(line, enough, tiles, has_room));
   std::vector<int> core_of(graph.nodes.size());
   for (int core = 0; core < std::ssize(plan.cores); ++core) {
     for (const int node : plan.cores[core]) core_of[node] = core;

@@ -46,14 +46,30 @@ SECTIONS {{
 }}
 )";
 
+// A core's statics may lie in a neighbour's tile, and are named after one of its kernels.
+bool holds_statics_of(const Region& region, const Manifest& manifest, Tile core) {
+  return region.kind == RegionKind::Statics &&
+         std::ranges::any_of(manifest.instances, [&](const ManifestInstance& instance) {
+           return instance.tile == core && region.name == instance.name + " statics";
+         });
+}
+
 }  // namespace
 
 CoreMemory core_memory(const Manifest& manifest, Tile core) {
   const Device& device = Device::named(manifest.device);
-  const uint32_t own = device.core_windows(core).front().address_base;
+  const auto windows = device.core_windows(core);
+  const uint32_t own = windows.front().address_base;
   CoreMemory memory{.tile = core, .data = own};
   std::vector<std::pair<int64_t, int64_t>> taken = {{device.limits(core).memory_bytes, 0}};
   for (const Region& region : manifest.regions) {
+    if (holds_statics_of(region, manifest, core)) {
+      const auto window = std::ranges::find(windows, region.tile, &Window::tile);
+      ensure(window != windows.end(), "a core reaches its statics");
+      memory.data = window->address_base + region.address;
+      memory.data_bytes = region.bytes;
+      continue;
+    }
     if (region.tile != core) continue;
     taken.emplace_back(region.address, region.bytes);
     if (region.kind != RegionKind::Stack) continue;

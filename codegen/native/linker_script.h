@@ -13,7 +13,9 @@ struct CoreMemory {
   Tile tile;
   uint32_t stack = 0;  // it grows upwards
   int64_t stack_bytes = 0;
-  uint32_t data = 0;  // the longest range of the tile's memory that no region takes
+  // The range that the mapper set aside for statics, with the free memory around it if it is in the core's
+  // own tile; or the longest free range of that tile, if that is longer.
+  uint32_t data = 0;
   int64_t data_bytes = 0;
 };
 

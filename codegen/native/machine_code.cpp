@@ -103,8 +103,9 @@ class CoreBuilder {
       refuse({.id = "program-size",
               .message = format("the program of {} takes {}; a core holds {}", name_, counted(bytes, "byte"),
                                 grouped(room)),
-              .hint = instances_.size() > 1 ? "allow more columns, so that fewer kernels share the tile"
-                                            : "unroll less, or split the kernel in two"});
+              .hint = instances_.size() > 1
+                          ? "unroll less, or use fewer kernels or copies, so that fewer share the tile"
+                          : "unroll less, or split the kernel in two"});
     }
     return program_address(program_.tile, segment.p_vaddr);
   }
@@ -114,11 +115,11 @@ class CoreBuilder {
            "the linker obeys its script");
     const int64_t bytes = int64_t{segment.p_vaddr} + segment.p_memsz - memory_.data;
     if (bytes > memory_.data_bytes) {
-      refuse(
-          {.id = "data-size",
-           .message = format("the statics and constants of {} take {}; the longest free range there has {}",
-                             name_, counted(bytes, "byte"), grouped(memory_.data_bytes)),
-           .hint = "pass smaller blocks, or pass large tables to the kernel as arrays"});
+      refuse({.id = "data-size",
+              .message =
+                  format("the statics and constants of {} take {}; the range that is free for them has {}",
+                         name_, counted(bytes, "byte"), grouped(memory_.data_bytes)),
+              .hint = "pass smaller blocks, or pass large tables to the kernel as arrays"});
     }
     return address_of(
         *device_.resolve_memory(device_.core_windows(program_.tile), segment.p_vaddr, segment.p_memsz));

@@ -53,7 +53,8 @@ std::string place(std::string_view json, const PlaceOptions& options, const std:
   const int columns = options.columns.value_or(device.columns);
   check_columns(device, columns);
   const Netlist netlist = parse_netlist(json, origin, device);
-  const Layout layout = lay_out(netlist, device, {columns, options.seed, LayoutStyle::Bare, kBareEffort});
+  const Layout layout =
+      lay_out_or_advise(netlist, device, {columns, options.seed, LayoutStyle::Bare, kBareEffort});
 
   Json result = {
       {"placement", Json::object()}, {"nets", Json::object()}, {"stream_hops", layout.stream_hops}};

@@ -45,7 +45,8 @@ void Claims::add_node(int node) {
     const Claim claim{.name = &reservation.name,
                       .where = &described.where,
                       .slot_bytes = round_up(reservation.bytes, device_.vector_alignment),
-                      .object_bytes = reservation.bytes};
+                      .object_bytes = reservation.bytes,
+                      .is_reservation = true};
     if (is_loose(described, position)) {
       loose_.push_back({node, position, claim});
     } else {

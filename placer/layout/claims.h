@@ -60,6 +60,7 @@ struct Claim {
   int locks = 0;
   int64_t traffic = 0;
   Misfit misfit = Misfit::None;
+  bool is_reservation = false;
 
   Demand demand() const {
     const int inputs = channel == Direction::ToMemory ? 1 : 0;

@@ -263,21 +263,4 @@ std::optional<Diagnostic> find_shortfall(const Claims& claims, int columns) {
   return Counter(claims, columns).run();
 }
 
-void suggest_more_room(const Claims& claims, int columns, Diagnostic& diagnostic) {
-  const Device& device = claims.device();
-  if (columns < device.columns && !find_shortfall(claims, device.columns)) {
-    int enough = columns + 1;
-    while (find_shortfall(claims, enough)) ++enough;
-    diagnostic.hint = format("allow more columns (at least columns={}), or {}", enough, diagnostic.hint);
-    return;
-  }
-  for (const Device& other : Device::all()) {
-    if (other.columns <= device.columns || find_shortfall(Claims(claims.netlist(), other), other.columns))
-      continue;
-    diagnostic.hint = format("use the device \"{}\", which has {} columns, or {}", other.name, other.columns,
-                             diagnostic.hint);
-    return;
-  }
-}
-
 }  // namespace tilewright::layout

@@ -147,6 +147,9 @@ Diagnostic explain(const Shortage& shortage, const Device& device) {
                         resource == Resource::Memory ? " of buffers" : "", shortage.supplier,
                         grouped(shortage.tiles * supply(limits, resource))),
       .hint = std::string(wording.hint)};
+  // Smaller blocks do not shrink a stack, statics or a constant.
+  if (const Claim& largest = claims.front(); resource == Resource::Memory && largest.is_reservation)
+    diagnostic.hint = format("make '{}' smaller", *largest.name);
   if (resource == Resource::DescriptorPools) {
     diagnostic.message += format(", but in {} pools of {}, and each channel draws on one pool only",
                                  limits.descriptor_pools, limits.descriptors / limits.descriptor_pools);

@@ -25,16 +25,13 @@ constexpr int kMostJams = 6;
 
 std::optional<Diagnostic> prove_shortfall(const Claims& claims, int columns) {
   ensure(columns >= 1 && columns <= claims.device().columns, "the device has the columns asked for");
-  std::optional<Diagnostic> shortfall = find_shortfall(claims, columns);
-  if (shortfall) suggest_more_room(claims, columns, *shortfall);
-  return shortfall;
+  return find_shortfall(claims, columns);
 }
 
 [[noreturn]] void give_up(const Claims& claims, int columns, Diagnostic diagnostic) {
   diagnostic.message = format("no layout was found in {} of {}: in the closest, {}",
                               counted(columns, "column"), claims.device().name, diagnostic.message);
   diagnostic.notes.emplace_back("a layout may exist all the same: this is not proven");
-  suggest_more_room(claims, columns, diagnostic);
   throw MappingError(std::move(diagnostic), Certainty::NotFound);
 }
 
@@ -73,6 +70,31 @@ void steer_clear(const Fabric& fabric, const std::vector<Stream>& streams, const
   for (const int cut : cuts) ledger.discourage(cut);
 }
 
+bool is_laid_out(const Netlist& netlist, const Device& device, LayoutOptions options, int columns) {
+  options.columns = columns;
+  try {
+    lay_out(netlist, device, options);
+    return true;
+  } catch (const MappingError&) {
+    return false;
+  }
+}
+
+// Empty if there is none. Each device's full width is tried first, which spares a hopeless netlist the
+// others.
+std::string more_room(const Netlist& netlist, const Device& device, const LayoutOptions& options) {
+  if (options.columns < device.columns && is_laid_out(netlist, device, options, device.columns)) {
+    int enough = options.columns + 1;
+    while (enough < device.columns && !is_laid_out(netlist, device, options, enough)) ++enough;
+    return format("pass columns={}", enough);
+  }
+  for (const Device& other : Device::all()) {
+    if (other.columns > device.columns && is_laid_out(netlist, other, options, other.columns))
+      return format("use the device \"{}\" with all its {} columns", other.name, other.columns);
+  }
+  return "";
+}
+
 }  // namespace
 }  // namespace layout
 
@@ -81,7 +103,7 @@ void check_columns(const Device& device, int columns) {
   throw MappingError({.id = "bad-columns",
                       .message = format("{1} has {0} columns, so a design may use from 1 to {0}, not {2}",
                                         device.columns, device.name, columns),
-                      .hint = "leave it out, or choose a wider device"},
+                      .hint = "leave out `columns`"},
                      Certainty::Proven);
 }
 
@@ -115,6 +137,17 @@ Layout lay_out(const Netlist& netlist, const Device& device, const LayoutOptions
     Jam& jam = routing.jams.front();
     for (int& stream : jam.streams) stream = allocator.net_of(stream);
     give_up(claims, options.columns, explain_jam(fabric, netlist, jam));
+  }
+}
+
+Layout lay_out_or_advise(const Netlist& netlist, const Device& device, const LayoutOptions& options) {
+  try {
+    return lay_out(netlist, device, options);
+  } catch (const MappingError& error) {
+    Diagnostic diagnostic = error.diagnostic();
+    if (const std::string room = layout::more_room(netlist, device, options); !room.empty())
+      diagnostic.hint = format("{}, or {}", room, diagnostic.hint);
+    throw MappingError(std::move(diagnostic), error.certainty());
   }
 }
 

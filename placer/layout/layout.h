@@ -108,4 +108,8 @@ std::optional<Diagnostic> count_shortfall(const Netlist& netlist, const Device& 
 // The same inputs give the same layout on every machine.
 Layout lay_out(const Netlist& netlist, const Device& device, const LayoutOptions& options);
 
+// As `lay_out`. A refusal's hint starts with the nearest width or device in which a layout is found, if any
+// is.
+Layout lay_out_or_advise(const Netlist& netlist, const Device& device, const LayoutOptions& options);
+
 }  // namespace tilewright

@@ -20,10 +20,7 @@ struct CompileOptions {
 // Of the Design, only the graph and the mapping.
 Design place_recording(const Recording& recording, const CompileOptions& options) {
   const LongWork work;
-  if (options.copies == 1)
-    return {.graph = recording.graph, .mapping = map(*recording.graph, options.mapping)};
-  check_complete(*recording.graph);
-  return arrange(recording.graph, options.mapping, options.copies, {});
+  return place(recording.graph, options.mapping, options.copies);
 }
 
 Design compile_recording(const Recording& recording, const CompileOptions& options) {
@@ -31,10 +28,25 @@ Design compile_recording(const Recording& recording, const CompileOptions& optio
   return compile(recording.graph, options.mapping, options.copies);
 }
 
-std::string report_of(const std::string& graph, const std::vector<int64_t>& stack_needs,
+// A KernelMemory, in a form that pickles.
+using PlainNeed = std::tuple<int64_t, int64_t, int64_t, int>;
+
+std::vector<PlainNeed> plain_needs(const Recording& traced, const std::string& device) {
+  const LongWork work;
+  std::vector<PlainNeed> plain;
+  for (const auto& [stack, statics, constants, source] : memory_needs(*traced.graph, Device::named(device)))
+    plain.emplace_back(stack, statics, constants, source);
+  return plain;
+}
+
+std::string report_of(const std::string& graph, const std::vector<PlainNeed>& plain,
                       const CompileOptions& options) {
+  std::vector<KernelMemory> needs;
+  needs.reserve(plain.size());
+  for (const auto& [stack, statics, constants, source] : plain)
+    needs.push_back({stack, statics, constants, source});
   return report(arrange(std::make_shared<const Graph>(deserialize_graph(graph)), options.mapping,
-                        options.copies, stack_needs));
+                        options.copies, needs));
 }
 
 std::vector<std::pair<int, int>> tiles_of(const Design& design) {
@@ -104,10 +116,7 @@ void bind_codegen(py::module_ module) {
       .def("warnings", [](const Design& self) { return self.warnings; });
 
   module.def("serialize", [](const Recording& traced) { return py::bytes(serialize(*traced.graph)); });
-  module.def("stack_needs", [](const Recording& traced, const std::string& device) {
-    const LongWork work;
-    return stack_needs(*traced.graph, Device::named(device));
-  });
+  module.def("memory_needs", &plain_needs);
   module.def("report_of", &report_of, py::call_guard<LongWork>());
   module.def("place", &place_recording);
   module.def("compile", &compile_recording);

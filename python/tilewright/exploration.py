@@ -80,11 +80,11 @@ def _cells(report: dict[str, Any]) -> tuple[str, ...]:
     )
 
 
-def _evaluate(graph: bytes, stack_needs: list[int], options: dict[str, Any]) -> dict[str, Any]:
+def _evaluate(graph: bytes, needs: list[tuple[int, ...]], options: dict[str, Any]) -> dict[str, Any]:
     """One combination. It needs no compiler, cache or file, so any worker will do."""
     row = {**options, "options": options}
     try:
-        report = codegen.report_of(graph, stack_needs, compile_options(**options))
+        report = codegen.report_of(graph, needs, compile_options(**options))
     except MappingError as error:
         return row | {"fits": False, "reason": str(error), "estimate": None}
     return row | {"fits": True, "reason": None} | dict(json.loads(report))
@@ -135,7 +135,8 @@ def explore(
     recording.check_complete()
     graph = codegen.serialize(recording)
     needs = {
-        device: codegen.stack_needs(recording, device) for device in {each["device"] for each in combinations}
+        device: codegen.memory_needs(recording, device)
+        for device in {each["device"] for each in combinations}
     }
 
     with ExitStack() as cleanup:

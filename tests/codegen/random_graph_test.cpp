@@ -4,7 +4,10 @@
 #include <gtest/gtest.h>
 
 #include <functional>
+#include <nlohmann/json.hpp>
+#include <regex>
 
+#include "codegen/watchdog.h"
 #include "graph/tracer.h"
 #include "support/random.h"
 #include "tests/codegen/reference_run.h"
@@ -163,9 +166,11 @@ TEST(RandomGraphs, GiveThePlainResultAtEveryWidthOfBothDevices) {
     SCOPED_TRACE(format("seed {} on {} columns of {}", seed, width, device.name));
     try {
       const Graph graph = RandomCallgraph(seed).trace();
-      expect_plain_result(graph,
-                          {std::string(device.name), width > 0 ? std::optional(width) : std::nullopt, seed},
-                          trial % 7 == 0 ? 2 + trial % 3 : 1);
+      const Design design = expect_plain_result(
+          graph, {std::string(device.name), width > 0 ? std::optional(width) : std::nullopt, seed},
+          trial % 7 == 0 ? 2 + trial % 3 : 1);
+      EXPECT_GE(serial_seconds(design),
+                nlohmann::json::parse(report(design))["estimate"]["seconds"].get<double>());
       ++outcomes["ran"];
     } catch (const Error& error) {
       // A delayed use can leave a result unused in a short loop, and a write can be too long for a row.
@@ -177,6 +182,83 @@ TEST(RandomGraphs, GiveThePlainResultAtEveryWidthOfBothDevices) {
   }
   EXPECT_GT(outcomes["ran"], kGraphs * 2 / 3) << testing::PrintToString(outcomes);
   RecordProperty("outcomes", testing::PrintToString(outcomes));
+}
+
+struct Build {
+  Graph graph;
+  MappingOptions options;
+  int copies = 1;
+
+  std::optional<Diagnostic> refusal() const {
+    try {
+      arrange(std::make_shared<const Graph>(graph), options, copies, {});
+      return std::nullopt;
+    } catch (const MappingError& error) {
+      return error.diagnostic();
+    }
+  }
+
+  // Does what the hint says, as a reader would, and counts the kinds of advice.
+  void follow(const std::string& hint, std::map<std::string, int>& followed) {
+    std::smatch found;
+    const auto says = [&](const char* pattern) {
+      return std::regex_search(hint, found, std::regex(pattern)) && ++followed[pattern] > 0;
+    };
+    if (says("device=\"(\\w+)\"")) options.device = found[1];
+    if (says("columns=(\\d+)")) options.columns = std::stoi(found[1]);
+    if (says("replicate=(\\d+)")) copies = std::stoi(found[1]);
+    if (hint.find("leave out `columns`") != std::string::npos) options.columns.reset();
+    const auto is_named = [&](const Node& node) {
+      return found.str(1).find("'" + node.name + "'") != std::string::npos;
+    };
+    for (Node& node : graph.nodes) {
+      if (says("`tloc` of ([^`]*)") && is_named(node)) node.kernel.tile.reset();
+      if (says("`depth` of ([^`]*)") && is_named(node)) node.depth.reset();
+    }
+  }
+};
+
+// Narrow, often copied, and with pins and depths that nobody thought about.
+Build careless_build(uint64_t seed) {
+  Random random(seed);
+  Build build{RandomCallgraph(seed).trace(),
+              {"npu1", 1 + random.below(2), seed},
+              std::array{1, 1, 3, 8}[random.below(4)]};
+  check_complete(build.graph);
+  if (random.below(2) == 0) return build;
+  for (Node& node : build.graph.nodes) {
+    if (node.kind == NodeKind::PassThrough) node.depth = std::array{1, 60}[random.below(2)];
+    if (node.kind == NodeKind::Kernel && random.below(4) == 0)
+      node.kernel.tile = {random.below(5), 2 + random.below(2)};
+  }
+  return build;
+}
+
+TEST(RandomGraphs, BuildOnceTheHintOfTheirRefusalIsFollowed) {
+  constexpr int kGraphs = 60;
+  std::map<std::string, int> followed;
+  for (int trial = 0; trial < kGraphs; ++trial) {
+    const uint64_t seed = kGraphs * GTEST_FLAG_GET(random_seed) + trial;
+    SCOPED_TRACE(format("seed {}", seed));
+    Build build;
+    try {
+      build = careless_build(seed);
+    } catch (const GraphError&) {
+      continue;
+    }
+    const std::optional<Diagnostic> refusal = build.refusal();
+    if (!refusal) continue;
+    if (refusal->hint.find("it then fits") != std::string::npos) {
+      build.follow(refusal->hint, followed);
+      EXPECT_NO_THROW(expect_plain_result(build.graph, build.options, build.copies)) << refusal->str();
+    } else {
+      // A rewrite is advised only where the roomiest options fail too.
+      EXPECT_TRUE((Build{RandomCallgraph(seed).trace(), {"npu2", std::nullopt, seed}}.refusal()))
+          << refusal->str();
+    }
+  }
+  EXPECT_GE(followed.size(), 4) << testing::PrintToString(followed);
+  RecordProperty("followed", testing::PrintToString(followed));
 }
 
 }  // namespace

@@ -212,7 +212,7 @@ TEST_F(Shapes, ABlockThatNoTileHoldsIsRefusedWithAWayRound) {
   const Diagnostic error = refusal().diagnostic();
   EXPECT_EQ(error.id, "buffer-too-large");
   EXPECT_THAT(error.str(), HasSubstr("102,400 bytes"));
-  EXPECT_THAT(error.hint, HasSubstr("2 rows"));
+  EXPECT_THAT(error.hint, HasSubstr("4 rows"));
 }
 
 TEST_F(Shapes, ARefusalSaysWhetherItIsProven) {

@@ -113,8 +113,8 @@ def test_large_blocks_and_large_locals_find_room():
     np.testing.assert_array_equal(weighing().run(x, columns=1), x.sum(axis=2))
 
 
-def test_a_stack_that_is_pinned_too_small_is_a_warning():
-    with pytest.warns(tw.TilewrightWarning, match="locals of 'weigh.* has 1,024"):
+def test_a_stack_that_is_pinned_too_small_is_refused():
+    with pytest.raises(tw.KernelError, match="locals of 'weigh.* has stack=1024"):
         weighing(stack=1024).compile(noise(1, 128, 128, dtype=np.int16))
 
 

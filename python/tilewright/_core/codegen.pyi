@@ -34,8 +34,8 @@ class Design:
 def place(recording: Recording, options: CompileOptions, /) -> Design: ...
 def compile(recording: Recording, options: CompileOptions, /) -> Design: ...
 def serialize(recording: Recording, /) -> bytes: ...
-def stack_needs(recording: Recording, device: str, /) -> list[int]:
+def memory_needs(recording: Recording, device: str, /) -> list[tuple[int, ...]]:
     """Compiles the kernels."""
 
-def report_of(graph: bytes, stack_needs: list[int], options: CompileOptions, /) -> str:
-    """The report that `compile` would give, from what `serialize` and `stack_needs` gave."""
+def report_of(graph: bytes, needs: list[tuple[int, ...]], options: CompileOptions, /) -> str:
+    """The report that `compile` would give, from what `serialize` and `memory_needs` gave."""

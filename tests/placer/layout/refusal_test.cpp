@@ -15,7 +15,7 @@ std::string refusal(const Sketch& sketch, int columns, Certainty certainty = Cer
   const Device& device = Device::named("npu1");
   EXPECT_EQ(count_shortfall(sketch.netlist, device, columns).has_value(), certainty == Certainty::Proven);
   try {
-    lay_out(sketch.netlist, device, {.columns = columns});
+    lay_out_or_advise(sketch.netlist, device, {.columns = columns});
   } catch (const MappingError& error) {
     EXPECT_EQ(error.certainty(), certainty);
     return error.what();

@@ -1,0 +1,27 @@
+// In: a request that was refused, and a way to try others. Out: the same error, with a hint that was tried.
+//
+// The changes on offer leave the callgraph as it is: more columns, fewer copies, no pin, no pinned depth, a
+// wider device. All are made at once, and then as many as can be are taken back. So a design that none of
+// them helps costs one more attempt, and keeps the hint that it had.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "graph/graph.h"
+#include "placer/mapping.h"
+
+namespace tilewright {
+
+struct Request {
+  std::shared_ptr<const Graph> graph;  // as traced
+  MappingOptions options;
+  int copies = 1;
+};
+
+// Gives the columns that the design takes, or throws MappingError.
+using TryRequest = std::function<int(const Request&)>;
+
+MappingError with_remedy(const MappingError& error, const Request& refused, const TryRequest& attempt);
+
+}  // namespace tilewright

@@ -1,0 +1,85 @@
+#include "codegen/watchdog.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "device/driver.h"
+#include "simulator/chip_pace.h"
+#include "support/format.h"
+
+namespace tilewright {
+namespace {
+
+// Of all the firings of a node. One that declares none is charged for storing every buffer.
+double cycles_of(const Schedule& schedule, int kernel, const Timing& timing) {
+  const Node& node = schedule.graph->nodes[kernel];
+  int64_t bytes = 0;
+  for (const NodePort& port : node.inputs) bytes += port.type.bytes();
+  for (const NodePort& port : node.outputs) bytes += port.type.bytes();
+  double cycles = 0;
+  for (const int step : schedule.firings[kernel]) {
+    const int64_t declared = schedule.form(step).cycles;
+    cycles += static_cast<double>(declared > 0 ? declared : 1 + bytes / timing.store_bytes_per_cycle);
+  }
+  return cycles;
+}
+
+// The line of the kernel that works longest.
+SourceLocation busiest_line(const Mapping& mapping, const Timing& timing) {
+  const Graph& graph = mapping.plan.graph();
+  int line = graph.forms.front().line;
+  double most = 0;
+  for (int node = 0; node < std::ssize(graph.nodes); ++node) {
+    const double cycles = graph.is_kernel(node) ? cycles_of(*mapping.schedule, node, timing) : 0;
+    if (cycles <= most) continue;
+    most = cycles;
+    line = graph.nodes[node].line;
+  }
+  return graph.lines[line];
+}
+
+}  // namespace
+
+double serial_seconds(const Design& design) {
+  const Mapping& mapping = design.mapping;
+  const Timing timing = Timing::of(*mapping.device);
+  double cycles = 0;
+  for (const std::vector<int>& core : mapping.plan.cores) {
+    for (const int kernel : core) cycles += cycles_of(*mapping.schedule, kernel, timing);
+  }
+  for (size_t index = 0; const Flow& flow : mapping.plan.flows) {
+    // Each end is charged for the bytes, and for filling the whole route once for each piece that it moves.
+    const int64_t crossing = std::ssize(mapping.layout.nets[index++].route) * timing.switch_cycles;
+    const auto cost_at = [&](const Terminal& end) {
+      return flow.bytes() / timing.stream_bytes_per_cycle +
+             crossing * (std::ssize(flow.parts) + std::ssize(end.legs));
+    };
+    int64_t each = cost_at(flow.source);
+    for (const Terminal& sink : flow.sinks) each += cost_at(sink);
+    cycles += static_cast<double>(each) * flow.objects;
+  }
+  // No instruction costs more than one that starts a channel's first task.
+  const int slowest = timing.mask_write_cycles + timing.read_task_cycles + timing.first_read_task_cycles;
+  cycles += static_cast<double>(design.bundle.instructions.size()) * slowest;
+  return timing.launch_seconds + cycles / (timing.clock_mhz * 1e6);
+}
+
+std::optional<Diagnostic> watchdog_warning(const Design& design) {
+  if (serial_seconds(design) <= kWatchdogSeconds) return std::nullopt;
+  const TimedCall call = time_call(design.bundle, 0);
+  const double seconds =
+      call.timing.launch_seconds + static_cast<double>(call.cycles) / (call.timing.clock_mhz * 1e6);
+  if (seconds <= kWatchdogSeconds) return std::nullopt;
+  return Diagnostic{
+      .id = "watchdog",
+      .message =
+          format("one call of '{}' is estimated at {:.2f} s, and the NPU's driver may stop a call after {} s",
+                 design.graph->name, seconds, kWatchdogSeconds),
+      .where = busiest_line(design.mapping, call.timing),
+      .notes = {"the simulator has no such limit"},
+      .hint = format("build it for 1/{} of the work or less, and call it that many times",
+                     static_cast<int64_t>(std::floor(seconds / kWatchdogSeconds)) + 1),
+      .severity = Severity::Warning};
+}
+
+}  // namespace tilewright

@@ -1,0 +1,32 @@
+// What a kernel's code needs of tile memory, beside its buffers. The placer knows no compiler, so it is told.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "graph/graph.h"
+
+namespace tilewright {
+
+inline constexpr int64_t kDefaultStackBytes = 1024;
+
+struct KernelMemory {
+  int64_t stack_bytes = kDefaultStackBytes;  // unless the kernel has a `stack_bytes` of its own
+  int64_t static_bytes = 0;                  // writable
+  int64_t constant_bytes = 0;
+  int source = -1;  // on one core, instances of a source without writable statics share its constants
+};
+
+// One for each node of the graph as it was traced. Empty stands for the defaults.
+using MemoryNeeds = std::span<const KernelMemory>;
+
+// Of a core that runs these nodes: the largest of their stacks.
+int64_t stack_bytes(const Graph& graph, std::span<const int> kernels, MemoryNeeds needs);
+
+// Of a core that runs these nodes: the one range that holds their statics and constants. 0 if they have none.
+int64_t statics_bytes(const Graph& graph, std::span<const int> kernels, MemoryNeeds needs);
+
+// Of that range, what is kept for the tables of the core's own program, which are linked with the statics.
+inline constexpr int64_t kCoreTableBytes = 256;
+
+}  // namespace tilewright
