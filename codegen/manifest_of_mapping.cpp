@@ -113,6 +113,10 @@ Manifest manifest_of(const Mapping& mapping) {
     manifest.buffers.push_back(
         {buffer.name, buffer.label, buffer.type, buffer.bytes_read, buffer.bytes_written, index});
   }
+  for (int index = 0; const HostBuffer& buffer : graph.buffers) {
+    if (std::ranges::count(graph.call_order, index++) == 0 && !buffer.label.empty())
+      manifest.unused_arguments.push_back(buffer.label);
+  }
   add_cores(manifest, mapping);
   add_rings(manifest, mapping);
   return manifest;
