@@ -76,7 +76,14 @@ bool is_row_wise(std::span<const NodePort> ports, int64_t rows) {
 
 std::string advise_blocks(std::span<const NodePort> inputs, std::span<const NodePort> outputs, int64_t room) {
   std::vector<NodePort> ports(inputs.begin(), inputs.end());
-  ports.insert(ports.end(), outputs.begin(), outputs.end());
+  for (const NodePort& output : outputs) {
+    ports.push_back(output);
+    // A result that is given as a flat size is taken to have the rows of the first input.
+    const std::vector<int64_t>& lead = ports.front().type.shape;
+    std::vector<int64_t>& shape = ports.back().type.shape;
+    if (lead.size() > 1 && shape.size() == 1 && shape[0] > lead[0] && shape[0] % lead[0] == 0)
+      shape = {lead[0], shape[0] / lead[0]};
+  }
   const std::string goal = format("smaller blocks, of at most {} in one call", counted(room, "byte"));
 
   const NodePort& first = ports.front();

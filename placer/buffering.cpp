@@ -56,7 +56,9 @@ std::vector<Time> needed_times(const Terminal& sink, std::span<const Time> arriv
                   counted(backlog, "block"), counted(waiting.bytes(), "byte"), waiting.source.name, sink.name,
                   device.columns, device.name, grouped(backlog - excess)),
        .where = plan.graph().lines[sink.line],
-       .hint = format("write the blocks to a host array and read them back{}",
+       .hint = format("write each block to {}{}",
+                      sink.site == Site::Host ? format("'{}' as soon as it is made", sink.name)
+                                              : "a host array as soon as it is made, and read it back",
                       has_memory ? ", or pass fewer and larger ones" : "")},
       Certainty::NotFound);
 }

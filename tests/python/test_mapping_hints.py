@@ -66,16 +66,17 @@ def test_more_columns_are_advised_where_they_would_do():
     app_of(callgraph).compile(noise(8, 64), **options_in(hint))
 
 
-def test_fewer_copies_are_advised_where_they_would_do():
-    add = adder(stateless=True)
+@pytest.mark.parametrize(("copies", "error_id"), [(16, "dma-channels"), (32, "host-order")])
+def test_fewer_copies_are_advised_where_they_would_do(copies, error_id):
+    add, stage = adder(stateless=True), tw.MTPassThrough()
 
     def callgraph(x):
         for r in range(len(x) - 1):
-            x[r + 1] = add(x[r], 64, 1)
+            x[r + 1] = stage(add(x[r], 64, 1))
 
-    hint = refusal(app_of(callgraph), noise(50, 64), replicate=16).hint
-    assert options_in(hint).keys() == {"replicate"}
-    app_of(callgraph).compile(noise(50, 64), **options_in(hint))
+    error = refusal(app_of(callgraph), noise(50, 64), replicate=copies)
+    assert (error.id, options_in(error.hint).keys()) == (error_id, {"replicate"})
+    app_of(callgraph).compile(noise(50, 64), **options_in(error.hint))
 
 
 def test_only_the_pin_that_is_in_the_way_is_named():
@@ -96,14 +97,11 @@ def skip(through_host):
     add, mix = adder(), tw.Kernel(MIX, outputs={"out": "a"})
 
     def callgraph(x, spare, out):
-        made = [add(row, row.nbytes, 1) for row in x]
-        last = made[-1]
-        if through_host:
-            for r, row in enumerate(made):
-                spare[r] = row
-            made, last = spare, spare[-1]
+        made = spare if through_host else [None] * len(x)
+        for r, row in enumerate(x):
+            made[r] = add(row, row.nbytes, 1)
         for r in range(len(x)):
-            out[r] = mix(made[r], last, x[r].nbytes)
+            out[r] = mix(made[r], made[-1], x[r].nbytes)
 
     return app_of(callgraph)
 
