@@ -84,7 +84,7 @@ std::string advise_blocks(std::span<const NodePort> inputs, std::span<const Node
     if (lead.size() > 1 && shape.size() == 1 && shape[0] > lead[0] && shape[0] % lead[0] == 0)
       shape = {lead[0], shape[0] / lead[0]};
   }
-  const std::string goal = format("smaller blocks, of at most {} in one call", counted(room, "byte"));
+  std::string goal = format("smaller blocks, of at most {} in one call", counted(room, "byte"));
 
   const NodePort& first = ports.front();
   if (const auto& shape = first.type.shape; !shape.empty() && is_row_wise(ports, shape[0])) {

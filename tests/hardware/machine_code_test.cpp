@@ -95,6 +95,15 @@ TEST_F(MachineCode, RefusesStaticsThatDoNotFit) {
   EXPECT_THAT(error.message, HasSubstr("has " + grouped(kFreeBytes)));
 }
 
+TEST_F(MachineCode, PutsStaticsWhereTheMapperSetThemAside) {
+  original.manifest.regions.push_back({"add_0 statics", RegionKind::Statics, {0, 3}, 64, 65'280});
+  build("*(int*)arguments[1] = table[*(int*)arguments[0]];", "const int table[16000] = {1, 0x51C0FFEE};");
+  const auto& data = std::get<BlockWrite>(bundle.configuration[1]);
+  EXPECT_EQ(data.address, 0x300000 + 64);
+  EXPECT_THAT(data.words, testing::Contains(kMark).Times(1));
+  EXPECT_THAT(validate(write_xclbin(bundle)), IsEmpty());
+}
+
 TEST_F(MachineCode, AddsUpTheStackAlongChainsOfCalls) {
   const std::string functions = R"(
     template <int N> __attribute__((noinline)) void leaf() { volatile char locals[600]; locals[locals[0]] = N; }
