@@ -98,6 +98,18 @@ def test_returned_values_are_results():
     assert (first == 1).all() and (second == 9).all()
 
 
+def test_unused_parameters_take_no_place_but_may_be_named():
+    x, out = words(5), words(0)
+    with design_of(lambda x, unused: tw.MTPassThrough(x), x, out).load() as runner:
+        runner.call(x, out)
+        assert (out == 5).all()
+        runner.call(x=words(6), unused=x, result=out)
+        assert (out == 6).all() and (x == 5).all()
+    with design_of(lambda unused, x: tw.MTPassThrough(x), out, x).load() as runner:
+        assert refusal(runner.call, out, x).id == "call-order"
+    assert (x == 5).all()
+
+
 def test_awkward_parameter_names():
     def starred(*arrays):
         arrays[0][:] = sub(arrays[2], arrays[1])
