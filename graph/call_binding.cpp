@@ -11,6 +11,10 @@ namespace {
 constexpr const char* kTracedNumberNote =
     "an element of a traced array has no value yet, so only a pointer parameter can take it";
 
+bool is_element(const CallArgument& argument) {
+  return argument.kind == ArgumentKind::Element || argument.kind == ArgumentKind::ZeroRankArray;
+}
+
 class Binder {
  public:
   Binder(const Callee& callee, std::span<const CallArgument> arguments)
@@ -86,8 +90,7 @@ class Binder {
     };
     if (found == callee_.parameters.end()) refuse_keyword("it has no such parameter");
     if (is_declared_output(parameter)) refuse_keyword("that is an output, which the call returns");
-    if (argument.kind != ArgumentKind::Element &&
-        found->is_buffer == (argument.kind == ArgumentKind::Scalar)) {
+    if (!is_element(argument) && found->is_buffer == (argument.kind == ArgumentKind::Scalar)) {
       refuse_keyword(found->is_buffer ? "that is a pointer, and it was given a number"
                                       : "that is a number, and it was given an array");
     }
@@ -98,17 +101,21 @@ class Binder {
     const std::vector<int> pointers = open_parameters(true);
     const std::vector<int> numbers = open_parameters(false);
     const auto may_be_number = [](const CallArgument& argument) {
-      return argument.keyword.empty() &&
-             (argument.kind == ArgumentKind::Scalar || argument.kind == ArgumentKind::Element);
+      return argument.keyword.empty() && (argument.kind == ArgumentKind::Scalar || is_element(argument));
     };
     int64_t surplus = std::ranges::count_if(arguments_, may_be_number) - std::ssize(numbers);
+    std::vector<bool> is_spare(arguments_.size());
+    for (const ArgumentKind kind : {ArgumentKind::ZeroRankArray, ArgumentKind::Element}) {
+      for (size_t i = 0; i < arguments_.size(); ++i) {
+        if (arguments_[i].keyword.empty() && arguments_[i].kind == kind) is_spare[i] = surplus-- > 0;
+      }
+    }
     std::vector<int> buffers;
     std::vector<int> scalars;
     for (int index = 0; index < std::ssize(arguments_); ++index) {
       const CallArgument& argument = arguments_[index];
       if (!argument.keyword.empty()) continue;
-      const bool is_spare = argument.kind == ArgumentKind::Element && surplus-- > 0;
-      (may_be_number(argument) && !is_spare ? scalars : buffers).push_back(index);
+      (may_be_number(argument) && !is_spare[index] ? scalars : buffers).push_back(index);
     }
     check_buffer_count(std::ssize(buffers), pointers);
     check_scalar_count(std::ssize(scalars), numbers);

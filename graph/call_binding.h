@@ -19,7 +19,8 @@ enum class ArgumentKind : uint8_t {
   Buffer,
   Scalar,
   Element,        // of an array: a number, or a one-element buffer where there are numbers to spare
-  TracedElement,  // likewise, but with no value yet, so always a buffer
+  ZeroRankArray,  // likewise, and the first to be spared
+  TracedElement,  // one with no value yet, so always a buffer
   Unusable,
 };
 

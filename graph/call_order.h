@@ -1,5 +1,4 @@
-// In: a traced Graph. Out: its `call_order`, by Riallto's rule, and a warning if that is not the order of the
-// callgraph's parameters.
+// In: a traced Graph. Out: its `call_order`, by Riallto's rule.
 #pragma once
 
 #include "graph/graph.h"

@@ -73,7 +73,15 @@ void check_transfers(const Graph& graph) {
   });
 }
 
-void check_results_are_used(const Graph& graph) {
+constexpr const char* kRebindingNote =
+    "`out = k(x)` and `out = [y]` only rebind a name; they write nothing to the array";
+
+std::string result_name(const Node& node, int port) {
+  return node.kind == NodeKind::Split ? format("piece {} of '{}'", port, node.name)
+                                      : format("'{}' of '{}'", node.outputs[port].name, node.name);
+}
+
+void check_ports_are_used(const Graph& graph) {
   std::set<std::pair<int, int>> used;
   for (const StepForm& form : graph.forms) {
     for (const Operand& operand : form.operands) {
@@ -84,20 +92,61 @@ void check_results_are_used(const Graph& graph) {
     const Node& node = graph.nodes[index];
     for (int port = 0; port < std::ssize(node.outputs); ++port) {
       if (used.contains({index, port})) continue;
-      const std::string result =
-          node.kind == NodeKind::Split ? format("piece {}", port) : format("'{}'", node.outputs[port].name);
-      throw GraphError(
-          {.id = "unused-result",
-           .message = format("{} of '{}' goes nowhere, so it either has no inputs or output objfifos", result,
-                             node.name),
-           .where = graph.lines[node.line],
-           .notes = {"`out = k(x)` and `out = [y]` only rebind a name; they write nothing to the array"},
-           .hint = "write `out[:] = ...`, return the result, or pass it to another kernel"});
+      throw GraphError({.id = "unused-result",
+                        .message = format("{} goes nowhere, so it either has no inputs or output objfifos",
+                                          result_name(node, port)),
+                        .where = graph.lines[node.line],
+                        .notes = {kRebindingNote},
+                        .hint = "write `out[:] = ...`, return the result, or pass it to another kernel"});
     }
   }
 }
 
+// Dropping a result is fine, as when a filter fills its lines, and so is ignoring an argument. Both at once
+// are the mark of `out = k(x)`.
+void check_no_result_is_lost(const Graph& graph) {
+  const auto untouched = std::ranges::find_if(graph.buffers, [](const HostBuffer& buffer) {
+    return buffer.bytes_read == 0 && buffer.bytes_written == 0 && buffer.type.bytes() > 0;
+  });
+  if (untouched == graph.buffers.end()) return;
+
+  std::vector<std::vector<bool>> is_used;  // by node, and then by firing and port
+  is_used.reserve(graph.nodes.size());
+  for (const Node& node : graph.nodes) is_used.emplace_back(node.firings * node.outputs.size());
+  graph.for_each_step([&](const Step& step) {
+    for (size_t i = 0; i < step.positions.size(); ++i) {
+      const Operand& operand = step.form.operands[i];
+      if (operand.origin != Origin::Result) continue;
+      const int64_t ports = std::ssize(graph.nodes[operand.source].outputs);
+      is_used[operand.source][step.positions[i] * ports + operand.port] = true;
+    }
+  });
+  std::vector<size_t> next(graph.nodes.size());
+  graph.for_each_step([&](const Step& step) {
+    const int index = step.form.node;
+    if (index == StepForm::kHostWrite) return;
+    for (int port = 0; port < std::ssize(graph.nodes[index].outputs); ++port) {
+      if (is_used[index][next[index]++]) continue;
+      throw GraphError(
+          {.id = "unused-result",
+           .message = format("{} goes nowhere from this call, and '{}' is never read or written",
+                             result_name(graph.nodes[index], port), untouched->shown_name()),
+           .where = graph.lines[step.form.line],
+           .notes = {kRebindingNote},
+           .hint =
+               format("write `{0}[:] = ...`; or, if the result is not wanted, do not pass '{0}' as an array",
+                      untouched->shown_name())});
+    }
+  });
+}
+
 }  // namespace
+
+std::string HostBuffer::shown_name() const {
+  if (!label.empty()) return label;
+  if (is_argument) return format("argument {}", position + 1);
+  return position < 0 ? "result" : format("result_{}", position);
+}
 
 void Graph::for_each_step(const std::function<void(const Step&)>& visit) const {
   int64_t time = 0;
@@ -115,7 +164,8 @@ void check_complete(const Graph& graph) {
          .hint = "call a kernel or a memory-tile operation on the callgraph's arguments"});
   }
   check_transfers(graph);
-  check_results_are_used(graph);
+  check_ports_are_used(graph);
+  check_no_result_is_lost(graph);
   if (std::ranges::none_of(graph.buffers,
                            [](const HostBuffer& buffer) { return buffer.bytes_written > 0; })) {
     throw GraphError({.id = "unused-result",

@@ -27,8 +27,10 @@ struct HostBuffer {
   bool is_argument = true;
   int64_t bytes_read = 0;  // one past the last byte read; 0 if none is
   int64_t bytes_written = 0;
+  int position = 0;  // among the arguments, or among the returned values; -1 for the only returned value
 
-  const std::string& shown_name() const { return label.empty() ? name : label; }
+  // For messages: the label, or else "argument 2", "result" or "result_1".
+  std::string shown_name() const;
 };
 
 // One kernel object of the user's. However often it is called, it is one node on one tile.

@@ -29,7 +29,7 @@ TILEWRIGHT_FIELDS(KernelSource, text, path, entry, boilerplate, defines, include
                   template_arguments)
 TILEWRIGHT_FIELDS(KernelType, source, parameters)
 TILEWRIGHT_FIELDS(KernelInstance, type, name, tile, stack_bytes, stateless, overwrites, size_parameters)
-TILEWRIGHT_FIELDS(HostBuffer, name, label, type, is_argument, bytes_read, bytes_written)
+TILEWRIGHT_FIELDS(HostBuffer, name, label, type, is_argument, bytes_read, bytes_written, position)
 TILEWRIGHT_FIELDS(NodePort, name, type, parameter)
 TILEWRIGHT_FIELDS(ScalarPort, parameter, first_bits, varies)
 TILEWRIGHT_FIELDS(Node, kind, name, line, inputs, outputs, firings, kernel, scalars, depth, copy_of)

@@ -20,7 +20,6 @@ std::vector<ArrayType> split_types(ArrayType whole, int pieces) {
          .hint = "pad or reshape the array, or pass slices of it to the kernels"});
   }
   whole.shape[0] /= pieces;
-  if (whole.shape[0] == 1 && whole.shape.size() > 1) whole.shape.erase(whole.shape.begin());
   return {static_cast<size_t>(pieces), whole};
 }
 
@@ -106,14 +105,6 @@ void check_write_size(const ArrayType& from, const ArrayType& to) {
                                         counted(from.bytes(), "byte"), to.str(), counted(to.bytes(), "byte")),
                       .hint = "make the sizes equal: a write neither broadcasts nor converts"});
   }
-}
-
-bool is_reinterpreted(const ArrayType& from, const ArrayType& to) {
-  if (from.dtype == to.dtype || from.item_bytes == 1 || to.item_bytes == 1) return false;
-  const auto holds_floats = [](const ArrayType& type) {
-    return type.dtype.find("float") != std::string::npos;
-  };
-  return holds_floats(from) || holds_floats(to);
 }
 
 void check_same_ports(const Node& node, std::span<const NodePort> inputs, std::span<const NodePort> outputs) {

@@ -24,10 +24,6 @@ void check_extent(const Node& node, const Parameter& parameter, const ArrayType&
 
 void check_write_size(const ArrayType& from, const ArrayType& to);
 
-// Whether copying the bytes turns floats into another type, or the reverse. Arrays of bytes stand for any
-// type.
-bool is_reinterpreted(const ArrayType& from, const ArrayType& to);
-
 // A later call has the ports of the first, and blocks of the same sizes.
 void check_same_ports(const Node& node, std::span<const NodePort> inputs, std::span<const NodePort> outputs);
 

@@ -8,6 +8,8 @@
 #include <utility>
 
 #include "graph/call_order.h"
+#include "graph/dtype_rules.h"
+#include "graph/firings_macro.h"
 #include "graph/port_rules.h"
 #include "support/format.h"
 
@@ -61,8 +63,9 @@ struct Tracer::State {
   std::string form_key;  // kept for its capacity
   std::unordered_map<std::string, int> constant_indices;
   std::set<std::string> names;
-  std::set<int> warned_lines;
   int memory_nodes = 0;
+  int argument_count = 0;
+  int result_count = 0;
   std::vector<int64_t> last_write;  // the time, for each host buffer
 
   int intern(const SourceLocation& where) {
@@ -98,6 +101,7 @@ struct Tracer::State {
   Value add_buffer(ArrayType type, std::string label, bool is_argument) {
     const int index = static_cast<int>(graph.buffers.size());
     graph.buffers.push_back({format("itbuffer_{}", index), std::move(label), type, is_argument});
+    graph.buffers.back().position = is_argument ? argument_count++ : result_count++;
     names.insert(graph.buffers.back().name);
     last_write.push_back(-1);
     return {clock, Origin::Host, index, std::move(type)};
@@ -226,17 +230,6 @@ struct Tracer::State {
     return draft;
   }
 
-  void warn_if_reinterpreted(const Value& destination, const Value& value, int line) {
-    if (!is_reinterpreted(value.type(), destination.type()) || !warned_lines.insert(line).second) return;
-    graph.warnings.push_back({.id = "write-dtype",
-                              .message = format("a result of {} is written to an array of {}",
-                                                value.type().dtype, destination.type().dtype),
-                              .where = graph.lines[line],
-                              .notes = {"its bytes are copied, where NumPy would convert its values"},
-                              .hint = "give the array the result's dtype, or convert in the kernel",
-                              .severity = Severity::Warning});
-  }
-
   void finish_write(Draft draft, const Value& destination) {
     add_operand(draft, destination, destination.pattern());
     record(std::move(draft));
@@ -318,6 +311,7 @@ std::vector<Value> Tracer::call(NodeId kernel, const std::vector<Argument>& argu
       const auto* input = std::get_if<Value>(&arguments[i]);
       if (input != nullptr) state_->add_input(draft, *input, true);
       const ArrayType& type = input != nullptr ? input->type() : std::get<ArrayType>(arguments[i]);
+      check_pointer_dtype(node.name, parameter, type, input == nullptr);
       check_extent(node, parameter, type);
       (input != nullptr ? call.inputs : call.outputs).push_back({parameter.name, type, i});
     }
@@ -355,8 +349,8 @@ void Tracer::write(const Value& destination, const Value& value, Line line) {
            .hint = "assign to a slice of the argument itself, or join results with MTConcat"},
           Builtin::Type);
     }
+    check_write_dtype(value.type(), destination.type());
     check_write_size(value.type(), destination.type());
-    state_->warn_if_reinterpreted(destination, value, line_index);
     state_->finish_write(std::move(draft), destination);
   });
 }
@@ -377,7 +371,10 @@ std::optional<int> Tracer::index_of(NodeId node) const { return state_->declarat
 Graph Tracer::finish() && {
   Graph graph = std::move(state_->graph);
   graph.steps = std::move(state_->folder).finish();
+  if (state_->result_count == 1)
+    std::ranges::find(graph.buffers, false, &HostBuffer::is_argument)->position = -1;
   set_call_order(graph);
+  define_firings(graph);
   return graph;
 }
 

@@ -58,7 +58,7 @@ class Tracer {
   // Fires a memory-tile node, and returns its outputs.
   std::vector<Value> buffer(NodeId node, const std::vector<Value>& inputs, Line line = {});
 
-  // destination[...] = value. The two need only have the same number of bytes.
+  // destination[...] = value. The two need the same number of bytes, and dtypes that agree on them.
   void write(const Value& destination, const Value& value, Line line = {});
   // Sends `value` to a new host buffer of its own type, and returns that.
   Value result(const Value& value, Line line = {});

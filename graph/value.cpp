@@ -185,6 +185,33 @@ Value Value::windows(size_t axis, int64_t size) const {
   return view;
 }
 
+Value Value::view(std::string dtype, int64_t item_bytes) const {
+  Value viewed = *this;
+  viewed.type_ = {type_.shape, std::move(dtype), item_bytes};
+  if (item_bytes == type_.item_bytes) return viewed;
+
+  const auto refuse = [&](std::string_view reason, std::string hint) {
+    throw GraphError({.id = "view-dtype",
+                      .message = format("cannot view {} as {}: {}", type_.str(), viewed.type_.dtype, reason),
+                      .hint = std::move(hint)});
+  };
+  if (type_.shape.empty()) refuse("it has no axis to resize", "reshape it to (1,) first");
+  const int64_t row_bytes = type_.shape.back() * type_.item_bytes;
+  if (item_bytes < 1 || row_bytes % item_bytes != 0) {
+    refuse(format("its last axis has {}, which is no multiple of {}", counted(row_bytes, "byte"), item_bytes),
+           "reshape or slice it first");
+  }
+  viewed.type_.shape.back() = row_bytes / item_bytes;
+  viewed.strides_.back() = item_bytes;
+  if (type_.shape.back() > 1 && strides_.back() != type_.item_bytes) {
+    if (!copied_at_) refuse("its last axis is not contiguous", "take the view first, or take it of a copy()");
+    viewed.gathered_ = pattern();
+    viewed.offset_ = 0;
+    viewed.strides_ = contiguous_strides(viewed.type_);
+  }
+  return viewed;
+}
+
 Value Value::copy() const {
   Value copied = *this;
   copied.copied_at_ = copied_at_.value_or(*clock_);

@@ -46,6 +46,8 @@ class Value {
   // As NumPy's sliding_window_view: `axis` counts the windows, which lie along a new last axis. It cannot be
   // written.
   Value windows(size_t axis, int64_t size) const;
+  // As NumPy's view: the same bytes as another dtype. A new item size changes the last axis.
+  Value view(std::string dtype, int64_t item_bytes) const;
   // As NumPy's copy: it cannot be written, nor read once its buffer has been written.
   Value copy() const;
 

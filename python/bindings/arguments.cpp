@@ -94,6 +94,7 @@ Given classify(py::handle object) {
     const bool is_plain =
         PyLong_Check(object.ptr()) || (PyFloat_Check(object.ptr()) && !is_numpy_scalar(object));
     given.kind = is_plain ? ArgumentKind::Scalar : ArgumentKind::Element;
+    if (!is_plain && py::isinstance<py::array>(object)) given.kind = ArgumentKind::ZeroRankArray;
     given.number = *number;
   } else if (py::isinstance<py::array>(object)) {
     const auto array = py::reinterpret_borrow<py::array>(object);
@@ -132,16 +133,17 @@ py::object to_python(const Number& number) {
 }
 
 ArrayType type_of(const py::array& array) {
-  const py::dtype dtype = array.dtype();
+  return type_of(array.dtype(), {array.shape(), array.shape() + array.ndim()});
+}
+
+ArrayType type_of(const py::dtype& dtype, std::vector<int64_t> shape) {
   if (dtype.attr("hasobject").cast<bool>() || !dtype.attr("isnative").cast<bool>() || dtype.itemsize() == 0) {
     refuse({.id = "array-dtype",
             .message = format("a kernel cannot read an array of dtype {}", std::string(py::str(dtype))),
             .hint = "convert it with astype() to numbers in this machine's byte order"},
            Builtin::Type);
   }
-  return {{array.shape(), array.shape() + array.ndim()},
-          dtype.attr("name").cast<std::string>(),
-          dtype.itemsize()};
+  return {std::move(shape), dtype.attr("name").cast<std::string>(), dtype.itemsize()};
 }
 
 py::object numpy(const char* name) { return py::module_::import("numpy").attr(name); }

@@ -36,6 +36,7 @@ py::object to_python(const Number& number);
 
 // Refuses what a kernel would misread: Python objects, and numbers in a foreign byte order.
 ArrayType type_of(const py::array& array);
+ArrayType type_of(const py::dtype& dtype, std::vector<int64_t> shape);
 py::object numpy(const char* name);
 std::string type_name(py::handle object);
 

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "graph/dtype_rules.h"
 #include "graph/port_rules.h"
 #include "kernels/kernel.h"
 #include "python/bindings/arguments.h"
@@ -42,6 +43,20 @@ py::list buffers_of(const Recording& recording) {
   return buffers;
 }
 
+// For each kernel and each of its firings, the types of the inputs. Firings of one form share their list.
+py::list firing_types_of(const Recording& recording) {
+  const Graph& graph = *recording.graph;
+  std::vector<py::list> forms(graph.forms.size());
+  for (size_t form = 0; form < forms.size(); ++form) {
+    for (const Operand& operand : graph.forms[form].operands) forms[form].append(described(operand.type));
+  }
+  std::vector<py::list> firings(graph.nodes.size());
+  graph.for_each_step([&](const Step& step) {
+    if (graph.is_kernel(step.form.node)) firings[step.form.node].append(forms[step.form_index]);
+  });
+  return py::cast(firings);
+}
+
 // What a model gets for an argument: an array of its own, or the number as the C type holds it.
 py::object parameter_value(const Parameter& parameter, py::handle object, const std::string& owner) {
   const Given given = classify(object);
@@ -53,9 +68,41 @@ py::object parameter_value(const Parameter& parameter, py::handle object, const 
       return to_python(decode_scalar(*parameter.element, bits));
     }
     const py::array array =
-        given.proxy != nullptr ? py::array(object.attr("array")) : array_for(parameter, given, owner);
-    check_extent({.name = owner}, parameter, type_of(array));
+        given.proxy != nullptr ? given.proxy->view_of(given.proxy->data) : array_for(parameter, given, owner);
+    const ArrayType type = type_of(array);
+    check_pointer_dtype(owner, parameter, type, false);
+    check_extent({.name = owner}, parameter, type);
     return array.attr("copy")();
+  });
+}
+
+std::optional<std::string_view> conversion_of(const Parameter& output, const py::array& result,
+                                              const std::vector<std::pair<Parameter, py::array>>& given,
+                                              const std::string& owner) {
+  std::vector<ModelInput> inputs;
+  inputs.reserve(given.size());
+  for (const auto& [parameter, array] : given) inputs.push_back({parameter, type_of(array)});
+  const auto element = at_user_line([&] { return model_conversion(owner, output, type_of(result), inputs); });
+  return element ? std::optional(numpy_name(*element)) : std::nullopt;
+}
+
+// The rules of the trace, for calls and writes that run at once.
+void bind_rules(py::module_& module) {
+  module.def("parameter_value", &parameter_value);
+  module.def("model_conversion", &conversion_of);
+  module.def("check_output",
+             [](const Parameter& parameter, const py::array& array, const std::string& owner) {
+               at_user_line([&] {
+                 const ArrayType type = type_of(array);
+                 check_pointer_dtype(owner, parameter, type, true);
+                 check_extent({.name = owner}, parameter, type);
+               });
+             });
+  module.def("check_write", [](const py::array& from, const py::array& to) {
+    at_user_line([&] {
+      check_write_dtype(type_of(from), type_of(to));
+      check_write_size(type_of(from), type_of(to));
+    });
   });
 }
 
@@ -85,6 +132,7 @@ void bind_recorder(py::module_& module) {
       .def("write", &Recorder::write)
       .def("output", &Recorder::output)
       .def("returned", &Recorder::returned)
+      .def("firings", &Recorder::firings)
       .def("index_of", &Recorder::index_of)
       .def("finish", &Recorder::finish)
       .def("close", &Recorder::close);
@@ -92,6 +140,7 @@ void bind_recorder(py::module_& module) {
   py::class_<Recording>(module, "Recording")
       .def("nodes", &nodes_of)
       .def("buffers", &buffers_of)
+      .def("firing_types", &firing_types_of)
       .def("call_order", [](const Recording& self) { return self.graph->call_order; })
       .def("warnings", [](const Recording& self) { return self.graph->warnings; })
       .def("check_complete", [](const Recording& self) { check_complete(*self.graph); });
@@ -108,6 +157,7 @@ void bind_recorder(py::module_& module) {
 void bind_graph(py::module_ module) {
   bind_proxy(module);
   bind_recorder(module);
+  bind_rules(module);
   module.def("bind_call", [](const Kernel& signature, std::string name, std::vector<int> declared_outputs,
                              std::vector<int> earlier_outputs, const py::tuple& args,
                              const py::dict& kwargs) {
@@ -115,7 +165,6 @@ void bind_graph(py::module_ module) {
         {std::move(name), signature.parameters(), std::move(declared_outputs), std::move(earlier_outputs)},
         classify(args, kwargs));
   });
-  module.def("parameter_value", &parameter_value);
   module.def("user_line", [] {
     const SourceLocation where = user_line();
     return py::make_tuple(where.file, where.line, where.text);

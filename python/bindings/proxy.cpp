@@ -25,6 +25,8 @@ constexpr std::array kConversions = {"int", "float", "complex", "index", "round"
 // The NumPy functions that only name a method or an attribute that proxies have.
 constexpr std::array kViewFunctions = {"reshape", "transpose", "ravel", "squeeze", "swapaxes", "copy"};
 constexpr std::array kAttributeFunctions = {"shape", "ndim", "size"};
+// Those that take only the shape and the dtype of their first argument.
+constexpr std::array kLikeFunctions = {"empty_like", "zeros_like", "ones_like", "full_like"};
 // Those that NumPy writes in terms of indexing and such methods, so that its own code works on a proxy.
 constexpr std::array kDerivedFunctions = {"moveaxis",    "rollaxis", "flip",   "split",
                                           "array_split", "hsplit",   "vsplit", "dsplit"};
@@ -99,6 +101,15 @@ Proxy squeezed(const Proxy& proxy, const py::object& axes) {
   return reshaped(proxy, shape);
 }
 
+Proxy reinterpreted(const Proxy& proxy, const py::object& given) {
+  const py::dtype dtype = given.is_none() ? proxy.dtype : py::dtype::from_args(given);
+  if (!dtype.attr("subdtype").is_none()) refuse_view("a view's dtype cannot have a shape; reshape the view");
+  const ArrayType item = type_of(dtype, {});
+  Proxy view = proxy.viewed(at_user_line([&] { return proxy.value.view(item.dtype, item.item_bytes); }));
+  view.dtype = dtype;
+  return view;
+}
+
 Proxy copied(const Proxy& proxy) { return proxy.snapshot().viewed(proxy.value.copy()); }
 
 // Unlike reshape, NumPy's ravel copies whatever is not contiguous.
@@ -147,6 +158,9 @@ py::object array_function(const py::object& self, const py::object& function, co
     if (std::ranges::count(kViewFunctions, name) > 0) return self.attr(name.c_str())(*others, **kwargs);
     if (name == "sliding_window_view") return self.attr("_windows")(*others, **kwargs);
     if (std::ranges::count(kDerivedFunctions, name) > 0) return function.attr("__wrapped__")(*args, **kwargs);
+    if (std::ranges::count(kLikeFunctions, name) > 0) {
+      return function(numpy("empty")(self.attr("shape"), self.attr("dtype")), *others, **kwargs);
+    }
     if (std::ranges::count(kAttributeFunctions, name) > 0 && args.size() + kwargs.size() == 1) {
       return self.attr(name.c_str());
     }
@@ -160,15 +174,7 @@ py::object missing_attribute(const Proxy& /*proxy*/, const std::string& name) {
   if (name.starts_with('_') || PyCallable_Check(member.ptr()) == 0) {
     throw py::attribute_error(format("a traced array has no attribute '{}'", name));
   }
-  return py::cpp_function([name](const py::args&, const py::kwargs&) {
-    if (name != "view") refuse_numpy("." + name + "()");
-    refuse(
-        {.id = "view-dtype",
-         .message = "a traced array cannot change its dtype",
-         .hint =
-             "pass it as it is, since kernels and assignments take bytes; or view the array before the call"},
-        Builtin::Type);
-  });
+  return py::cpp_function([name](const py::args&, const py::kwargs&) { refuse_numpy("." + name + "()"); });
 }
 
 void bind_views(py::class_<Proxy>& proxy) {
@@ -198,6 +204,7 @@ void bind_views(py::class_<Proxy>& proxy) {
       .def(
           "flatten", [](const Proxy& self, std::string_view order) { return copied(raveled(self, order)); },
           py::arg("order") = "C")
+      .def("view", &reinterpreted, py::arg("dtype") = py::none())
       .def("copy", &copied);
 }
 
@@ -214,16 +221,11 @@ void bind_attributes(py::class_<Proxy>& proxy) {
       .def_property_readonly("shape", [](const Proxy& self) { return as_tuple(shape_of(self)); })
       .def_property_readonly("strides", [](const Proxy& self) { return as_tuple(self.value.strides()); })
       .def_property_readonly("slices", [](const Proxy& self) { return indices_of(self.trail); })
-      .def_property_readonly("array",
-                             [](const py::object& self) {
-                               py::array view = as_proxy(self)->view_of(as_proxy(self)->data, self);
-                               view.attr("setflags")(false);
-                               return view;
-                             })
+      // Riallto's way to the shape and the dtype. Any data here would be frozen into the application.
+      .def_property_readonly("array", [](const py::object& self) { return self; })
       .def("_snapshot", &Proxy::snapshot)
       .def_property_readonly("_source", [](const Proxy& self) { return self.value.source(); })
-      .def("_view_of",
-           [](const Proxy& self, const py::array& buffer) { return self.view_of(buffer, buffer); })
+      .def("_view_of", &Proxy::view_of)
       .def("__repr__", [](const Proxy& self) { return "<traced " + self.value.type().str() + ">"; })
       .def("__getattr__", &missing_attribute);
 }
@@ -264,7 +266,7 @@ Proxy Proxy::snapshot() const {
   return kept;
 }
 
-py::array Proxy::view_of(const py::array& buffer, py::handle owner) const {
+py::array Proxy::view_of(const py::array& buffer) const {
   ensure(buffer.nbytes() == data.nbytes() && (buffer.flags() & py::array::c_style) != 0,
          "a view is taken of a whole, contiguous buffer");
   if (value.type().bytes() == 0) return {dtype, value.type().shape};
@@ -275,10 +277,13 @@ py::array Proxy::view_of(const py::array& buffer, py::handle owner) const {
     sizes.push_back(dimension.size);
     strides.push_back(dimension.stride);
   }
-  sizes.push_back(pattern.run / dtype.itemsize());
-  strides.push_back(dtype.itemsize());
+  sizes.push_back(pattern.run);
+  strides.push_back(1);
   const char* first = static_cast<const char*>(buffer.data()) + base + pattern.offset;
-  return py::array(dtype, sizes, strides, first, owner).attr("reshape")(as_tuple(value.type().shape));
+  py::object bytes = py::array(py::dtype::of<uint8_t>(), sizes, strides, first, buffer);
+  // In a view of a copy, an item may span several runs.
+  if (pattern.run % dtype.itemsize() != 0) bytes = bytes.attr("flatten")();
+  return bytes.attr("view")(dtype).attr("reshape")(as_tuple(value.type().shape));
 }
 
 const Proxy* as_proxy(py::handle object) {

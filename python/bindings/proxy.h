@@ -27,8 +27,8 @@ struct Proxy {
 
   Proxy viewed(Value view) const;
   Proxy snapshot() const;
-  // This view of `buffer`, a C-contiguous array as large as `data`. The result keeps `owner` alive.
-  py::array view_of(const py::array& buffer, py::handle owner) const;
+  // This view of `buffer`, a C-contiguous array as large as `data`.
+  py::array view_of(const py::array& buffer) const;
 };
 
 // Null unless `object` is a proxy.

@@ -2,6 +2,9 @@
 
 #include <pybind11/stl.h>
 
+#include <utility>
+
+#include "graph/dtype_rules.h"
 #include "support/format.h"
 
 namespace tilewright::python {
@@ -15,13 +18,6 @@ void append(std::string& key, const Plain& value) {
 void append_shape(std::string& key, const std::vector<int64_t>& shape) {
   append(key, shape.size());
   for (const int64_t size : shape) append(key, size);
-}
-
-// Whether the array is a view of some proxy's `array`.
-bool shows_traced_data(py::handle object) {
-  auto owner = py::reinterpret_borrow<py::object>(object);
-  while (py::isinstance<py::array>(owner)) owner = owner.attr("base");
-  return as_proxy(owner) != nullptr;
 }
 
 const Proxy& require_proxy(py::handle object, std::string_view use) {
@@ -121,7 +117,16 @@ std::shared_ptr<const Recorder::Plan> Recorder::make_plan(const py::object& kern
   const py::tuple fields = live().planner(kernel, args, kwargs);
   Plan plan{fields[0].cast<int>(), fields[1].cast<std::vector<int>>(),
             fields[2].cast<std::vector<py::array>>(), fields[3].cast<int64_t>(), fields[4].cast<bool>()};
-  for (const py::array& output : plan.outputs) plan.output_types.push_back(type_of(output));
+  const std::vector<Parameter>& parameters = live().nodes.at(plan.node).type->parameters;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    if (plan.slots.at(i) != kOutputParameter) continue;
+    ArrayType& type = plan.output_types.emplace_back(type_of(plan.outputs.at(plan.output_views.size())));
+    std::optional<ArrayType>& view = plan.output_views.emplace_back();
+    const std::optional<ElementType> element = parameters[i].element;
+    if (element && !suits_pointer(parameters[i], type) && type.bytes() % size_of(*element) == 0) {
+      view = std::exchange(type, ArrayType::of(*element, {type.bytes() / size_of(*element)}));
+    }
+  }
   return std::make_shared<const Plan>(std::move(plan));
 }
 
@@ -146,7 +151,8 @@ std::shared_ptr<const Recorder::Plan> Recorder::plan_for(const py::object& kerne
   if (const auto known = plans.find(key); known != plans.end()) return known->second;
   std::shared_ptr<const Plan> plan = is_first ? first : make_plan(kernel, args, kwargs);
   // Sharing the first call's stand-ins keeps a row number from holding on to every row.
-  const bool is_alike = plan->output_types == first->output_types && plan->cycles == first->cycles;
+  const bool is_alike = plan->output_types == first->output_types &&
+                        plan->output_views == first->output_views && plan->cycles == first->cycles;
   plans[key] = is_alike ? first : plan;
   return plan;
 }
@@ -156,15 +162,13 @@ Value Recorder::constant(const Parameter& parameter, const Given& argument, std:
     return numpy("may_share_memory")(argument.object, other).cast<bool>() &&
            numpy("shares_memory")(argument.object, other).cast<bool>();
   };
-  if (py::isinstance<py::array>(argument.object) &&
-      (shows_traced_data(argument.object) || std::ranges::any_of(live().arguments, is_shared))) {
-    refuse(
-        {.id = "untraced-view",
-         .message = format("'{}' of '{}' is given traced data as a plain NumPy array, which would be "
-                           "frozen into the application as a constant",
-                           parameter.name, owner),
-         .hint = "index the callgraph's own parameter, without `.array`; pass a copy if a constant is meant"},
-        Builtin::Value);
+  if (py::isinstance<py::array>(argument.object) && std::ranges::any_of(live().arguments, is_shared)) {
+    refuse({.id = "untraced-view",
+            .message = format("'{}' of '{}' is given traced data as a plain NumPy array, which would be "
+                              "frozen into the application as a constant",
+                              parameter.name, owner),
+            .hint = "index the callgraph's own parameter; pass a copy if a constant is meant"},
+           Builtin::Value);
   }
   const py::array array = array_for(parameter, argument, owner);
   return tracer().constant(type_of(array),
@@ -208,6 +212,9 @@ py::object Recorder::call(const py::object& kernel, const py::tuple& args, const
   log_trails(operands);
 
   const auto output = [&](size_t i) {
+    if (const std::optional<ArrayType>& view = plan->output_views[i]) {
+      results[i] = results[i].view(view->dtype, view->item_bytes).reshape(view->shape);
+    }
     return py::cast(
         Proxy{std::move(results[i]), shared_from_this(), plan->outputs[i].dtype(), plan->outputs[i]});
   };
@@ -230,7 +237,7 @@ py::list Recorder::buffer(int node, const py::sequence& inputs) {
   std::optional<py::array>& data = live().nodes.at(node).data;
   if (!data) {
     py::list parts;
-    for (const py::handle input : held) parts.append(input.attr("array").attr("tobytes")());
+    for (const Proxy* input : operands) parts.append(input->view_of(input->data).attr("tobytes")());
     data = numpy("frombuffer")(py::bytes().attr("join")(parts), "u1");
   }
   const std::vector<int64_t>& whole = values.front().type().shape;
@@ -241,7 +248,7 @@ py::list Recorder::buffer(int node, const py::sequence& inputs) {
                  i * results[i].type().bytes()};
     if (is_split) {
       const int64_t length = whole.front() / std::ssize(results);
-      const Index piece = length == 1 ? Index(i) : Slice{i * length, (i + 1) * length};
+      const Index piece = Slice{i * length, (i + 1) * length};
       output.trail = extended({}, {&piece, 1}, false);
     }
     outputs.append(std::move(output));
@@ -258,7 +265,7 @@ void Recorder::write(const Proxy& destination, py::handle value) {
 
 Proxy Recorder::output_at(const Proxy& value, Line where) {
   Proxy output{tracer().result(value.value, where), shared_from_this(), value.dtype,
-               numpy("array")(value.view_of(value.data, value.data), py::arg("order") = "C")};
+               numpy("array")(value.view_of(value.data), py::arg("order") = "C")};
   log_trails(std::array<const Proxy*, 2>{&value, &output});
   writes_.push_back(1);
   return output;

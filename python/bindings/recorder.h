@@ -40,6 +40,7 @@ class Recorder : public std::enable_shared_from_this<Recorder> {
   Proxy returned(const Proxy& value);
 
   int64_t writes_to(int host_buffer) const { return writes_.at(host_buffer); }
+  int64_t firings(int node) { return tracer().graph().nodes.at(index_of(node).value()).firings; }
   std::optional<int> index_of(int node) { return tracer().index_of({node}); }
   Recording finish();
   // Lets go of every Python object, as the collector cannot see through a proxy that someone has kept.
@@ -54,6 +55,9 @@ class Recorder : public std::enable_shared_from_this<Recorder> {
     int64_t cycles = 0;
     bool depends_on_scalars = false;
     std::vector<ArrayType> output_types;
+    // Where a model reads an output's bytes as a type of its own: the kernel gives `output_types`, which the
+    // callgraph sees as these.
+    std::vector<std::optional<ArrayType>> output_views;
   };
 
   struct Declared {

@@ -1,14 +1,14 @@
 """A C++ kernel, as a callgraph calls it."""
 
 import copy
+import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self
 
 from tilewright._core import kernels as core
-from tilewright._core.support import write_files
 from tilewright.errors import KernelError
-from tilewright.files import PathLike, file_name
+from tilewright.files import PathLike, write_named_or_own
 from tilewright.kernel_builder import KernelObjectBuilder
 from tilewright.kernel_options import (
     bad_option,
@@ -82,33 +82,66 @@ class Kernel(KernelMeta):
         count_new_node()
         super().__init__(name or next_name(signature.name), signature.name)
         self._adopt(signature)
+        self._start_afresh()
 
     def _adopt(self, signature: core.Kernel) -> None:
-        """Take new ports from `signature`, with whatever the old ones held."""
+        """Take new ports from `signature`, with whatever the old ones of the same names held."""
         self._signature = signature
-        earlier = dict(enumerate(vars(self).get("_ports_by_parameter", ())))
+        earlier = {port.name: port for port in self.ports}
         ports: list[Port] = []
-        for index, parameter in enumerate(signature.parameters):
+        for parameter in signature.parameters:
             kind = BufferPort if parameter.is_buffer else RTPPort
-            old = earlier.get(index)
+            old = earlier.get(parameter.name)
             port = copy.copy(old) if isinstance(old, kind) else kind(parameter.name, parameter.c_type, self)
-            port.name, port.pdtype, port.parent = parameter.name, parameter.c_type, self
+            port.pdtype, port.parent = parameter.c_type, self
             ports.append(port)
         self._ports_by_parameter: list[Any] = ports
         self.ports = sorted(ports, key=lambda port: isinstance(port, RTPPort))
-        self._start_afresh()
 
     def _start_afresh(self) -> None:
         self.kb = KernelObjectBuilder()
-        self._lock = threading.RLock()
+        self._locks: dict[int, threading.RLock] = {}
         self._state: dict[Any, Any] = {}
         self._deduced: dict[tuple[str | None, ...], core.Kernel] = {}
+
+    @property
+    def _lock(self) -> threading.RLock:
+        """One for each process: a thread that held it at a fork does not exist in the child."""
+        return self._locks.get(os.getpid()) or self._locks.setdefault(os.getpid(), threading.RLock())
+
+    def _refresh(self) -> None:
+        """Follow any edit of the kernel's files. One trace or plain run looks only once."""
+        scope = current_scope.get()
+        if scope is not None and self in scope.refreshed:
+            return
+        with self._lock:
+            if edited := self._signature.reread():
+                self._follow(edited, self._outputs)
+        if scope is not None:
+            scope.refreshed.add(self)
+
+    def _follow(self, edited: core.Kernel, outputs: Mapping[str, Any] | None) -> None:
+        self._outputs, self._output_rules = outputs, output_rules(edited, outputs)
+        before = [(port.name, port.pdtype) for port in self._ports_by_parameter]
+        if before != [(parameter.name, parameter.c_type) for parameter in edited.parameters]:
+            # The next call settles the directions anew. Only an output's array still means something.
+            self._earlier_outputs = []
+            self.ports = [port for port in self.ports if port.io != "in"]
+            for port in self.ports:
+                port.io = None
+        self._adopt(edited)
+        self.ktype = self.shortname = edited.name
+        self._state, self._deduced = {}, {}
 
     def _copy_with(self, signature: core.Kernel, name: str) -> Self:
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), name=name)
         twin._adopt(signature)
+        twin._start_afresh()
         return twin
+
+    def _check_calls(self, calls: int) -> None:
+        """For a subclass to refuse the number of calls that one trace has made of it."""
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         """Take the inputs and the scalars, and return the output, or a tuple of the outputs."""
@@ -125,7 +158,11 @@ class Kernel(KernelMeta):
 
     @outputs.setter
     def outputs(self, outputs: Mapping[str, Any] | None) -> None:
-        self._outputs, self._output_rules = outputs, output_rules(self._signature, outputs)
+        with self._lock:
+            if edited := self._signature.reread():
+                self._follow(edited, outputs)
+            else:
+                self._outputs, self._output_rules = outputs, output_rules(self._signature, outputs)
 
     @property
     def model_state(self) -> dict[Any, Any]:
@@ -136,10 +173,12 @@ class Kernel(KernelMeta):
     @property
     def template_parameters(self) -> list[tuple[str, str]]:
         """The name and kind of each template parameter that has no argument yet."""
+        self._refresh()
         return [(parameter.name, parameter.kind) for parameter in self._signature.template_parameters]
 
     def specialize(self, /, *args: Any, **kwargs: Any) -> Self:
         """A new kernel with these template arguments: numbers, NumPy types, or C++ as strings."""
+        self._refresh()
         signature = self._signature.specialize(template_arguments(self._signature, args, kwargs))
         count_new_node()
         return self._copy_with(signature, self._given_name or next_name(self.ktype))
@@ -147,10 +186,12 @@ class Kernel(KernelMeta):
     @property
     def srccode(self) -> str:
         """The source, with the boilerplate if it needs that."""
+        self._refresh()
         return self._signature.completed_text
 
     @property
     def _srccode(self) -> str:
+        self._refresh()
         return self._signature.source.text
 
     @property
@@ -165,17 +206,19 @@ class Kernel(KernelMeta):
         """Show the source."""
         show_code(self._srccode, "cpp")
 
-    def to_cpp(self) -> None:
-        """Write the source to `<name>.cpp` in the working directory."""
-        write_files([(file_name(self.name, ".cpp"), self.srccode)])
+    def to_cpp(self, file: PathLike | None = None) -> None:
+        """Write the source, by default to `<name>.cpp` in the working directory."""
+        write_named_or_own(file, self.name, ".cpp", self.srccode)
 
     def build(self, debug: bool = False) -> None:
         """Compile the kernel alone. `debug` prints the compiler's output."""
+        self._refresh()
         self.kb.build(self._signature, debug)
 
     @property
     def objfile(self) -> str:
         """Build, and give the path of an object file that the caller may delete."""
+        self._refresh()
         return self.kb.object_file(self._signature)
 
     @property
@@ -201,7 +244,8 @@ class Kernel(KernelMeta):
         return self._copy_with(self._signature, self.name)
 
     def __getstate__(self) -> dict[str, Any]:
-        transient = ("kb", "_lock", "_state", "_deduced")
+        self._refresh()
+        transient = ("kb", "_locks", "_state", "_deduced")
         return {name: value for name, value in vars(self).items() if name not in transient}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -1,6 +1,8 @@
 """Compiles one kernel alone, and keeps the logs and object files that users ask for by path."""
 
+import atexit
 import functools
+import os
 import shutil
 import subprocess
 import tempfile
@@ -12,13 +14,16 @@ from tilewright.errors import Error, warn
 
 
 @functools.cache
-def _process_folder() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix="tilewright-", ignore_cleanup_errors=True)
+def _process_folder(process: int) -> str:
+    """It is removed when that process ends, and not when a child does that inherited the exit handler."""
+    folder = tempfile.mkdtemp(prefix="tilewright-")
+    atexit.register(lambda: shutil.rmtree(folder, ignore_errors=True) if os.getpid() == process else None)
+    return folder
 
 
 def _scratch_file(name: str) -> Path:
     """A new path, whose file lasts until the process ends."""
-    return Path(tempfile.mkdtemp(dir=_process_folder().name), name)
+    return Path(tempfile.mkdtemp(dir=_process_folder(os.getpid())), name)
 
 
 def build_announcement(ktype: str, was_cached: bool) -> str:

@@ -1,13 +1,14 @@
 """The ports of a graph's nodes: where buffers and run-time parameters enter and leave."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tilewright._core.graph import Proxy
 from tilewright.repr_dict import ReprDict
+from tilewright.tracing.scope import current_scope, mistake
 
 if TYPE_CHECKING:
     from tilewright.nodes import KernelMeta
@@ -33,6 +34,31 @@ class Port(ABC):
         return f"<{type(self).__name__} {self.parent.name}.{self.name}>"
 
 
+class _Outline:
+    """A port's array as a callgraph sees it during a trace, when it holds only a stand-in."""
+
+    def __init__(self, port: Port, array: NDArray[Any]) -> None:
+        self._port = port
+        self.shape, self.dtype, self.ndim = array.shape, array.dtype, array.ndim
+        self.size, self.itemsize, self.nbytes = array.size, array.itemsize, array.nbytes
+
+    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise mistake(
+            TypeError,
+            id="traced-data",
+            message=f"the data of '{self._port.name}' of '{self._port.parent.name}' "
+            "exists only when the application runs",
+            hint="pass on what the call returns; a port gives only its shape and dtype during a trace",
+        )
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not callable(getattr(np.ndarray, name, None)):
+            raise AttributeError(f"a traced array has no attribute '{name}'")
+        return self._refuse
+
+    __array__ = __getitem__ = __bool__ = __eq__ = __ne__ = _refuse
+
+
 class BufferPort(Port):
     """A pointer parameter. A model reads the `array` of each input and assigns that of each output."""
 
@@ -41,13 +67,17 @@ class BufferPort(Port):
 
     @property
     def array(self) -> Any:
-        """The data of the latest call, or None."""
+        """The data of the latest call, or None. A traced callgraph can read only its shape and dtype."""
+        scope = current_scope.get()
+        if self.io and self._array is not None and scope is not None and scope.recorder is not None:
+            return _Outline(self, self._array)
         return self._array
 
     @array.setter
     def array(self, value: ArrayLike | None) -> None:
         # A traced value is a natural thing to shape an output after.
-        value = np.array(value.array) if isinstance(value, Proxy) else value
+        if isinstance(value, Proxy | _Outline):
+            value = np.zeros(value.shape, value.dtype)
         self._array = None if value is None else np.asarray(value)
 
     @property

@@ -14,6 +14,7 @@ from tilewright._core.graph import Proxy
 from tilewright.errors import Error
 from tilewright.nodes import KernelMeta
 from tilewright.tracing.calls import refuse_proxies
+from tilewright.tracing.plain import as_result, write
 from tilewright.tracing.scope import count_new_node, current_scope, mistake
 
 
@@ -92,7 +93,7 @@ class MTPassThrough(_MemoryOperation):
     def __call__(self, x: Any) -> Any:
         traced = self._traced([x])
         # The tile holds a copy, which a later write to the host array does not reach.
-        return np.array(x) if traced is None else traced[0]
+        return as_result(np.array(x)) if traced is None else traced[0]
 
 
 class MTSplit(_MemoryOperation):
@@ -118,7 +119,7 @@ class MTSplit(_MemoryOperation):
                 "equal pieces along its first axis",
                 hint="pad or reshape the array, or pass slices of it to the kernels",
             )
-        return np.split(whole, self._pieces)
+        return [as_result(piece) for piece in np.split(whole, self._pieces)]
 
 
 class MTConcat(_MemoryOperation):
@@ -134,7 +135,9 @@ class MTConcat(_MemoryOperation):
     def __call__(self, xs: Iterable[Any]) -> Any:
         legs = list(xs)
         traced = self._traced(legs)
-        return np.concatenate([np.atleast_1d(leg) for leg in legs]) if traced is None else traced[0]
+        if traced is not None:
+            return traced[0]
+        return as_result(np.concatenate([np.atleast_1d(leg) for leg in legs]))
 
 
 class ITRead(_Transfer):
@@ -163,8 +166,15 @@ class ITWrite(_Transfer):
         scope = current_scope.get()
         if scope is None or scope.recorder is None:
             refuse_proxies([y, bufref])
-            if bufref is not None:
-                _copy_bytes(y, bufref)
+            if isinstance(bufref, np.ndarray):
+                write(bufref, y)
+            elif bufref is not None:
+                raise mistake(
+                    TypeError,
+                    id="write-target",
+                    message=f"ITWrite cannot write to a value of type {type(bufref).__name__}",
+                    hint="pass a view: NumPy gives `x[i]` of a 1-D array by value, so write `x[i:i + 1]`",
+                )
             return y
         if bufref is None:
             state = scope.state_of(self)
@@ -182,24 +192,3 @@ class ITWrite(_Transfer):
             )
         scope.recorder.write(bufref, y)
         return bufref
-
-
-def _copy_bytes(value: Any, destination: Any) -> None:
-    source = np.ascontiguousarray(value)
-    if not isinstance(destination, np.ndarray):
-        raise mistake(
-            TypeError,
-            id="write-target",
-            message=f"ITWrite cannot write to a value of type {type(destination).__name__}",
-            hint="pass a view: NumPy gives `x[i]` of a 1-D array by value, so write `x[i:i + 1]`",
-        )
-    if source.nbytes == destination.nbytes:
-        source = source.reshape(-1).view(destination.dtype)
-    if source.size != destination.size:
-        raise mistake(
-            ValueError,
-            id="write-size",
-            message=f"cannot write {source.nbytes:,} bytes into a view of {destination.nbytes:,}",
-            hint="make the sizes equal: a write neither broadcasts nor converts",
-        )
-    destination[...] = source.reshape(destination.shape)

@@ -1,5 +1,6 @@
 """In: each firing of a simulated run. Out: a `Mismatch` at the first that differs from its kernel's model."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,20 @@ from tilewright._core.support import Diagnostic
 from tilewright.design import Design
 from tilewright.errors import Mismatch, warn
 from tilewright.kernel import Kernel
-from tilewright.kernel_options import dtype_named
 from tilewright.tracing.calls import Call
 from tilewright.tracing.scope import Scope, entered
 from tilewright.tracing.trace import Trace
 
 _RELATIVE_TOLERANCES = {"bfloat16": 2.0**-6, "float16": 2.0**-9, "float32": 1e-5, "float64": 1e-12}
+
+
+@dataclass
+class _Instance:
+    kernel: Kernel
+    placed: Kernel  # a copy, with the tile and the signature that the design has
+    original: int  # the node in the trace
+    input_types: list[list[tuple[list[int], str, int]]]  # for each firing
+    scope: Scope  # holds the model's state
 
 
 class Verifier:
@@ -25,49 +34,54 @@ class Verifier:
         self._rtol = rtol
         self._atol = atol
         placed: dict[str, Any] = {node.name: node for node in design._metadata.kernels}
-        kernels = {
-            name: trace.originals[original]
-            for name, original, kind, _, _ in design._compiled.recording(trace.recording).nodes()
-            if kind == "kernel"
-        }
-        # For each instance: the kernel, its first call, which has the shapes, and its model's state.
-        self._instances = {
-            name: (kernel, placed[name], Scope()) for name, kernel in kernels.items() if kernel.behavioralfx
-        }
-        if unchecked := [name for name in kernels if name not in self._instances]:
+        recording = design._compiled.recording(trace.recording)
+        self._dtypes = trace.dtypes
+        self._instances: dict[str, _Instance] = {}
+        unchecked = []
+        for (name, original, kind, _, _), types in zip(
+            recording.nodes(), recording.firing_types(), strict=True
+        ):
+            if kind != "kernel":
+                continue
+            if trace.originals[original].behavioralfx is None:
+                unchecked.append(name)
+            else:
+                scope = Scope(shapes=[arg.shape for arg in trace.args if isinstance(arg, np.ndarray)])
+                self._instances[name] = _Instance(
+                    trace.originals[original], placed[name], original, types, scope
+                )
+        if unchecked:
             message = f"verify cannot check kernels that have no model: {', '.join(unchecked)}"
             warn([Diagnostic(id="no-model", message=message, hint="give each a behavioralfx", warning=True)])
 
     def check(self, firing: FiringRecord) -> None:
         if firing.instance not in self._instances:
             return
-        kernel, first_call, scope = self._instances[firing.instance]
-        ports = first_call._ports_by_parameter
+        instance = self._instances[firing.instance]
+        ports = instance.placed._ports_by_parameter
         arguments: list[Any] = firing.arguments
-        given: list[Any] = [
-            np.frombuffer(argument, port.array.dtype).reshape(port.shape)
-            if hasattr(port, "array")
-            else argument
-            for port, argument in zip(ports, arguments, strict=True)
-        ]
-        with kernel._lock, entered(scope):
-            inputs = {port.name: value for port, value in zip(ports, given, strict=True) if port.io == "in"}
-            call = Call(kernel, (), inputs)
+        types = iter(instance.input_types[firing.number])
+        inputs = {}
+        for index, (port, argument) in enumerate(zip(ports, arguments, strict=True)):
+            if port.io == "in" and isinstance(argument, bytes):
+                shape, dtype, _ = next(types)
+                inputs[port.name] = np.ndarray(shape, self._dtypes[instance.original, index, dtype], argument)
+            elif port.io == "in":
+                inputs[port.name] = argument
+        with instance.kernel._lock, entered(instance.scope):
+            call = Call(instance.kernel, (), inputs, instance.placed._signature)
             expected = call.modelled_outputs()
         for index, wanted in zip(call.outputs, expected, strict=True):
-            actual = given[index]
-            if not kernel._output_rules and call.is_mistyped(index, actual.dtype):
-                actual = np.frombuffer(actual, dtype_named(str(call.parameters[index].element)), wanted.size)
-            self._compare(firing, first_call, ports[index].name, actual, wanted)
+            self._compare(firing, instance.placed, ports[index].name, arguments[index], wanted)
 
     def _compare(
-        self, firing: FiringRecord, kernel: Kernel, port: str, actual: NDArray[Any], wanted: NDArray[Any]
+        self, firing: FiringRecord, kernel: Kernel, port: str, written: bytes, wanted: NDArray[Any]
     ) -> None:
-        if actual.size != wanted.size:
+        if len(written) != wanted.nbytes:
             raise _mismatch(
-                firing, kernel, f"'{port}' has {actual.size:,} elements and the model's {wanted.size:,}"
+                firing, kernel, f"'{port}' has {len(written):,} bytes and the model's {wanted.nbytes:,}"
             )
-        actual = actual.reshape(wanted.shape)
+        actual = np.frombuffer(written, wanted.dtype).reshape(wanted.shape)
         differs = actual != wanted
         tolerance = []
         if actual.dtype.name in _RELATIVE_TOLERANCES:

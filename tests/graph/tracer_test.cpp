@@ -65,7 +65,7 @@ TEST_F(Tracing, CallsTakeInputsByFirstReadThenOutputs) {
   trace.write(in[0], copy(out[1]));
   const Graph graph = std::move(trace).finish();
   EXPECT_THAT(graph.call_order, ElementsAre(1, 0, 2));
-  EXPECT_THAT(graph.warnings.at(0).message, HasSubstr("(out, in, itbuffer_2)"));
+  EXPECT_EQ(graph.buffers[2].shown_name(), "result");
 }
 
 TEST_F(Tracing, KernelsOfOneNameStayApart) {
@@ -77,8 +77,8 @@ TEST_F(Tracing, KernelsOfOneNameStayApart) {
 
 TEST_F(Tracing, SplitAndConcatWorkOnTheFirstAxis) {
   const std::vector<Value> rows = trace.buffer(trace.add_split(4), {in[Slice{0, 4}]});
-  EXPECT_THAT(rows[3].type().shape, ElementsAre(64));
-  EXPECT_THAT(trace.buffer(trace.add_concat(), rows)[0].type().shape, ElementsAre(256));
+  EXPECT_THAT(rows[3].type().shape, ElementsAre(1, 64));
+  EXPECT_THAT(trace.buffer(trace.add_concat(), rows)[0].type().shape, ElementsAre(4, 64));
   EXPECT_EQ(error_of<GraphError>([&] { trace.buffer(trace.add_split(7), {in}); }).id, "uneven-split");
 }
 
@@ -101,12 +101,26 @@ TEST_F(Tracing, ACopyCannotBeReadOnceItsArrayIsWritten) {
   EXPECT_EQ(error_of<GraphError>([&] { copy(before); }).id, "stale-copy");
 }
 
-TEST_F(Tracing, WritingIntegersToFloatsWarnsOnce) {
+TEST_F(Tracing, AWriteConvertsNothing) {
   const Value floats = trace.argument(ArrayType::of(ElementType::Float32, {4, 16}));
-  const ArrayType integers = ArrayType::of(ElementType::UInt32, {16});
-  for (int row = 0; row < 3; ++row) trace.write(floats[row], trace.call(kernel, {in[row], integers})[0]);
-  trace.write(floats[3], copy(in[3]));
-  EXPECT_THAT(trace.graph().warnings, ElementsAre(testing::Field(&Diagnostic::id, "write-dtype")));
+  const Value words = copy(in[0]).view("uint32", 4);
+  EXPECT_EQ(error_of<GraphError>([&] { trace.write(floats[0], words); }).id, "write-dtype");
+  EXPECT_NO_THROW(trace.write(floats[0].view("int32", 4), words));
+  EXPECT_NO_THROW(trace.write(floats[1], copy(in[1])));
+}
+
+TEST_F(Tracing, EveryCallHasItsDtypesChecked) {
+  const Value wide = trace.argument(ArrayType::of(ElementType::Int64, {8}));
+  copy(in[0]);
+  EXPECT_EQ(error_of<GraphError>([&] { trace.call(kernel, {wide, in[0].type()}); }).id, "input-dtype");
+  EXPECT_EQ(error_of<GraphError>([&] { trace.call(kernel, {in[0], wide.type()}); }).id, "output-dtype");
+  EXPECT_THAT(copy(wide.view("uint8", 1)).type().shape, ElementsAre(64));
+}
+
+TEST_F(Tracing, ADroppedResultBesideAnUntouchedArgumentIsRefused) {
+  trace.result(copy(in[0]));
+  copy(in[1]);
+  EXPECT_EQ(completeness(), "unused-result");
 }
 
 TEST_F(Tracing, AGraphReadsBackWhole) {

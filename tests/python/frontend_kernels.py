@@ -20,6 +20,11 @@ extern "C" void pair(uint8_t *a, uint8_t *b, uint8_t *sum, uint8_t *difference, 
 }
 """
 
+COPY = """
+#include <string.h>
+extern "C" void copy(const void *in_buffer, void *out_buffer, int nbytes) { memcpy(out_buffer, in_buffer, nbytes); }
+"""
+
 MIX = """
 #include <stdint.h>
 extern "C" void mix(int nbytes, uint8_t *out, const uint8_t *a, const uint8_t *b) {
@@ -51,8 +56,8 @@ def adder(**options):
 
 def copier():
     """A function that moves any view through one new kernel."""
-    kernel = tw.Kernel(ADD, outputs={"out_buffer": "in_buffer"})
-    return lambda view: kernel(view, view.nbytes, 0)
+    kernel = tw.Kernel(COPY, outputs={"out_buffer": "in_buffer"})
+    return lambda view: kernel(view, view.nbytes)
 
 
 def mixer():

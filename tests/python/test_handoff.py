@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from frontend_kernels import Rows, adder, app_of, frames, mixer, noise
+from frontend_kernels import Rows, adder, app_of, frames, noise
 
 import tilewright as tw
 from tilewright import metadata
@@ -161,11 +161,6 @@ def test_a_behavioural_run_stores_its_arguments(tmp_path, monkeypatch, capsys):
 def test_the_base_class_has_no_callgraph():
     with pytest.raises(NotImplementedError):
         tw.AppBuilder()(noise(4))
-
-
-def test_a_call_order_unlike_the_callgraphs_is_a_warning():
-    with pytest.warns(tw.TilewrightWarning, match=r"as \(b, a, itbuffer_2\)"):
-        app_of(lambda a, b: mixer()(b, a, 8)).to_json(noise(8), noise(8))
 
 
 def test_nested_dicts_come_back_wrapped():

@@ -69,12 +69,12 @@ def test_a_model_cannot_touch_the_callers_arrays_or_earlier_results():
     assert (x[0], first[0], second[0]) == (0, 1, 2)
 
 
-def test_without_a_model_outputs_keep_their_preset():
+def test_without_a_model_a_preset_shapes_what_the_cpp_computes():
     k = tw.Kernel(ADD)
     with pytest.raises(RuntimeError, match="cannot determine shape for port 'out_buffer'"):
         k(noise(8), 8, 1)
     k.out_buffer.array = np.full((2, 2), 7, np.uint8)
-    assert k(noise(8), 8, 1).tolist() == [[7, 7], [7, 7]]
+    assert k(np.uint8([1, 2, 3]), 3, 1).tolist() == [[2, 3], [4, 0]]
     k.behavioralfx = add_model
     assert k(np.zeros(2, np.uint8), 2, 1).tolist() == [1, 1]
 
@@ -294,7 +294,7 @@ def test_building_an_application_builds_its_kernels(tmp_path, monkeypatch):
 
     bad = tw.Kernel('extern "C" void broken(int *x, int *y) {\n  y[0] = undeclared;\n}', outputs={"y": "x"})
     with pytest.raises(subprocess.CalledProcessError):
-        app_of(lambda x: bad(x)).build(noise(4))
+        app_of(lambda x: bad(x)).build(noise(4, dtype=np.int32))
     assert "undeclared" in Path(bad.kb.buildlog).read_text()
     with pytest.raises(RuntimeError, match="is not built"):
         bad.asmdisplay()

@@ -75,7 +75,7 @@ def test_views_are_numpys(view):
     proxy, expected = inspect_proxy(array, view), view(array)
     for name in "shape", "dtype", "size", "ndim", "nbytes", "itemsize":
         assert getattr(proxy, name) == getattr(expected, name)
-    np.testing.assert_array_equal(proxy.array, expected)
+    np.testing.assert_array_equal(proxy._view_of(array), expected)
     assert expected.size == 0 or proxy.offset == 2 * expected.flat[0]
 
 
@@ -84,7 +84,6 @@ def test_a_proxy_remembers_its_indices():
     assert proxy.slices == [1, (slice(2, None), ..., None), slice(None, None, 2)]
     assert isinstance(proxy, BufferPort)
     assert type(proxy.nbytes) is int
-    assert not proxy.array.flags.writeable
 
 
 def assign(target, index, value):
@@ -116,10 +115,11 @@ def assign(target, index, value):
         (lambda x: np.concatenate([x, x]), TypeError, "traced-data"),
         (lambda x: np.asarray(x), TypeError, "traced-data"),
         (lambda x: x.astype(np.int8), TypeError, "traced-data"),
-        (lambda x: x.view(np.int8), TypeError, "view-dtype"),
+        (lambda x: x.T.view(np.int16), ValueError, "view-dtype"),
+        (lambda x: x[:, :3].view(np.int16), ValueError, "view-dtype"),
+        (lambda x: x[0, 0].view(np.int16), ValueError, "view-dtype"),
+        (lambda x: x.view(object), TypeError, "array-dtype"),
         (lambda x: adder()(x[0], 64, x[0, 0]), IndexError, "buffer-count"),
-        (lambda x: adder()(x.array[0], 64, 1), ValueError, "untraced-view"),
-        (lambda x: adder()(adder()(x, 1, 1).array[1:], 64, 1), ValueError, "untraced-view"),
         (lambda x: tw.MTPassThrough(np.zeros(4)), TypeError, "constant-use"),
         (lambda x: tw.ITWrite(copier()(x), np.zeros_like(x.array)), TypeError, "write-target"),
         (lambda x: tw.MTSplit(x, 3), ValueError, "uneven-split"),
@@ -194,9 +194,15 @@ def test_a_model_runs_once_for_each_set_of_shapes_and_scalars():
 def test_models_see_real_data_through_memory_tiles():
     seen = []
 
+    def model(k):
+        seen.append(k.in_buffer.array)
+        add_model(k)
+
     def callgraph(x):
         first, second = tw.MTSplit(tw.MTPassThrough(adder()(x, 512, 1)), 2)
-        seen.extend([second.array, second.offset, second.slices, tw.MTConcat([second, first]).array])
+        tw.Kernel(ADD, model)(second, 256, 0)
+        seen.extend([second.offset, second.slices])
+        tw.Kernel(ADD, model)(tw.MTConcat([second, first]), 512, 0)
 
     x = noise(8, 64)
     app_of(callgraph).to_json(x)
@@ -224,14 +230,6 @@ def test_a_models_state_starts_afresh_in_each_run():
         assert out[:, 0].tolist() == [1, 2, 3]
         app.to_json(x, out)
     assert [app.kernel(x[0], 64, 0)[0] for _ in range(2)] == [1, 2]
-
-
-def test_a_models_wrong_dtype_is_a_warning():
-    def widening(k):
-        k.out_buffer.array = k.in_buffer.array.astype(np.int64)
-
-    with pytest.warns(tw.TilewrightWarning, match="dtype int64, but its C type is uint8_t"):
-        app_of(lambda x: tw.Kernel(ADD, widening)(x, 8, 1)).to_json(noise(8))
 
 
 def test_names_count_from_the_latest_trace_and_never_clash():
@@ -326,9 +324,7 @@ def test_a_reusable_operation_is_one_buffer_and_forgets_earlier_traces():
     for width in 8, 16:
         nodes = app_of(callgraph).to_json(noise(2, 4, width), noise(2, 4, width))["kernels"]
         buffers = [(node["mtmode"], node["shape"]) for node in nodes.values() if node["type"] == "MT"]
-        assert (
-            buffers == [("passthrough", (4, width)), ("split", (4, width))] + [("concat", (4 * width,))] * 2
-        )
+        assert buffers == [("passthrough", (4, width)), ("split", (4, width))] + [("concat", (4, width))] * 2
 
 
 def test_a_one_shot_operation_in_a_long_loop_is_a_warning():

@@ -66,17 +66,8 @@ def test_a_stateful_model_sees_each_firing_once_and_in_order():
         assert app.verify(np.int32([1, 2, 3])) == [1, 3, 6]
 
 
-def test_a_model_of_the_wrong_dtype_is_compared_by_value():
-    def widening(k):
-        k.out_buffer.array = k.in_buffer.array.astype(np.int64) + k.n.value
-
-    with pytest.warns(tw.TilewrightWarning, match="model-dtype"):
-        result = app_of(lambda x: tw.Kernel(ADD, widening)(x, 8, 1)).verify(noise(8))
-    assert result.tobytes()[:8] == (noise(8) + 1).tobytes()
-
-
 def test_kernels_without_a_model_are_reported():
-    with pytest.warns(tw.TilewrightWarning, match="no model: add_"):
+    with pytest.warns(tw.TilewrightWarning, match="no model: copy_"):
         app_of(copier()).verify(noise(8))
 
 

@@ -1,6 +1,5 @@
 """One call of a kernel: its arguments by parameter, its specialisation, and what its outputs are."""
 
-import dataclasses
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +9,8 @@ from tilewright._core import graph
 from tilewright._core import kernels as core
 from tilewright.errors import GraphError, KernelError
 from tilewright.kernel_options import dtype_named, whole_number
-from tilewright.tracing.scope import current_scope, entered, mistake
+from tilewright.tracing.plain import as_result
+from tilewright.tracing.scope import for_models, mistake
 
 if TYPE_CHECKING:
     from tilewright.kernel import Kernel
@@ -19,15 +19,21 @@ OUTPUT = -1
 
 
 class Call:
-    """Use it while holding the kernel's lock: it passes data through the kernel's ports."""
+    """Use it inside `for_models`, with the kernel's lock: it passes data through the kernel's ports."""
 
-    def __init__(self, kernel: "Kernel", args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        kernel: "Kernel",
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        signature: core.Kernel | None = None,
+    ) -> None:
+        """`signature` is that of a call which has been traced already."""
         self.kernel = kernel
-        is_settled = kernel._earlier_outputs or kernel._signature.template_parameters
-        if not is_settled and not _has_known_scalars(kernel._signature):
-            # A header may have appeared since the kernel was made.
-            kernel._adopt(core.Kernel(kernel._signature.source))
-            _require_readable(kernel._signature)
+        if signature is None:
+            kernel._refresh()
+            if not _has_known_scalars(kernel._signature):
+                _require_readable(kernel._signature)
         try:
             self.slots = graph.bind_call(
                 kernel._signature,
@@ -43,7 +49,7 @@ class Call:
         self.outputs = [index for index, slot in enumerate(self.slots) if slot == OUTPUT]
         given = (*args, *kwargs.values())
         arguments = [None if slot == OUTPUT else given[slot] for slot in self.slots]
-        self.signature = self._specialised(arguments)
+        self.signature = signature or self._specialised(arguments)
         self.parameters = self.signature.parameters
         self.values: list[Any] = [
             None if argument is None else graph.parameter_value(parameter, argument, kernel.name)
@@ -81,14 +87,13 @@ class Call:
                     hint=error.diagnostic.hint,
                 ).diagnostic
                 raise
-            # Read afresh, in case a header has appeared since the kernel was made.
-            kernel._deduced[key] = (
-                signature if _has_known_scalars(signature) else core.Kernel(signature.source)
-            )
+            kernel._deduced[key] = signature
         return kernel._deduced[key]
 
-    def declared_outputs(self) -> list[NDArray[Any]]:
-        """Zeros of the shapes that `outputs=` gives."""
+    def blank_outputs(self) -> list[NDArray[Any]]:
+        """Zeros, shaped as `outputs=` says, or else as the arrays on the ports are."""
+        if not self.kernel._output_rules:
+            return [np.zeros(array.shape, array.dtype) for array in self._from_ports()]
         arrays = []
         for index, rule in self.kernel._output_rules.items():
             if isinstance(rule, int):
@@ -96,45 +101,72 @@ class Call:
                 is_same_type = element is None or element == self.parameters[rule].element
                 rule = like.shape, like.dtype if is_same_type else dtype_named(str(element))
             arrays.append(np.zeros(*rule))
+            graph.check_output(self.parameters[index], arrays[-1], self.kernel.name)
         return arrays
 
     def modelled_outputs(self) -> list[NDArray[Any]]:
-        """What the model gives, or without one, whatever was preset."""
-        declared = self.declared_outputs()
-        arrays = run_model(self.kernel, dict(zip(self.outputs, declared, strict=False)))
-        for position, wanted in enumerate(declared):
-            if arrays[position].size != wanted.size:
-                port = self.parameters[self.outputs[position]].name
+        """What the model gives. As in the C++, its outputs start as zeros."""
+        kernel = self.kernel
+        assert kernel.behavioralfx is not None
+        ports = [kernel._ports_by_parameter[index] for index in self.outputs]
+        declared = self.blank_outputs() if kernel._output_rules else []
+        for position, port in enumerate(ports):
+            if declared:
+                port.array = declared[position]
+            elif port.array is not None:
+                port.array = np.zeros_like(port.array)
+        kernel.behavioralfx(kernel)
+        if not declared:
+            return self._from_ports()
+        arrays = []
+        for port, wanted in zip(ports, declared, strict=True):
+            if port.array is None or port.array.size != wanted.size:
                 raise mistake(
                     ValueError,
                     id="model-shape",
-                    message=f"the model of '{self.kernel.name}' gives '{port}' "
-                    f"the shape {arrays[position].shape}, and outputs= gives it {wanted.shape}",
+                    message=f"the model of '{kernel.name}' gives '{port.name}' "
+                    f"the shape {port.shape}, and outputs= gives it {wanted.shape}",
                     hint="correct one of the two",
                 )
-            arrays[position] = arrays[position].reshape(wanted.shape).astype(wanted.dtype)
+            arrays.append(port.array.reshape(wanted.shape).astype(wanted.dtype, order="C"))
+        return arrays
+
+    def _from_ports(self) -> list[NDArray[Any]]:
+        """Copies of the outputs' arrays, converted where NumPy has promoted them."""
+        name = self.kernel.name
+        inputs = [
+            (parameter, value)
+            for parameter, value in zip(self.parameters, self.values, strict=True)
+            if isinstance(value, np.ndarray)
+        ]
+        arrays = []
+        for index in self.outputs:
+            port = self.kernel._ports_by_parameter[index]
+            if port.array is None:
+                raise mistake(
+                    RuntimeError,
+                    id="output-shape",
+                    message=f"cannot determine shape for port '{port.name}' of '{name}'",
+                    notes=["a pointer that a call gives no array is an output"],
+                    hint=f'give the kernel outputs={{"{port.name}": ...}}, as an argument or an attribute; '
+                    f"or assign `{port.name}.array`, in a behavioralfx or before the call",
+                )
+            element = graph.model_conversion(self.parameters[index], port.array, inputs, name)
+            arrays.append(port.array.astype(dtype_named(element) if element else port.array.dtype, order="C"))
         return arrays
 
     def compiled_outputs(self) -> list[NDArray[Any]]:
         from tilewright._core.runtime import KernelProcess
 
+        arrays = self.blank_outputs()
         state = self.kernel.model_state
         if self.signature not in state:
             state[self.signature] = KernelProcess(self.signature, self.kernel.name)
-        arrays = self.declared_outputs()
         unused = iter(arrays)
         state[self.signature].call(
             [next(unused) if value is None else value for value in self.values], self.outputs
         )
         return arrays
-
-    def is_mistyped(self, output: int, dtype: np.dtype[Any]) -> bool:
-        """Whether `dtype` is at odds with an output's C type, and no input pairs the two on purpose."""
-        element = self.parameters[output].element
-        return element not in (None, dtype.name) and not any(
-            parameter.element == element and isinstance(value, np.ndarray) and value.dtype == dtype
-            for parameter, value in zip(self.parameters, self.values, strict=True)
-        )
 
     def settle(self, arrays: list[NDArray[Any]]) -> None:
         """Leave the outputs on the ports, and fix which they are."""
@@ -179,31 +211,6 @@ def load_ports(kernel: "Kernel", values: list[Any]) -> None:
             port.value = value
 
 
-def run_model(kernel: "Kernel", presets: dict[int, NDArray[Any]]) -> list[NDArray[Any]]:
-    """Copies of the outputs, after the model has run on the loaded ports."""
-    for index, array in presets.items():
-        kernel._ports_by_parameter[index].array = array
-    if kernel.behavioralfx is not None:
-        scope = current_scope.get()
-        if scope is None:
-            kernel.behavioralfx(kernel)
-        else:
-            # A model may call other kernels, and those calls are no part of a trace.
-            with entered(dataclasses.replace(scope, recorder=None)):
-                kernel.behavioralfx(kernel)
-    for port in kernel.outputbufferports:
-        if port.array is None:
-            raise mistake(
-                RuntimeError,
-                id="output-shape",
-                message=f"cannot determine shape for port '{port.name}' of '{kernel.name}'",
-                notes=["a pointer that a call gives no array is an output"],
-                hint=f'give the kernel outputs={{"{port.name}": ...}}, as an argument or an attribute; '
-                f"or assign `{port.name}.array`, in a behavioralfx or before the call",
-            )
-    return [np.array(port.array, order="C") for port in kernel.outputbufferports]
-
-
 def refuse_proxies(values: Any) -> None:
     if any(isinstance(value, graph.Proxy) for value in values):
         raise mistake(
@@ -216,11 +223,8 @@ def refuse_proxies(values: Any) -> None:
 
 def run_behaviour(kernel: "Kernel", args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     refuse_proxies((*args, *kwargs.values()))
-    with kernel._lock:
+    with kernel._lock, for_models():
         call = Call(kernel, args, kwargs)
-        if kernel.behavioralfx is None and kernel._output_rules:
-            arrays = call.compiled_outputs()
-        else:
-            arrays = call.modelled_outputs()
+        arrays = call.compiled_outputs() if kernel.behavioralfx is None else call.modelled_outputs()
         call.settle([array.copy() for array in arrays])
-    return arrays[0] if len(arrays) == 1 else tuple(arrays)
+    return as_result(arrays[0]) if len(arrays) == 1 else tuple(map(as_result, arrays))

@@ -2,9 +2,9 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tilewright._core.graph import Recorder, user_line
@@ -20,9 +20,13 @@ class Scope:
     """`recorder` is None in a behavioural run. `states` holds what each object remembers between calls."""
 
     recorder: Recorder | None = None
+    is_plain_run: bool = False
+    shapes: list[tuple[int, ...]] = field(default_factory=list)  # of the callgraph's array arguments
     states: dict[Any, dict[Any, Any]] = field(default_factory=dict)
     name_counts: Counter[str] | None = None
     nodes_by_line: Counter[tuple[str, int, str]] = field(default_factory=Counter)
+    # The kernels whose files have been looked at. One run sees one version of each.
+    refreshed: set[Any] = field(default_factory=set)
 
     def state_of(self, owner: object) -> dict[Any, Any]:
         return self.states.setdefault(owner, {})
@@ -41,6 +45,14 @@ def entered(scope: Scope) -> Iterator[Scope]:
         yield scope
     finally:
         current_scope.reset(token)
+
+
+def for_models() -> contextlib.AbstractContextManager[Scope | None]:
+    """A model sees ordinary arrays. It may call other kernels, and those calls are no part of a trace."""
+    scope = current_scope.get()
+    if scope is None:
+        return contextlib.nullcontext()
+    return entered(replace(scope, recorder=None, is_plain_run=False))
 
 
 def restart_names() -> Counter[str]:
@@ -84,6 +96,16 @@ def count_new_node() -> None:
             warning=True,
         )
         warn([warning])
+
+
+def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
+    """`value`, with `function` applied to whatever its tuples, lists and dicts hold."""
+    if isinstance(value, dict):
+        return {key: map_leaves(function, item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        items = [map_leaves(function, item) for item in value]
+        return getattr(value, "_make", list if isinstance(value, list) else tuple)(items)
+    return function(value)
 
 
 def mistake(builtin: type[Exception], kind: type[Error] = GraphError, **diagnostic: Any) -> Error:

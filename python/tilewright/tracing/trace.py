@@ -13,12 +13,10 @@ from numpy.typing import NDArray
 from tilewright._core.codegen import CompileOptions
 from tilewright._core.graph import Proxy, Recorder, Recording
 from tilewright._core.kernels import Kernel as Signature
-from tilewright._core.support import Diagnostic
-from tilewright.errors import MappingError, warn
+from tilewright.errors import MappingError
 from tilewright.kernel import Kernel
-from tilewright.kernel_options import dtype_named
 from tilewright.tracing.calls import Call
-from tilewright.tracing.scope import Scope, entered, mistake, restart_names
+from tilewright.tracing.scope import Scope, entered, for_models, map_leaves, mistake, restart_names
 
 
 @dataclass
@@ -30,19 +28,11 @@ class Trace:
     # By node index: a copy of each kernel as its first call left it, and the kernel itself.
     kernels: dict[int, Kernel]
     originals: dict[int, Kernel]
+    # By node index, parameter and NumPy's name: the dtypes of the inputs. A name lacks a record's fields.
+    dtypes: dict[tuple[int, int, str], np.dtype[Any]]
     # What the callgraph returned, with a view of a host buffer for each traced value.
     returned: Any
     seconds: float
-
-
-def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
-    """`value`, with `function` applied to whatever its tuples, lists and dicts hold."""
-    if isinstance(value, dict):
-        return {key: map_leaves(function, item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        items = [map_leaves(function, item) for item in value]
-        return getattr(value, "_make", list if isinstance(value, list) else tuple)(items)
-    return function(value)
 
 
 def _pin_of(kernel: Kernel) -> tuple[int, int] | None:
@@ -63,49 +53,6 @@ def _pin_of(kernel: Kernel) -> tuple[int, int] | None:
     )
 
 
-def _dtype_warnings(call: Call, arrays: list[NDArray[Any]]) -> list[Diagnostic]:
-    warnings = []
-    for index, array in zip(call.outputs, arrays, strict=True):
-        if call.is_mistyped(index, array.dtype):
-            parameter = call.parameters[index]
-            warning = Diagnostic(
-                id="model-dtype",
-                message=f"the model of '{call.kernel.name}' gives '{parameter.name}' the dtype "
-                f"{array.dtype}, but its C type is {parameter.c_type}",
-                notes=[f"the port is {array.nbytes:,} bytes, whatever the kernel writes"],
-                hint=f"end the model's expression with .astype('{parameter.element}')",
-                warning=True,
-            )
-            warnings.append(warning)
-    return warnings
-
-
-def _is_misread(given: np.dtype[Any], read_as: np.dtype[Any]) -> bool:
-    """Kernels take bytes, packed words, the other sign and bfloat16's bits on purpose. The rest are slips."""
-    if given.kind not in "iuf" or read_as.itemsize == 1:
-        return False
-    if given.itemsize == read_as.itemsize:
-        return (given.kind == "f") != (read_as.kind == "f")
-    return given.itemsize > read_as.itemsize
-
-
-def _input_warnings(call: Call) -> list[Diagnostic]:
-    return [
-        Diagnostic(
-            id="input-dtype",
-            message=f"'{call.kernel.name}' is given {value.dtype} for '{parameter.name}', "
-            f"whose C type is {parameter.c_type}",
-            notes=["the kernel gets the array's bytes, with no conversion"],
-            hint=f"make the array with dtype '{parameter.element}', or view it so if the bytes are meant",
-            warning=True,
-        )
-        for parameter, value in zip(call.parameters, call.values, strict=True)
-        if isinstance(value, np.ndarray)
-        and parameter.element is not None
-        and _is_misread(value.dtype, dtype_named(parameter.element))
-    ]
-
-
 class _Planner:
     """Works out each call that is unlike any before it. The recorder repeats the rest by itself."""
 
@@ -114,23 +61,24 @@ class _Planner:
         self.scope = Scope(self.recorder, name_counts=restart_names())
         self.nodes: dict[tuple[Kernel, Any], int] = {}
         self.first_calls: dict[int, Kernel] = {}
+        self.dtypes: dict[tuple[int, int, str], np.dtype[Any]] = {}
 
     def plan(
         self, kernel: Kernel, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> tuple[int, list[int], list[NDArray[Any]], int, bool]:
         # The data may be anything: uninitialised arrays, or zeros in place of another kernel's results.
-        with kernel._lock, np.errstate(all="ignore"):
+        with kernel._lock, np.errstate(all="ignore"), for_models():
             call = Call(kernel, args, kwargs)
             has_model = kernel.behavioralfx is not None
             is_declared = bool(kernel._output_rules)
-            arrays = call.declared_outputs() if is_declared and not has_model else call.modelled_outputs()
-            call.settle([array.copy() for array in arrays] if not is_declared else arrays)
+            arrays = call.modelled_outputs() if has_model else call.blank_outputs()
+            call.settle([array.copy() for array in arrays] if has_model else arrays)
             key = kernel, tuple(call.signature.source.template_arguments.items())
             if key not in self.nodes:
                 self.nodes[key] = self._declare(kernel, call.signature)
-                warn(_input_warnings(call))
-                if has_model and not is_declared:
-                    warn(_dtype_warnings(call, arrays))
+            for index, value in enumerate(call.values):
+                if isinstance(value, np.ndarray):
+                    self.dtypes[self.nodes[key], index, value.dtype.name] = value.dtype
             depends_on_scalars = (has_model and not is_declared) or callable(kernel._cycles)
             return self.nodes[key], call.slots, arrays, call.cycles(), depends_on_scalars
 
@@ -161,6 +109,7 @@ def trace(name: str, callgraph: Callable[..., Any], args: tuple[Any, ...], optio
     start = time.perf_counter()
     planner = _Planner(name)
     recorder = planner.recorder
+    planner.scope.shapes = [argument.shape for argument in args if isinstance(argument, np.ndarray)]
     try:
         with entered(planner.scope):
             traced = [
@@ -171,14 +120,19 @@ def trace(name: str, callgraph: Callable[..., Any], args: tuple[Any, ...], optio
                 lambda value: recorder.returned(value) if isinstance(value, Proxy) else value,
                 callgraph(*traced),
             )
-        kernels, originals = {}, {}
-        for (kernel, _), node in planner.nodes.items():
-            if (index := recorder.index_of(node)) is not None:
-                recorder.pin(node, _pin_of(kernel))  # only now: a callgraph may set it after the call
-                kernels[index], originals[index] = planner.first_calls[node], kernel
+            kernels, originals, indices = {}, {}, {}
+            for (kernel, _), node in planner.nodes.items():
+                if (index := recorder.index_of(node)) is not None:
+                    kernel._check_calls(recorder.firings(node))
+                    recorder.pin(node, _pin_of(kernel))  # only now: a callgraph may set it after the call
+                    kernels[index], originals[index], indices[node] = planner.first_calls[node], kernel, index
+        dtypes = {
+            (indices[node], parameter, dtype_name): dtype
+            for (node, parameter, dtype_name), dtype in planner.dtypes.items()
+            if node in indices
+        }
         recording = recorder.finish()
-        return Trace(
-            name, args, options, recording, kernels, originals, returned, time.perf_counter() - start
-        )
+        seconds = time.perf_counter() - start
+        return Trace(name, args, options, recording, kernels, originals, dtypes, returned, seconds)
     finally:
         recorder.close()
