@@ -22,6 +22,16 @@ std::vector<Diagnostic> warnings_for(const KernelSource& source, const CompiledK
          .hint = "it runs on the simulator as it is; do without such calls before you build for an NPU",
          .severity = Severity::Warning});
   }
+  if (!kernel.footprint.uses_of_long.empty()) {
+    Diagnostic& warning = warnings.emplace_back(Diagnostic{
+        .id = "long-width",
+        .message = format(
+            "the kernel '{}' computes with 'long', which has 64 bits on the simulator and 32 on the NPU",
+            source.entry),
+        .hint = "write int32_t or int64_t, or their unsigned forms, which are the same on both",
+        .severity = Severity::Warning});
+    for (const SourceLocation& use : kernel.footprint.uses_of_long) warning.notes.push_back(use.str());
+  }
   return warnings;
 }
 

@@ -6,11 +6,34 @@
 #include "kernels/messages.h"
 #include "kernels/syntax_tree.h"
 #include "kernels/workspace.h"
+#include "support/format.h"
 
 namespace tilewright {
 namespace {
 
 constexpr CompileOptions kOptions = {.architecture = kSignatureArchitecture};
+
+// The host's int64_t is a long. Macros replace it and its kin with types whose names have this in front.
+constexpr std::string_view kWidePrefix = "tilewright_wide_";
+
+SourceTree with_probe(SourceTree tree, std::string_view probe) {
+  std::string opening;
+  for (const std::string_view signed_name : {"int64_t", "int_least64_t", "int_fast64_t", "intmax_t"}) {
+    for (const bool is_signed : {true, false}) {
+      opening += format(
+          "typedef {2} long long {0}{1}; namespace std {{ using ::{0}{1}; }}\n#define {1} {0}{1}\n",
+          kWidePrefix, format("{}{}", is_signed ? "" : "u", signed_name), is_signed ? "signed" : "unsigned");
+    }
+  }
+  std::string& main = tree.files.at(tree.main);
+  main = opening + main + std::string(probe);
+  return tree;
+}
+
+void restore_names(std::string& text) {
+  for (size_t at = 0; (at = text.find(kWidePrefix, at)) != std::string::npos;)
+    text.erase(at, kWidePrefix.size());
+}
 
 std::optional<SourceLocation> missing_include(std::string_view errors, const SourceTree& tree) {
   for (const std::string_view line : lines_of(errors)) {
@@ -42,9 +65,10 @@ Declarations ask_clang(SourceTree tree) {
   std::string missing_files;
   for (;;) {
     // Spelling correction would put a type of a similar name in place of an unknown one.
-    const ProcessResult result = Workspace(tree, kOptions)
-                                     .compile({"-fsyntax-only", "-w", "-ferror-limit=0",
-                                               "-fno-spell-checking", "-Xclang", "-ast-dump=json"});
+    ProcessResult result = Workspace(tree, kOptions)
+                               .compile({"-fsyntax-only", "-w", "-ferror-limit=0", "-fno-spell-checking",
+                                         "-Xclang", "-ast-dump=json"});
+    restore_names(result.errors);
     // Clang instantiates no template after a missing include, so read on without that line.
     const std::optional<SourceLocation> missing = missing_include(result.errors, tree);
     if (missing && blank_line(tree.files.at(missing->file), missing->line)) {
@@ -55,14 +79,18 @@ Declarations ask_clang(SourceTree tree) {
     const bool has_ended_normally = result.status == 0 || result.status == 1;
     if (!has_ended_normally || result.output.empty()) throw compile_error(result, tree, Builtin::Runtime);
     Declarations declarations = read_syntax_tree(result.output, tree);
+    for (Function& function : declarations.functions) {
+      restore_names(function.type);
+      for (DeclaredParameter& parameter : function.parameters) restore_names(parameter.type);
+      for (DeclaredTemplateParameter& parameter : function.template_parameters) restore_names(parameter.kind);
+    }
     declarations.errors = missing_files + result.errors;
     declarations.has_own_errors = has_own_errors(result.errors, tree);
     return declarations;
   }
 }
 
-Declarations read_declarations(SourceTree tree, std::string_view probe) {
-  tree.files.at(tree.main) += probe;
+Declarations read_declarations(const SourceTree& tree) {
   const CacheKey key = Toolchain::current()->key("declarations", kOptions).add(tree);
   return deserialize_declarations(remembered(key, [&] { return serialize(ask_clang(tree)); }));
 }
@@ -83,12 +111,17 @@ DeclarationReader::DeclarationReader(const PackedSource& source) : source_(sourc
   }
 }
 
-Declarations DeclarationReader::read(std::string_view probe) const {
+SourceTree DeclarationReader::outlined(std::string_view probe) const {
   const std::string& main = source_.tree.main;
   SourceTree tree{.main = main, .files = {{main, source_.tree.files.at(main)}}};
   for (const auto& [name, outline] : outlines_) tree.files[name] = outline.text();
+  return with_probe(std::move(tree), probe);
+}
 
-  Declarations declarations = read_declarations(std::move(tree), probe);
+SourceTree DeclarationReader::whole(std::string_view probe) const { return with_probe(source_.tree, probe); }
+
+Declarations DeclarationReader::read(std::string_view probe) const {
+  Declarations declarations = read_declarations(outlined(probe));
   if (declarations.has_own_errors || declarations.functions.empty()) return read_in_full(probe);
   for (Function& function : declarations.functions) {
     const Outline& outline = outlines_.at(function.file);
@@ -99,7 +132,7 @@ Declarations DeclarationReader::read(std::string_view probe) const {
 }
 
 Declarations DeclarationReader::read_in_full(std::string_view probe) const {
-  return read_declarations(source_.tree, probe);
+  return read_declarations(whole(probe));
 }
 
 }  // namespace tilewright

@@ -60,7 +60,8 @@ struct TypeShape {
   std::string builtin;      // what it is or holds: "unsigned char", "void"; empty for any other type
   int64_t extent = 0;       // of an array
   int template_index = -1;  // of the template parameter that it is or holds
-  bool is_open = false;     // an enum or a dependent type, which only the plain probe can resolve
+  bool is_enum = false;
+  bool is_open = false;  // an enum or a dependent type, which only the plain probe can resolve
 };
 
 // The typedefs that a probe may declare, each of a function type.
@@ -85,6 +86,10 @@ class DeclarationReader {
   // From the outlines where they will do, in which case the lines in `errors` are not the user's.
   Declarations read(std::string_view probe) const;
   Declarations read_in_full(std::string_view probe) const;
+
+  // What Clang reads in those two cases. In both, int64_t is long long as on a core, and so no long.
+  SourceTree outlined(std::string_view probe) const;
+  SourceTree whole(std::string_view probe) const;
 
  private:
   const PackedSource& source_;

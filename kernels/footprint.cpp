@@ -5,23 +5,20 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <set>
 #include <utility>
 
-#include "kernels/lexer.h"
-#include "kernels/main_file.h"
+#include "kernels/messages.h"
+#include "kernels/stack_need.h"
 
 namespace tilewright {
 namespace {
 
 struct Symbol {
   std::string_view name;
-  int type = STT_NOTYPE;
-  int64_t bytes = 0;
   std::string_view section;  // empty if it is undefined
   bool is_weak = false;
 };
@@ -36,11 +33,6 @@ class ElfFile {
     section_names_ = header.e_shstrndx;
   }
 
-  int64_t bytes_of(std::string_view section) const {
-    const auto found = std::ranges::find(sections_, section, [&](const Elf64_Shdr& s) { return name_of(s); });
-    return found == sections_.end() ? 0 : static_cast<int64_t>(found->sh_size);
-  }
-
   std::vector<Symbol> symbols() const {
     std::vector<Symbol> symbols;
     for (const Elf64_Shdr& table : sections_) {
@@ -49,8 +41,7 @@ class ElfFile {
         const auto symbol = read<Elf64_Sym>(table.sh_offset + at);
         if (symbol.st_shndx >= sections_.size()) continue;
         const std::string_view versioned = string_at(table.sh_link, symbol.st_name);
-        symbols.push_back({versioned.substr(0, versioned.find('@')), ELF64_ST_TYPE(symbol.st_info),
-                           static_cast<int64_t>(symbol.st_size), name_of(sections_[symbol.st_shndx]),
+        symbols.push_back({versioned.substr(0, versioned.find('@')), name_of(sections_[symbol.st_shndx]),
                            ELF64_ST_BIND(symbol.st_info) == STB_WEAK});
       }
     }
@@ -80,9 +71,11 @@ class ElfFile {
   size_t section_names_ = 0;
 };
 
+// The optimiser splits an array `a` into `a.0`, `a.1` and so on.
+std::string_view stem(std::string_view symbol) { return symbol.substr(0, symbol.find('.')); }
+
 std::string demangled(std::string_view symbol) {
-  // The optimiser splits an array `a` into `a.0`, `a.1` and so on.
-  std::string name(symbol.substr(0, symbol.find('.')));
+  std::string name(stem(symbol));
   if (!name.starts_with("_Z")) return name;
   const std::unique_ptr<char, void (*)(void*)> plain(
       abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
@@ -93,13 +86,11 @@ bool starts_with_any(std::string_view name, std::initializer_list<std::string_vi
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 
-// Not the core's mode registers, a guard of another static, or the C++ runtime's own.
-bool is_users_static(const Symbol& symbol) {
-  const bool is_writable =
-      symbol.section == ".data" || starts_with_any(symbol.section, {".bss", ".tbss", ".tdata"});
-  return is_writable && symbol.bytes > 0 &&
-         !starts_with_any(symbol.name, {"_ZN10tilewright", "_ZZN10tilewright", "_ZGV", "_ZStL8__ioinit", "__",
-                                        "completed.", "DW.ref."});
+// Clang keeps the initial value of a local `a` of `f` in `__const.f.a`, and a string in `.str.1`.
+std::string name_of_global(std::string_view symbol) {
+  if (symbol.starts_with("__const."))
+    return std::string(stem(symbol.substr(symbol.find('.', sizeof "__const") + 1)));
+  return symbol.starts_with('.') ? "(literals)" : demangled(symbol);
 }
 
 // The chip's C library has these, or the compiler brought them in by itself.
@@ -110,91 +101,64 @@ bool is_portable(std::string_view function) {
          starts_with_any(function, {"mem", "str", "__", "_Unwind", "_ZSt", "tilewright_"});
 }
 
-bool names_outside_api(std::string_view text, const std::set<std::string_view>& names) {
-  std::array<std::string_view, 3> before;
-  Lexer lexer(text);
-  while (const Token outer = lexer.next()) {
-    const bool is_directive = outer.kind == TokenKind::Directive;
-    for (const Token& token : is_directive ? directive_tokens(text, outer) : std::vector{outer}) {
-      if (names.contains(token.text) && (before[0] != "aie" || before[1] != ":")) return true;
-      before = {before[1], before[2], token.text};
-    }
-  }
-  return false;
-}
-
 // On the host, the AIE API calls the C library too: aie::exp2 is exp2f here, and an instruction on the chip.
-bool is_users_call(std::string_view function, const SourceTree& tree) {
-  if (function.starts_with("_Z")) return true;
-  // The names from which overloading or the optimiser may have made this one.
+bool is_users_call(std::string_view function, const ReachedCode& reached) {
+  // The names from which the optimiser may have made this one.
   std::set<std::string_view> names = {function};
   if (function.ends_with('f')) names.insert(function.substr(0, function.size() - 1));
-  if (function.starts_with("put")) names.insert("printf");
-  if (function.starts_with("exp2")) names.insert({"pow", "powf"});
-  return std::ranges::any_of(tree.files,
-                             [&](const auto& file) { return names_outside_api(file.second, names); });
+  if (starts_with_any(function, {"put", "fput", "fwrite"})) names.insert({"printf", "fprintf", "fputs"});
+  if (starts_with_any(function, {"exp2", "exp10", "ldexp", "sqrt"}))
+    names.insert({"pow", "powf", "exp2", "exp2f"});
+  if (function.starts_with("sincos")) names.insert({"sin", "sinf"});
+  if (function.starts_with("fmod")) return true;  // an operator in the IR
+  if (function.starts_with("fmax")) names.insert("maxnum");
+  if (function.starts_with("fmin")) names.insert("minnum");
+  if (function == "calloc") names.insert("malloc");
+  return std::ranges::any_of(reached.external_calls, [&](std::string_view call) {
+    constexpr std::string_view kIntrinsic = "llvm.";  // as in llvm.exp.f32
+    return names.contains(call.starts_with(kIntrinsic) ? stem(call.substr(kIntrinsic.size())) : call);
+  });
 }
 
-// Our own headers have absolute paths.
-bool names_users_variable(std::string_view line) {
-  const auto has = [&](std::string_view part) { return line.find(part) != std::string_view::npos; };
-  return has(" @ ") && !has(" @ /") && !has(kMainFile);
-}
-
-// Clang prints, for each function:
-//   Function: blur
-//   Offset: [SP-2056], Type: Variable, Align: 16, Size: 2048
-//       scratch @ ./blur.cpp:2
-// Only the user's variables count: spills and the AIE API's temporaries are the host's affair. The frames
-// are added up, which is exact for a chain of calls and too much for siblings.
-int64_t stack_bytes(std::string_view remarks, const std::set<std::string_view>& linked_functions) {
-  constexpr std::string_view kFunction = "Function: ";
-  constexpr std::string_view kSize = "Size: ";
-  int64_t total = 0;
-  int64_t slot = 0;
-  bool is_linked = false;
-  for (const std::string_view line : lines_of(remarks)) {
-    if (line.starts_with(kFunction)) {
-      const std::string_view rest = line.substr(kFunction.size());
-      is_linked = linked_functions.contains(rest.substr(0, rest.find(' ')));
-    } else if (line.starts_with("Offset: ")) {
-      slot = 0;
-      const size_t size = line.rfind(kSize);
-      if (is_linked && line.find("Type: Variable") != std::string_view::npos &&
-          size != std::string_view::npos) {
-        std::from_chars(line.data() + size + kSize.size(), line.data() + line.size(), slot);
-      }
-    } else if (names_users_variable(line)) {
-      total += std::exchange(slot, 0);
-    }
+void add_globals(Footprint& footprint, const llvm_ir::Module& module, const ReachedCode& reached,
+                 const std::set<std::string_view>& written) {
+  std::vector<std::pair<int64_t, std::string_view>> globals;
+  for (const std::string_view name : reached.globals) {
+    std::string_view definition = module.globals.at(name).definition;
+    const int64_t bytes = module.read_type(definition).bytes;
+    globals.emplace_back(bytes_with_padding(bytes, definition), name);
   }
-  return total;
+  std::ranges::stable_sort(globals, [](const auto& a, const auto& b) { return a.first > b.first; });
+  std::set<std::pair<bool, std::string>> listed;
+  for (const auto& [bytes, symbol] : globals) {
+    // A table that lacks `const`, but that nothing writes, is no state.
+    const bool is_state = !module.globals.at(symbol).is_constant && written.contains(stem(symbol));
+    (is_state ? footprint.static_bytes : footprint.constant_bytes) += bytes;
+    const auto [item, is_new] = listed.emplace(is_state, name_of_global(symbol));
+    if (is_new) (is_state ? footprint.statics : footprint.constants).push_back(item->second);
+  }
 }
 
 }  // namespace
 
-Footprint measure(std::string_view object, std::string_view remarks, const SourceTree& tree) {
-  const ElfFile file(object);
-  std::vector<Symbol> symbols = file.symbols();
-  std::ranges::stable_sort(symbols, std::greater(), &Symbol::bytes);
+Footprint measure(const llvm_ir::Module& module, const ReachedCode& reached, std::string_view object,
+                  const SourceTree& tree) {
+  StackNeed stack = stack_need(module, reached, tree);
+  Footprint footprint{.stack_bytes = stack.bytes, .unbounded_stack = std::move(stack.unbounded)};
+  if (stack.where.line > 0 && tree.files.contains(stack.where.file))
+    footprint.unbounded_at = location_in(tree, stack.where.file, stack.where.line);
 
-  Footprint footprint{.constant_bytes = file.bytes_of(".rodata") + file.bytes_of(".data.rel.ro")};
-  std::set<std::string_view> functions;
-  std::set<std::string> statics;
-  for (const Symbol& symbol : symbols) {
-    if (symbol.section.empty()) {
-      if (!symbol.is_weak && !is_portable(symbol.name) && is_users_call(symbol.name, tree))
-        footprint.unportable_calls.push_back(demangled(symbol.name));
-    } else if (symbol.type == STT_FUNC) {
-      functions.insert(symbol.name);
-    } else if (is_users_static(symbol)) {
-      footprint.static_bytes += symbol.bytes;
-      const auto [name, is_new] = statics.insert(demangled(symbol.name));
-      if (is_new) footprint.statics.push_back(*name);
+  std::set<std::string_view> written;
+  for (const Symbol& symbol : ElfFile(object).symbols()) {
+    if (symbol.section == ".data" || starts_with_any(symbol.section, {".bss", ".tbss", ".tdata"})) {
+      written.insert(stem(symbol.name));
+    } else if (symbol.section.empty() && !symbol.is_weak && !is_portable(symbol.name) &&
+               is_users_call(symbol.name, reached)) {
+      footprint.unportable_calls.push_back(demangled(symbol.name));
     }
   }
   std::ranges::sort(footprint.unportable_calls);
-  footprint.stack_bytes = stack_bytes(remarks, functions);
+  add_globals(footprint, module, reached, written);
   return footprint;
 }
 

@@ -1,16 +1,16 @@
-// In: a linked kernel, its sources, and Clang's remarks on its stack frames. Out: what it needs of a tile.
+// In: a kernel's unoptimised IR and its linked object. Out: what it needs of a tile. The sizes come from the
+// IR, so they depend on neither the host's processor nor its optimiser.
 #pragma once
 
 #include <string_view>
 
-#include "kernels/compiler.h"
+#include "kernels/compiled_kernel.h"
+#include "kernels/reached_code.h"
 
 namespace tilewright {
 
-// The flag that makes Clang print those remarks.
-inline constexpr std::string_view kFrameRemarks = "-Rpass-analysis=stack-frame-layout";
-
 // `object` is the bytes of an ELF file that our own link made.
-Footprint measure(std::string_view object, std::string_view remarks, const SourceTree& tree);
+Footprint measure(const llvm_ir::Module& module, const ReachedCode& reached, std::string_view object,
+                  const SourceTree& tree);
 
 }  // namespace tilewright

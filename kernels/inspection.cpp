@@ -1,33 +1,28 @@
 #include "kernels/inspection.h"
 
 #include "kernels/footprint.h"
-#include "kernels/lexer.h"
+#include "kernels/function_lines.h"
 #include "kernels/messages.h"
 #include "support/files.h"
 #include "support/format.h"
 
 namespace tilewright {
-namespace {
 
-// The remarks come last, from the code generator.
-std::string without_remarks(std::string_view printed) {
-  const size_t remark = printed.find("remark: ");
-  if (remark != std::string_view::npos) printed = printed.substr(0, printed.rfind('\n', remark) + 1);
-  return join(message_lines(printed), "\n");
-}
-
-}  // namespace
-
-std::vector<std::string> Inspection::with_flags(std::vector<std::string> flags) const {
-  flags.emplace_back(kFrameRemarks);
-  return flags;
-}
+std::vector<std::string> Inspection::with_flags(std::vector<std::string> flags) const { return flags; }
 
 CompiledKernel Inspection::finish(const std::filesystem::path& linked, std::string_view printed) {
-  CompiledKernel kernel{
-      .object = linked, .log = workspace_.output("build.log"), .compiler_warnings = warning_lines(printed)};
-  if (!options_.checks) kernel.footprint = measure(read_file(linked, kMostEntryBytes), printed, tree_);
-  write_file(kernel.log, workspace_.history() + without_remarks(printed) + "\n");
+  CompiledKernel kernel{.object = linked, .log = workspace_.output("build.log")};
+  write_file(kernel.log, workspace_.history() + join(message_lines(printed), "\n") + "\n");
+  if (options_.checks) return kernel;
+
+  const std::string text = read_file(workspace_.output("kernel.ll"), kMostEntryBytes);
+  const llvm_ir::Module module(text);
+  const ReachedCode reached = find_reached_code(module, tree_);
+  const FunctionLines lines(module, reached, tree_);
+  kernel.footprint = measure(module, reached, read_file(linked, kMostEntryBytes), tree_);
+  kernel.footprint.uses_of_long = lines.uses_of_long();
+  kernel.compiler_warnings =
+      warning_lines(printed, tree_, [&](const SourceLocation& line) { return lines.is_unreached(line); });
   return kernel;
 }
 

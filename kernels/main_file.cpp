@@ -134,13 +134,24 @@ EntryName name_of(const Function& entry, const std::map<std::string, std::string
   return name;
 }
 
-std::string entry_wrapper(const EntryName& entry) {
+std::string entry_wrapper(const EntryName& entry, size_t parameters, std::span<const WidenedScalar> widened) {
+  std::vector<std::string> addresses(parameters);
+  for (size_t i = 0; i < parameters; ++i) addresses[i] = format("tilewright_arguments[{}]", i);
+  std::string widening;
+  for (const auto& [index, is_signed] : widened) {
+    widening += format("  {0}long tilewright_{1} = tilewright_argument<{0}int>({2});\n",
+                       is_signed ? "" : "unsigned ", index, addresses[index]);
+    addresses[index] = format("&tilewright_{}", index);
+  }
+  if (!widened.empty())
+    widening += format("  void* const tilewright_widened[] = {{{}}};\n", join(addresses, ", "));
   return entry.declarations + format(R"(extern "C" __attribute__((visibility("default")))
 void tilewright_entry(void* const* tilewright_arguments) {{
-  tilewright_call({}, tilewright_arguments);
+{}  tilewright_call({}, {});
 }}
 )",
-                                     entry.address);
+                                     widening, entry.address,
+                                     widened.empty() ? "tilewright_arguments" : "tilewright_widened");
 }
 
 std::string type_probe(const EntryName& entry) {

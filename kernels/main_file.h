@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -40,8 +41,14 @@ EntryName name_of(std::string_view qualified_name);
 // Every template parameter has an argument or a default.
 EntryName name_of(const Function& entry, const std::map<std::string, std::string>& template_arguments);
 
+// A long or a size_t: its argument has 32 bits, as on a core, and the host's parameter has 64.
+struct WidenedScalar {
+  size_t parameter = 0;
+  bool is_signed = false;
+};
+
 // The definition of tilewright_entry.
-std::string entry_wrapper(const EntryName& entry);
+std::string entry_wrapper(const EntryName& entry, size_t parameters, std::span<const WidenedScalar> widened);
 
 // Typedefs that make Clang print a function's type in full; see Declarations.
 std::string type_probe(const EntryName& entry);

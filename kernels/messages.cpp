@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
-#include <utility>
 
 #include "kernels/lexer.h"
 #include "support/format.h"
@@ -93,18 +92,26 @@ std::vector<std::string> message_lines(std::string_view printed) {
   return lines;
 }
 
-std::vector<std::string> warning_lines(std::string_view printed) {
-  std::vector<std::string> warnings;
-  bool is_redefinition = false;
+std::vector<std::string> warning_lines(std::string_view printed, const SourceTree& tree,
+                                       const std::function<bool(const SourceLocation&)>& is_ignored) {
+  std::vector<std::vector<std::string_view>> groups;  // each a warning and its notes
   for (const std::string_view line : lines_of(printed)) {
-    if (contains(line, ": warning: ") && warnings.size() < kMostWarnings) {
-      const std::string warning = shown(line);
-      const bool is_new = std::ranges::count(warnings, warning) == 0;
-      if (is_new) warnings.push_back(warning);
-      is_redefinition = is_new && line.ends_with("[-Wmacro-redefined]");
-    } else if (contains(line, ": note: ") && std::exchange(is_redefinition, false) && line.starts_with('/')) {
-      warnings.pop_back();  // It is a macro of the prelude's, which the chip's compiler does not have.
+    if (contains(line, ": warning: ")) {
+      groups.push_back({line});
+    } else if (contains(line, ": note: ") && !groups.empty()) {
+      groups.back().push_back(line);
     }
+  }
+  std::vector<std::string> warnings;
+  for (const std::vector<std::string_view>& group : groups) {
+    if (warnings.size() == kMostWarnings) break;
+    // A macro of the prelude's, which the chip's compiler does not have.
+    if (group[0].ends_with("[-Wmacro-redefined]") && group.size() > 1 && group[1].starts_with('/')) continue;
+    std::optional<SourceLocation> place;
+    for (size_t i = 0; i < group.size() && !place; ++i) place = named_location(group[i], tree);
+    const std::string warning = shown(group[0]);
+    if (!(place && is_ignored(*place)) && std::ranges::count(warnings, warning) == 0)
+      warnings.push_back(warning);
   }
   return warnings;
 }

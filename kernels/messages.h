@@ -1,6 +1,7 @@
 // In: what Clang or the linker printed about a source tree. Out: positions in it, and errors for the user.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,8 +22,10 @@ SourceLocation location_in(const SourceTree& tree, const std::string& file, int 
 // The lines worth showing, without those that only say how a file came to be included.
 std::vector<std::string> message_lines(std::string_view printed);
 
-// The first line of each warning that is worth showing.
-std::vector<std::string> warning_lines(std::string_view printed);
+// The first line of each warning that is worth showing. A warning's place is the first line of the user's
+// that it or its notes name.
+std::vector<std::string> warning_lines(std::string_view printed, const SourceTree& tree,
+                                       const std::function<bool(const SourceLocation&)>& is_ignored);
 
 Diagnostic compile_errors(std::string_view printed, const SourceTree& tree);
 // `diagnostic`, with the entry's name in it if it is one of those.

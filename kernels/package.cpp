@@ -12,7 +12,8 @@ SourceTree package(const KernelSource& source, int architecture) {
   signature.check_callable();
   SourceTree tree =
       architecture == kSignatureArchitecture ? std::move(packed.tree) : pack(source, architecture).tree;
-  tree.files.at(tree.main) += entry_wrapper(name_of(signature.entry, source.template_arguments));
+  tree.files.at(tree.main) += entry_wrapper(name_of(signature.entry, source.template_arguments),
+                                            signature.parameters.size(), signature.widened);
   return tree;
 }
 

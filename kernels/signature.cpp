@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 
+#include "kernels/core_layout.h"
 #include "kernels/lexer.h"
 #include "kernels/main_file.h"
 #include "kernels/messages.h"
@@ -16,7 +17,7 @@ using Shapes = std::vector<TypeShape>;
 
 constexpr size_t kMostOverloadsShown = 8;
 
-// As Clang spells them, with the sizes that they have on the host.
+// As Clang spells them, with the sizes that they have on a core.
 constexpr auto kNumbers = std::to_array<std::pair<std::string_view, ElementType>>({
     {"bool", ElementType::Bool},
     {"char", ElementType::Int8},
@@ -30,9 +31,9 @@ constexpr auto kNumbers = std::to_array<std::pair<std::string_view, ElementType>
     {"wchar_t", ElementType::Int32},
     {"unsigned int", ElementType::UInt32},
     {"char32_t", ElementType::UInt32},
-    {"long", ElementType::Int64},
+    {"long", ElementType::Int32},
     {"long long", ElementType::Int64},
-    {"unsigned long", ElementType::UInt64},
+    {"unsigned long", ElementType::UInt32},
     {"unsigned long long", ElementType::UInt64},
     {"__bf16", ElementType::BFloat16},
     {"float", ElementType::Float32},
@@ -109,6 +110,7 @@ class SignatureReader {
     check_specialisation();
     check_syntax();
     for (size_t i = 0; i < entry().parameters.size(); ++i) add_parameter(i);
+    check_layouts();
     return std::move(signature_);
   }
 
@@ -278,12 +280,40 @@ class SignatureReader {
     });
   }
 
-  [[noreturn]] void fail_parameter(std::string_view name, std::string_view fault) const {
+  [[noreturn]] void fail_parameter(
+      std::string_view name, std::string_view fault,
+      std::string hint = "take numbers, bools and enums by value, and all other data by pointer") const {
     throw KernelError({.id = "kernel-parameter",
                        .message = format("the parameter '{}' of '{}' {}", name, entry().name, fault),
                        .where = signature_.where,
-                       .hint = "take numbers, bools and enums by value, and all other data by pointer"},
+                       .hint = std::move(hint)},
                       Builtin::Type);
+  }
+
+  // Only a buffer of something other than plain numbers costs a run of Clang.
+  void check_layouts() const {
+    const Shapes* shapes = find(kPlainProbe);
+    const auto may_differ = [](const TypeShape& shape) {
+      return shape.is_buffer && shape.builtin != "void" && !element_of(shape);
+    };
+    if (!signature_.missing.empty() || shapes == nullptr || std::ranges::none_of(*shapes, may_differ)) return;
+    if (const auto difference =
+            find_layout_difference(reader_, name_of(entry(), source_.template_arguments))) {
+      fail_parameter(entry().parameters.at(difference->parameter).name,
+                     "would hold other data on the NPU: " + difference->fault, difference->hint);
+    }
+  }
+
+  // A scalar travels with the core's 32 bits. A buffer cannot, as the host's code steps through it.
+  void add_long(size_t index, const Parameter& parameter, bool is_enum) {
+    const bool is_signed = parameter.element == ElementType::Int32;
+    if (!parameter.is_buffer && !is_enum) return signature_.widened.push_back({index, is_signed});
+    fail_parameter(
+        parameter.name,
+        format("is a '{}', whose {} 8 bytes on the simulator and 4 on the NPU", parameter.c_type,
+               parameter.is_buffer ? "elements have" : "value has"),
+        format("{1} {0}int32_t, or {0}int64_t if it needs 64 bits", is_signed ? "" : "u",
+               parameter.is_buffer ? "declare the elements as" : "give the enum the underlying type"));
   }
 
   void add_parameter(size_t index) {
@@ -300,6 +330,8 @@ class SignatureReader {
     parameter.is_buffer = shape != nullptr ? shape->is_buffer : declared.type.find('*') != std::string::npos;
     if (shape != nullptr) parameter.element = element_of(*shape);
     if (written != nullptr) parameter.extent = written->extent;
+    if (shape != nullptr && (shape->builtin == "long" || shape->builtin == "unsigned long"))
+      add_long(index, parameter, written != nullptr && written->is_enum);
     if (!parameter.is_buffer && !parameter.element) {
       if (shape != nullptr && !shape->is_open) {
         fail_parameter(declared.name,

@@ -7,6 +7,7 @@
 
 #include "graph/kernel_type.h"
 #include "kernels/declarations.h"
+#include "kernels/main_file.h"
 #include "support/error.h"
 
 namespace tilewright {
@@ -17,6 +18,7 @@ struct Signature {
   std::vector<Parameter> parameters;
   // For each parameter: the template parameter that it is, points to or is an array of; otherwise -1.
   std::vector<int> template_indices;
+  std::vector<WidenedScalar> widened;
   // The template parameters with neither an argument nor a default.
   std::vector<std::string> missing;
   // Clang's errors, if it cannot parse the parameters or does not know a scalar's type. They are not thrown

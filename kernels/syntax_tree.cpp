@@ -14,7 +14,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeclaredTemplateParameter, name, kind, has_de
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Function, name, namespaces, type, parameters, template_parameters, file,
                                    begin, end, is_template, is_variadic, is_defined, is_declared_ahead,
                                    is_internal, has_c_linkage, is_overloaded)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TypeShape, is_buffer, builtin, extent, template_index, is_open)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TypeShape, is_buffer, builtin, extent, template_index, is_enum, is_open)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Declarations, functions, probes, errors, has_own_errors)
 
 namespace {
@@ -103,7 +103,8 @@ TypeShape shape_of(const Node& declared) {
   if (kind == "FunctionProtoType") return {};
   if (kind == "BuiltinType") shape.builtin = type_of(*type);
   if (kind == "TemplateTypeParmType") shape.template_index = type->value("index", -1);
-  shape.is_open = kind == "EnumType" || type->value("isDependent", false);
+  shape.is_enum = kind == "EnumType";
+  shape.is_open = shape.is_enum || type->value("isDependent", false);
   return shape;
 }
 

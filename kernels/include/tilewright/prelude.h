@@ -5,7 +5,7 @@
 // the response files flags.txt and, on x86-64, flags-x86_64.txt. The headers assume that:
 // - a kernel is one translation unit, and each instance is its own copy of the shared object;
 // - host and device addresses of tile memory agree modulo 64;
-// - with -DTILEWRIGHT_CHECKS, the process exports tilewright_misaligned_access (see lanes/address.h).
+// - with -DTILEWRIGHT_CHECKS, the process exports the functions marked TILEWRIGHT_FAULT.
 // Writable statics in namespace tilewright are the core's control registers, not the kernel's own state.
 #pragma once
 

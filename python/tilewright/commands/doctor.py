@@ -27,7 +27,7 @@ def _versions() -> str:
 def _cache() -> str:
     folder = kernels.cache_directory()
     size = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
-    return f"{folder} ({size / 2**20:,.0f} MiB)"
+    return f"{folder} ({size / 1e6:,.0f} of {kernels.cache_limit() / 1e6:,.0f} MB)"
 
 
 def _compiler() -> str:
