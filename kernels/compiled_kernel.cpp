@@ -1,10 +1,21 @@
 #include "kernels/compiled_kernel.h"
 
+#include <algorithm>
+
+#include "kernels/messages.h"
 #include "support/format.h"
 
 namespace tilewright {
 
 std::vector<Diagnostic> warnings_for(const KernelSource& source, const CompiledKernel& kernel) {
+  if (const auto found = std::ranges::find_if(kernel.compiler_warnings, is_out_of_bounds);
+      found != kernel.compiler_warnings.end()) {
+    throw KernelError(
+        {.id = "kernel-bounds",
+         .message = format("the kernel '{}' has a constant index outside an array", source.entry),
+         .notes = {*found},
+         .hint = "correct the index, or make the array longer"});
+  }
   std::vector<Diagnostic> warnings;
   if (!kernel.compiler_warnings.empty()) {
     warnings.push_back(

@@ -33,6 +33,7 @@ struct CompiledKernel {
   std::vector<std::string> compiler_warnings;  // one line each
 };
 
+// Throws KernelError for a warning that proves the kernel wrong.
 std::vector<Diagnostic> warnings_for(const KernelSource& source, const CompiledKernel& kernel);
 
 }  // namespace tilewright

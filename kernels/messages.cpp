@@ -104,7 +104,7 @@ std::vector<std::string> warning_lines(std::string_view printed, const SourceTre
   }
   std::vector<std::string> warnings;
   for (const std::vector<std::string_view>& group : groups) {
-    if (warnings.size() == kMostWarnings) break;
+    if (warnings.size() >= kMostWarnings && !is_out_of_bounds(group[0])) continue;
     // A macro of the prelude's, which the chip's compiler does not have.
     if (group[0].ends_with("[-Wmacro-redefined]") && group.size() > 1 && group[1].starts_with('/')) continue;
     std::optional<SourceLocation> place;

@@ -22,6 +22,9 @@ SourceLocation location_in(const SourceTree& tree, const std::string& file, int 
 // The lines worth showing, without those that only say how a file came to be included.
 std::vector<std::string> message_lines(std::string_view printed);
 
+// Whether a warning is of a constant index outside an array, which Clang folds away before a check sees it.
+inline bool is_out_of_bounds(std::string_view warning) { return warning.ends_with("[-Warray-bounds]"); }
+
 // The first line of each warning that is worth showing. A warning's place is the first line of the user's
 // that it or its notes name.
 std::vector<std::string> warning_lines(std::string_view printed, const SourceTree& tree,

@@ -171,7 +171,6 @@ void bind_kernels(py::module_ module) {
   module.def("cache_directory", &cache_directory);
   module.def("cache_limit", &cache_limit);
   module.def("clear_cache", &clear_cache, long_work);
-  module.def("sanitizer_runtime", &sanitizer_runtime, long_work);
   module.def(
       "compiler",
       [] {

@@ -116,5 +116,11 @@ TEST_F(Footprints, WarningsNameOnlyCodeThatTheEntryCalls) {
   EXPECT_THAT(warnings[2].notes, ElementsAre(HasSubstr("kernel.cpp:7")));
 }
 
+TEST_F(Footprints, AConstantIndexOutsideAnArrayIsAnErrorWhereItIsReached) {
+  const std::string text = "void wrong(int* x) { int a[2] = {}; *x = a[2]; }\nvoid right(int* x) { *x = 1; }";
+  EXPECT_EQ(error_of<KernelError>([&] { of(text, "wrong"); }).id, "kernel-bounds");
+  EXPECT_EQ(result_of(cell(text, "right")), 1);
+}
+
 }  // namespace
 }  // namespace tilewright

@@ -36,10 +36,6 @@ def _compiler() -> str:
     return f"Clang {version} at {path}"
 
 
-def _sanitizer() -> str:
-    return str(kernels.sanitizer_runtime())
-
-
 def _xrt() -> str:
     install = "follow https://github.com/amd/xdna-driver, which builds XRT too"
     root = Path(os.environ.get("XILINX_XRT", "/opt/xilinx/xrt"))
@@ -115,7 +111,6 @@ _CHECKS: list[tuple[str, Callable[[], str], bool]] = [
     ("Tilewright", _versions, True),
     ("compiler", _compiler, True),
     ("cache", _cache, True),
-    ("sanitizer", _sanitizer, False),
     ("XRT", _xrt, False),
     ("XRT module", _module, False),
     ("driver", _driver, False),
