@@ -58,7 +58,7 @@ TEST_F(Packing, LoopHintsAreOursUnlessTheirRelativePathExists) {
       {.text =
            "#include \"../aie_kernel_utils.h\"\nAIE_LOOP_UNROLL(2)\n#ifndef VALUE\n#define VALUE 1\n#endif" +
            std::string(kWritesValue),
-       .path = write("aie2/k.cpp", "")});
+       .path = write("aie2/other.cpp", "").replace_filename("k.cpp")});
   EXPECT_EQ(result_of(kernel), 1);
   write("aie_kernel_utils.h", "#define AIE_LOOP_UNROLL(n)\n#define VALUE 2");
   EXPECT_EQ(result_of(kernel), 2);

@@ -35,14 +35,14 @@ TEST_F(Signatures, SeeThroughTypedefsMacrosAndQualifiers) {
     #define GAIN(name) float name
     extern "C" void k(int n, row in, pixel* restrict out /* a, b, */, int16_t taps[16], GAIN(g), Pair* p,
                       Mode m, Small s, bfloat16 b, bool, const double& d, int8 (&grid)[3][4], void* any,
-                      TYPE t, uint16_t open[], float (*rows)[8], int** table, const Mode& r) {})",
+                      TYPE t, uint16_t open[], float (*rows)[8], Pair (&table)[2], const Mode& r) {})",
                        .defines = {{"TYPE", "uint64_t"}}});
   EXPECT_THAT(summary(kernel),
               ElementsAre("n: scalar int32", "in: buffer uint8", "out: buffer uint8", "taps: buffer int16 16",
                           "g: scalar float32", "p: buffer ?", "m: scalar uint32", "s: scalar int8",
                           "b: scalar bfloat16", "parameter_9: scalar bool", "d: scalar float64",
                           "grid: buffer int8 12", "any: buffer ?", "t: scalar uint64", "open: buffer uint16",
-                          "rows: buffer float32", "table: buffer ?", "r: scalar uint32"));
+                          "rows: buffer float32", "table: buffer ? 2", "r: scalar uint32"));
   EXPECT_EQ(kernel.parameters()[2].c_type, "pixel *");
 }
 
