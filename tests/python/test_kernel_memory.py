@@ -76,6 +76,13 @@ def test_a_pinned_stack_below_the_locals_is_refused_with_one_that_works():
     with_locals(4096, stack=int(re.findall(r"pass stack=(\d+)", str(caught.value))[0])).compile(*rows(256))
 
 
+def test_the_build_says_when_it_cannot_tell_the_stack():
+    walk = "int walk(const unsigned* x, int n) { return n < 2 ? x[n] : walk(x, n - 1) * walk(x, n - 2); }"
+    with pytest.warns(tw.TilewrightWarning, match="stack-unchecked.*cannot tell"):
+        by_rows("y[0] = walk(x, x[0]);", walk).compile(*rows(256))
+    by_rows("y[0] = walk(x, x[0]);", walk, stack=8192).compile(*rows(256))
+
+
 def test_the_hand_off_and_explore_place_kernels_as_compile_does():
     app = app_of(lambda x, y: [with_state(60_000).callgraph(x[r : r + 1], y[r : r + 1]) for r in range(2)])
     arrays = rows(40_000, 2)
