@@ -22,7 +22,9 @@ extern "C" void pair(uint8_t *a, uint8_t *b, uint8_t *sum, uint8_t *difference, 
 
 COPY = """
 #include <string.h>
-extern "C" void copy(const void *in_buffer, void *out_buffer, int nbytes) { memcpy(out_buffer, in_buffer, nbytes); }
+extern "C" void copy(const void *in_buffer, void *out_buffer, int nbytes) {
+  memcpy(out_buffer, in_buffer, nbytes);
+}
 """
 
 MIX = """

@@ -1,4 +1,4 @@
-"""Data is only ever moved, so a dtype that a kernel or an array would misread is refused, however one runs."""
+"""Data is only ever moved, so a dtype that a kernel or an array would misread is always refused."""
 
 import ml_dtypes
 import numpy as np
@@ -25,7 +25,7 @@ def twice():
 
 
 def taking(c_type):
-    """The declarations alone are read, and one text serves every test."""
+    """A kernel that is never compiled: only its declaration is read."""
     types = "#include <tilewright/scalars.h>\nstruct point4 { int x; };"
     return modelled(f'{types}\nextern "C" void k(const {c_type} *x, int *y) {{}}', lambda x: np.int32([0]))
 
