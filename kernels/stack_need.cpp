@@ -34,13 +34,13 @@ class StackMeter {
 
  private:
   // Names the innermost of the user's functions, which may have called the library's.
-  void give_up(std::string_view reason, SourceLocation where = {}) {
+  void give_up(std::string_view reason, const SourceLocation& where = {}) {
     const auto users =
         std::find_if(path_.rbegin(), path_.rend(), [&](size_t i) { return functions_[i].where.line > 0; });
     if (!result_.unbounded.empty()) return;
     const ReachedFunction& function = functions_[path_.back()];
     result_.unbounded = format("'{}' {}", function.name, reason);
-    result_.where = where.line > 0 || users == path_.rend() ? std::move(where) : functions_[*users].where;
+    result_.where = where.line > 0 || users == path_.rend() ? where : functions_[*users].where;
   }
 
   Need own_need(const llvm_ir::Function& code) {
