@@ -180,3 +180,10 @@ def test_a_model_that_follows_a_packed_input_stays_packed(way):
     kernel = modelled(HALF, lambda x: (x.view(np.int16) // 2).view(np.uint8))
     result = getattr(app_of(kernel), way)(np.int16([2, 400, 6, 800]).view(np.uint8))
     assert result.view(np.int16).tolist() == [1, 200, 3, 400]
+
+
+@pytest.mark.parametrize("way", ["__call__", "run"])
+def test_a_preset_of_bytes_keeps_its_size(way):
+    kernel = tw.Kernel(COUNT)
+    kernel.y.array = np.zeros(64, np.uint8)
+    assert getattr(app_of(kernel), way)().view(np.uint32).tolist() == list(range(16))

@@ -198,7 +198,7 @@ def test_output_shapes():
     assert lib.Gray2Rgba(row, 8).shape == (8, 4)
     assert lib.Rgba2Gray(row, 8).shape == (2,)
     assert lib.Plus1(row, 8).shape == (1, 8)
-    assert lib.Plus1(np.array([255], np.uint32), 4).tolist() == [0x01010100]  # the C++ sees bytes
+    assert lib.Plus1(np.uint32([255]).view(np.uint8), 4).view(np.uint32).tolist() == [0x01010100]
 
 
 def test_wrong_sizes_are_refused():

@@ -151,7 +151,9 @@ class Call:
                     hint=f'give the kernel outputs={{"{port.name}": ...}}, as an argument or an attribute; '
                     f"or assign `{port.name}.array`, in a behavioralfx or before the call",
                 )
-            element = graph.model_conversion(self.parameters[index], port.array, inputs, name)
+            # With no model, nothing has promoted the array, so a preset of bytes keeps its size.
+            is_bytes = self.kernel.behavioralfx is None and port.array.dtype == np.uint8
+            element = None if is_bytes else graph.model_conversion(self.parameters[index], port.array, inputs, name)
             arrays.append(port.array.astype(dtype_named(element) if element else port.array.dtype, order="C"))
         return arrays
 
