@@ -151,7 +151,7 @@ def test_sums_accumulate_across_calls_from_a_kernel_with_no_input(columns):
 
     def callgraph(a, b, c):
         for i, j in np.ndindex(c.shape[:2]):
-            total = record(*[0] * len(SCALARS))
+            total = record(*[0] * len(SCALARS)).view(np.uint8)
             for k in range(len(b)):
                 total = fma(a[i, k], b[k, j], total, nbytes)
             c[i, j] = total
