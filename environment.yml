@@ -7,7 +7,6 @@ dependencies:
   - pip
   # Compiles kernels, at run time.
   - clangxx >=17
-  - compiler-rt
   # Build Tilewright.
   - cxx-compiler
   - cmake >=3.25

@@ -1,7 +1,8 @@
 #include "kernels/compiler.h"
 
-#include <sys/utsname.h>
+#include <array>
 
+#include "kernels/checked_code.h"
 #include "kernels/core_semantics.h"
 #include "kernels/inspection.h"
 #include "kernels/lexer.h"
@@ -26,10 +27,31 @@ std::string compile_or_throw(Workspace& workspace, const SourceTree& tree, const
   return std::move(result.errors);
 }
 
+// Machine code for the checked module, which the linker must see first, and for the fast one.
+std::array<fs::path, 2> generate_code(Workspace& workspace, const SourceTree& tree,
+                                      const CompileOptions& options, const fs::path& ir) {
+  const TwinModules modules = twin_modules(read_file(ir, kMostEntryBytes));
+  std::vector<std::string> checked_flags = instrumentation_flags();
+  // By default few firings run it, so a quick compile matters more than quick code.
+  checked_flags.emplace_back(options.checks ? "-O1" : "-O0");
+  const std::array<std::vector<std::string>, 2> flags = {checked_flags, {"-Xclang", "-disable-llvm-passes"}};
+  std::array objects = {workspace.output("checked.o"), workspace.output("fast.o")};
+  run_side_by_side(objects.size(), [&](size_t job) {
+    const fs::path module = fs::path(objects[job]).replace_extension(".ll");
+    write_file(module, job == 0 ? modules.checked : modules.fast);
+    std::vector<std::string> command = workspace.toolchain().command(options);
+    command.insert(command.end(), flags[job].begin(), flags[job].end());
+    command.insert(command.end(), {"-c", "-o", objects[job], module});
+    const ProcessResult result = run_process(command);
+    if (!result.succeeded()) throw compile_error(result, tree);
+  });
+  return objects;
+}
+
 // Most kernels need nothing beyond the C library. For those the linker is run directly, which takes a small
 // part of the time that Clang needs to start and to link the C++ library in. Any other goes through Clang.
 fs::path link(Workspace& workspace, const SourceTree& tree, const CompileOptions& options,
-              const fs::path& code) {
+              const std::array<fs::path, 2>& code) {
   fs::path linked = workspace.output("kernel.so");
   const Toolchain& toolchain = workspace.toolchain();
   if (!options.checks) {
@@ -37,14 +59,15 @@ fs::path link(Workspace& workspace, const SourceTree& tree, const CompileOptions
     const fs::path c_library = toolchain.library("libc.so.6");
     if (!linker.empty() && !c_library.empty() &&
         workspace
-            .run({linker, "-shared", "--gc-sections", "--eh-frame-hdr", "-z", "defs", "-o", linked, code,
-                  "--as-needed", c_library})
+            .run({linker, "-shared", "--gc-sections", "--eh-frame-hdr", "-z", "defs", "-o", linked, code[0],
+                  code[1], "--as-needed", c_library})
             .succeeded()) {
       return linked;
     }
   }
   std::vector<std::string> command = toolchain.command(options);
-  command.insert(command.end(), {"-shared", "-Wl,--gc-sections", "-Wl,--as-needed", "-o", linked, code});
+  command.insert(command.end(),
+                 {"-shared", "-Wl,--gc-sections", "-Wl,--as-needed", "-o", linked, code[0], code[1]});
   // With checks, a kernel calls into the program that loads it.
   if (!options.checks) command.emplace_back("-Wl,-z,defs");
   const ProcessResult result = workspace.run(command);
@@ -53,15 +76,15 @@ fs::path link(Workspace& workspace, const SourceTree& tree, const CompileOptions
 }
 
 CompiledKernel build(const SourceTree& tree, const CompileOptions& options, const ObjectEntry& entry) {
-  if (options.checks) sanitizer_runtime();  // Says what to install, as the linker would not.
   const EntryLock lock(entry.folder());
   if (std::optional<CompiledKernel> built_meanwhile = entry.find()) return *built_meanwhile;
 
   Workspace workspace(options.checks ? with_loop_checks(tree) : tree, options);
   Inspection inspection(workspace, tree, options);
-  const fs::path code = workspace.output("kernel.o");
+  const fs::path ir = workspace.output("optimised.ll");
   const std::string printed =
-      compile_or_throw(workspace, tree, options, inspection.with_flags({"-c", "-o", code}));
+      compile_or_throw(workspace, tree, options, {"-S", "-emit-llvm", "-fno-discard-value-names", "-o", ir});
+  const std::array code = generate_code(workspace, tree, options, ir);
   return entry.store(inspection.finish(link(workspace, tree, options, code), printed));
 }
 
@@ -122,23 +145,6 @@ std::string assembly_listing(const SourceTree& tree, const CompileOptions& optio
                      {"-S", "-g0", "-fno-asynchronous-unwind-tables", "-o", listing});
     return read_file(listing, kMostEntryBytes);
   });
-}
-
-fs::path sanitizer_runtime() {
-  const std::shared_ptr<const Toolchain> toolchain = Toolchain::current();
-  utsname system{};
-  uname(&system);
-  // Clang's runtimes are installed with the processor in either the file's name or the folder's.
-  for (const std::string& name :
-       {format("libclang_rt.asan-{}.so", system.machine), std::string("libclang_rt.asan.so")}) {
-    if (const fs::path found = toolchain->library(name); !found.empty()) return found.lexically_normal();
-  }
-  const std::string major = toolchain->version().substr(0, toolchain->version().find('.'));
-  throw KernelError({.id = "sanitizer-missing",
-                     .message = "checks need Clang's AddressSanitizer runtime, which is not installed",
-                     .hint = format("run 'sudo apt-get install libclang-rt-{}-dev' or "
-                                    "'conda install -c conda-forge compiler-rt'",
-                                    major)});
 }
 
 std::optional<SourceLocation> locate(const SourceTree& tree, const CompileOptions& options, uint64_t offset) {

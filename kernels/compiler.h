@@ -21,7 +21,7 @@ namespace tilewright {
 
 struct CompileOptions {
   int architecture = 20;  // Device::architecture
-  bool checks = false;    // AddressSanitizer and the AIE API's own checks
+  bool checks = false;    // the AIE API's own checks, and checked code that is worth a longer compile
 };
 
 struct BuiltKernel {
@@ -39,9 +39,6 @@ std::vector<BuiltKernel> build_kernels(std::span<const KernelSource> sources, co
 
 // This machine's assembly for a kernel.
 std::string assembly_listing(const SourceTree& tree, const CompileOptions& options);
-
-// The library that a process must preload (LD_PRELOAD) before it loads a kernel compiled with checks.
-std::filesystem::path sanitizer_runtime();
 
 // The user's file, line and text for the code at `offset` from the start of a loaded kernel, if it is the
 // user's code or was inlined into it. For a return address, pass one less. Starts programs: call it after

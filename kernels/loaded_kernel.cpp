@@ -36,7 +36,7 @@ FileDescriptor copy_into_memory(const std::filesystem::path& object) {
   return copy;
 }
 
-// A sanitizer's symbolizer is another process, to which /proc/self would mean itself.
+// A debugger is another process, to which /proc/self would mean itself.
 std::string path_of(const FileDescriptor& file) { return format("/proc/{}/fd/{}", getpid(), file.number()); }
 
 uintptr_t mapped_bytes(const void* image) {
@@ -55,10 +55,17 @@ LoadedKernel::LoadedKernel(const std::filesystem::path& object)
     : copy_(copy_into_memory(object)),
       library_(dlopen(path_of(copy_).c_str(), RTLD_NOW | RTLD_LOCAL), dlclose) {
   if (!library_) fail(object, dlerror());
-  void* entry = dlsym(library_.get(), "tilewright_entry");
-  Dl_info image{};
-  if (entry == nullptr || dladdr(entry, &image) == 0) fail(object, "it has no tilewright_entry");
+  const auto find = [&](const char* name) {
+    void* const address = dlsym(library_.get(), name);
+    if (address == nullptr) fail(object, format("it has no {}", name));
+    return address;
+  };
+  void* const entry = find("tilewright_entry");
   entry_ = reinterpret_cast<KernelEntry>(entry);
+  checked_entry_ = reinterpret_cast<KernelEntry>(find("tilewright_checked_entry"));
+  traits_ = *static_cast<const CodeTraits*>(find("tilewright_traits"));
+  Dl_info image{};
+  ensure(dladdr(entry, &image) != 0, "the loader knows where a symbol of its own is");
   begin_ = reinterpret_cast<uintptr_t>(image.dli_fbase);
   end_ = begin_ + mapped_bytes(image.dli_fbase);
 }

@@ -15,13 +15,30 @@ namespace tilewright {
 // The tilewright_entry of support/source_tree.h.
 using KernelEntry = void (*)(void* const* arguments);
 
+// Checked code describes its variables in granules of this size.
+inline constexpr int kShadowScale = 6;
+inline constexpr int kShadowGranule = 1 << kShadowScale;
+
+// What a kernel's checked code says of itself.
+struct CodeTraits {
+  bool loads_vectors = false;
+  bool has_unlisted_statics = false;  // some have no gaps, and are left out of its list
+  bool has_other_memory = false;      // it may rightly use the heap, or a library's data
+};
+
 class LoadedKernel {
  public:
-  // `object` is a CompiledKernel's. Throws KernelError if it does not load. A kernel compiled with checks
-  // needs the sanitizer runtime, and the program must export the functions that kernels/include declares.
+  // `object` is a CompiledKernel's. Throws KernelError if it does not load. For its checked code, and for a
+  // kernel compiled with checks, the program must export what runtime/worker does.
   explicit LoadedKernel(const std::filesystem::path& object);
 
   KernelEntry entry() const { return entry_; }
+  // The same function on the same statics, with a call before each access.
+  KernelEntry checked_entry() const { return checked_entry_; }
+  CodeTraits traits() const { return traits_; }
+
+  uintptr_t begin() const { return begin_; }
+  uintptr_t end() const { return end_; }
   // How far `address` is from the start of this instance, if it is inside: what `locate` takes.
   // Safe in a signal handler.
   std::optional<uint64_t> offset_of(const void* address) const;
@@ -32,6 +49,8 @@ class LoadedKernel {
   FileDescriptor copy_;
   std::unique_ptr<void, int (*)(void*)> library_;
   KernelEntry entry_ = nullptr;
+  KernelEntry checked_entry_ = nullptr;
+  CodeTraits traits_;
   uintptr_t begin_ = 0;
   uintptr_t end_ = 0;
 };

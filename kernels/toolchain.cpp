@@ -1,5 +1,7 @@
 #include "kernels/toolchain.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdlib>
@@ -7,6 +9,7 @@
 #include <map>
 #include <mutex>
 
+#include "kernels/checked_code.h"
 #include "kernels/kernel.h"
 #include "support/digest.h"
 #include "support/environment.h"
@@ -20,8 +23,7 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr int kNewestClangSought = 40;
-// Kernels are tested and tuned with this release. Other tools often bring a newer one, without its
-// sanitizers.
+// Kernels are tested and tuned with this release. Other tools often bring a newer one.
 constexpr int kPreferredClang = 19;
 
 std::string identity_of(const fs::path& program) {
@@ -114,6 +116,9 @@ std::shared_ptr<const Toolchain> Toolchain::current() {
   using Settings = std::array<std::string, 3>;
   static std::mutex mutex;
   static std::map<Settings, std::shared_ptr<const Toolchain>> known;
+  // A child that was forked while another thread held the mutex would wait for it for ever.
+  [[maybe_unused]] static const int kForkHandlers =
+      pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
 
   const Settings settings = {environment("TILEWRIGHT_CXX"), environment("TILEWRIGHT_MARCH"),
                              environment("PATH")};
@@ -144,14 +149,7 @@ std::vector<std::string> Toolchain::flags(const CompileOptions& options) const {
                                     "-gdwarf-4",
                                     "-fdebug-compilation-dir=.",
                                     format("-DTILEWRIGHT_AIE_ARCH={}", options.architecture)};
-  if (options.checks) {
-    flags.insert(flags.end(), {"-fsanitize=address", "-shared-libasan", "-fno-omit-frame-pointer", "-fno-plt",
-                               "-DTILEWRIGHT_CHECKS"});
-    // Every access becomes a call into the simulator, which knows the exact bounds of each port.
-    flags.insert(flags.end(), {"-mllvm", "-asan-instrumentation-with-call-threshold=0", "-mllvm",
-                               "-asan-memory-access-callback-prefix=tilewright_check_", "-mllvm",
-                               "-asan-opt-same-temp=0"});
-  }
+  if (options.checks) flags.emplace_back("-DTILEWRIGHT_CHECKS");
   return flags;
 }
 
@@ -167,7 +165,10 @@ std::vector<std::string> Toolchain::command(const CompileOptions& options) const
 }
 
 CacheKey Toolchain::key(std::string_view kind, const CompileOptions& options) const {
-  return CacheKey(kind).add(fingerprint_).add(join(flags(options), " "));
+  return CacheKey(kind)
+      .add(fingerprint_)
+      .add(join(flags(options), " "))
+      .add(join(instrumentation_flags(), " "));
 }
 
 fs::path Toolchain::program(std::string_view name) const {

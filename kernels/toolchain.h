@@ -27,7 +27,7 @@ class Toolchain {
 
   // Clang, and the flags that every run for these options shares.
   std::vector<std::string> command(const CompileOptions& options) const;
-  // A key that covers that command, the compiler, the CPU and our headers.
+  // A key that covers that command, the instrumentation, the compiler, the CPU and our headers.
   CacheKey key(std::string_view kind, const CompileOptions& options) const;
 
   // Where Clang finds one of its tools or libraries; empty if it has none.

@@ -3,32 +3,51 @@
 #include <algorithm>
 
 #include "runtime/simulated/kernel_worker.h"
+#include "runtime/turns.h"
 
 namespace tilewright {
 
+struct KernelProcess::Connection {
+  explicit Connection(const KernelProcess& owner)
+      : worker(owner.bundle_, owner.architecture_, "", nullptr, owner.options_) {}
+
+  Turns turns;
+  KernelWorker worker;
+};
+
 KernelProcess::KernelProcess(std::string name, const std::vector<std::string>& parameters, SourceTree source,
-                             int architecture, const RunnerOptions& options) {
+                             int architecture, const RunnerOptions& options)
+    : architecture_(architecture), options_{.timeout = options.timeout, .print = options.print} {
   ManifestInstance& instance = bundle_.manifest.instances.emplace_back();
   instance.name = std::move(name);
   for (const std::string& parameter : parameters) instance.parameters.push_back({.name = parameter});
   bundle_.sources.push_back(std::move(source));
-  worker_ = std::make_unique<KernelWorker>(bundle_, architecture, "", nullptr,
-                                           RunnerOptions{.timeout = options.timeout, .print = options.print});
+  connection_ = new Connection(*this);
 }
 
-KernelProcess::~KernelProcess() = default;
+KernelProcess::~KernelProcess() {
+  if (const Connection* own = connection_; !own->turns.was_inherited()) delete own;
+}
+
+KernelProcess::Connection& KernelProcess::connection() {
+  Connection* current = connection_;
+  if (!current->turns.was_inherited()) return *current;
+  auto fresh = std::make_unique<Connection>(*this);
+  return connection_.compare_exchange_strong(current, fresh.get()) ? *fresh.release() : *current;
+}
 
 void KernelProcess::call(std::span<const FunctionArgument> arguments) {
   ensure(arguments.size() == bundle_.manifest.instances[0].parameters.size(),
          "each parameter has an argument");
-  const std::lock_guard turn(turns_);
-  worker_->ensure_loaded();
+  auto& [turns, worker] = connection();
+  const std::lock_guard turn(turns);
+  worker.ensure_loaded();
   MessageWriter request(MessageKind::Invoke);
   for (const FunctionArgument& argument : arguments) {
     request.put(argument.role);
     request.put_items<std::byte>(argument.bytes);
   }
-  MessageReader reply = worker_->exchange(request);
+  MessageReader reply = worker.exchange(request);
   for (const FunctionArgument& argument : arguments) {
     if (argument.role != ParameterRole::Output) continue;
     const std::span<const std::byte> result = reply.get_bytes();

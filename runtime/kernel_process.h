@@ -1,20 +1,18 @@
 // In: one kernel's sources. Out: that kernel as a plain function, in a worker process of its own, with
-// buffers of any size. Its statics last from call to call, until one fails.
+// buffers of any size. Its statics last from call to call, until one fails. A forked child gets a worker of
+// its own, with fresh statics.
 #pragma once
 
-#include <memory>
+#include <atomic>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "bundle/bundle.h"
 #include "runtime/options.h"
-#include "runtime/turns.h"
 #include "support/source_tree.h"
 
 namespace tilewright {
-
-class KernelWorker;
 
 struct FunctionArgument {
   ParameterRole role = ParameterRole::Input;
@@ -33,9 +31,14 @@ class KernelProcess {
   void call(std::span<const FunctionArgument> arguments);
 
  private:
+  struct Connection;
+  Connection& connection();
+
   Bundle bundle_;  // describes the kernel, and configures nothing
-  Turns turns_;
-  std::unique_ptr<KernelWorker> worker_;
+  int architecture_;
+  RunnerOptions options_;
+  // Owned, unless it was inherited: a thread of the parent may have left that one half changed.
+  std::atomic<Connection*> connection_;
 };
 
 }  // namespace tilewright

@@ -17,7 +17,7 @@ using Printer = std::function<void(OutputStream, std::string_view text)>;
 
 struct RunnerOptions {
   std::string backend = "auto";  // or "simulator", or "xrt"
-  // Stop kernels at their first bad access, and warn of forgotten syncs.
+  // Check every firing, and against the chip's stricter rules; and warn of forgotten syncs.
   bool checks = false;
   std::optional<double> timeout = 60;  // seconds, for each call
   // Run the array in a random legal order.

@@ -103,6 +103,9 @@ Core::CallSite& Core::bind(const CallOp& call, std::span<const int64_t> loops) {
       require(buffer->offset >= 0 && buffer->bytes >= 0 && buffer->bytes <= from.slot_bytes - buffer->offset,
               "passes a buffer that does not fit its slot");
       site.sizes[i] = buffer->bytes;
+      const ManifestInstance& instance = instances[call.instance];
+      if (instance.outputs == OutputStart::Cleared && instance.parameters[i].role == ParameterRole::Output)
+        site.cleared.push_back(static_cast<int>(i));
       site.buffers.push_back({&site.arguments[i], &from, modulo(buffer->slot.base, std::ssize(from.slots)),
                               buffer->offset, varying(buffer->slot)});
     } else if (const auto* immediate = std::get_if<ImmediateArgument>(&call.arguments[i])) {
@@ -163,7 +166,7 @@ inline void Core::fire(CallSite& site) {
   }
 
   const int instance = site.call->instance;
-  const Firing firing{true, instance, site.call->line, 0, site.arguments, site.sizes};
+  const Firing firing{true, instance, site.call->line, 0, site.arguments, site.sizes, site.cleared};
   if (fabric_.recording != nullptr) [[unlikely]] {
     fabric_.recording->add_firing(firing, site.values);
   }

@@ -55,6 +55,7 @@ class Core final : public Actor {
     const CallOp* call = nullptr;
     std::vector<void*> arguments;
     std::vector<int64_t> sizes;
+    std::vector<int> cleared;
     std::vector<uint64_t> values;
     std::vector<BufferBinding> buffers;
     std::vector<ScalarBinding> scalars;

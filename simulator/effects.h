@@ -55,6 +55,7 @@ inline void run_kernel(const KernelHost& host, const Firing& firing, int64_t num
   Firing& latest = *host.latest;
   latest = firing;
   latest.number = number;
+  for (const int output : firing.cleared) fill_block(firing.arguments[output], 0, firing.sizes[output]);
   if (host.observer != nullptr) host.observer->before(latest);
   host.entries[firing.instance](firing.arguments.data());
   if (host.observer != nullptr) host.observer->after(latest);

@@ -1,5 +1,6 @@
 #include "simulator/fabric.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "support/arithmetic.h"
@@ -43,18 +44,31 @@ Fabric::Fabric(const Bundle& bundle, const KernelHost* kernels, Pace* pace)
       std::memcpy(memory({tile.tile, 0}), tile.memory.data(), tile.memory.size() * kWordBytes);
     }
   }
+  if (has_data()) std::ranges::for_each(kernels->guarded, [&](const auto& region) { set_apart(region); });
+}
+
+void Fabric::set_apart(const GuardedRegion& region) {
+  const TileAddress start{region.tile, region.address};
+  const int64_t bytes = round_up(region.bytes, kWordBytes);
+  std::byte* const moved = GuardedRegion::place(
+      blocks_.allocate(GuardedRegion::room_for(bytes, region.slack)), bytes, region.slack, region.address);
+  std::memcpy(moved, memory(start), bytes);
+  guarded_[start] = {moved, static_cast<size_t>(bytes)};
 }
 
 std::byte* Fabric::memory(TileAddress place) {
   if (!has_data()) return nullptr;
+  if (const auto after = guarded_.upper_bound(place); after != guarded_.begin()) {
+    const auto& [start, bytes] = *std::prev(after);
+    if (start.tile == place.tile && place.offset - start.offset < bytes.size())
+      return &bytes[place.offset - start.offset];
+  }
   return mapped(memories_[index_of(place.tile)], device().limits(place.tile).memory_bytes) + place.offset;
 }
 
-std::byte* Fabric::mapped(std::unique_ptr<GuardedMemory>& memory, int64_t bytes) const {
-  // Only checked kernels run beside marks, and those are stopped before they leave their buffers.
-  if (memory == nullptr)
-    memory = std::make_unique<GuardedMemory>(kernels->has_marks() ? kMarkDistance + bytes : bytes);
-  return memory->bytes().data();
+std::byte* Fabric::mapped(std::byte*& memory, int64_t bytes) {
+  if (memory == nullptr) memory = blocks_.allocate(bytes).data();
+  return memory;
 }
 
 Lock& Fabric::lock(std::span<const Window> windows, int id, const std::string& user) {

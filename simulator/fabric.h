@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -59,12 +59,15 @@ class Fabric {
   Recording* recording = nullptr;       // of the call that is running, if one is being made
 
  private:
-  std::byte* mapped(std::unique_ptr<GuardedMemory>& memory, int64_t bytes) const;
+  std::byte* mapped(std::byte*& memory, int64_t bytes);
+  void set_apart(const GuardedRegion& region);
 
   std::vector<Lock> locks_;
-  std::vector<size_t> first_locks_;                       // by tile
-  std::vector<std::unique_ptr<GuardedMemory>> memories_;  // by tile, mapped at first use
-  std::unique_ptr<GuardedMemory> bounce_;
+  std::vector<size_t> first_locks_;  // by tile
+  GuardedBlocks blocks_;
+  std::vector<std::byte*> memories_;                     // by tile, mapped at first use
+  std::map<TileAddress, std::span<std::byte>> guarded_;  // by where they start
+  std::byte* bounce_ = nullptr;
 };
 
 // Throws BundleError for a setting that is legal on the chip, but that the simulator cannot follow.

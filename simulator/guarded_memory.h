@@ -1,8 +1,9 @@
-// In: a size. Out: zeroed, page-aligned memory with nothing near either end, so that an overrun faults.
+// In: sizes. Out: zeroed, page-aligned memory with nothing near either end, so that an overrun faults.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <span>
 
 namespace tilewright {
@@ -13,7 +14,7 @@ class GuardedMemory {
   static constexpr int64_t kGuardBytes = 1 << 20;
 
   // The size is rounded up to whole pages. Throws std::bad_alloc.
-  explicit GuardedMemory(int64_t bytes);
+  explicit GuardedMemory(int64_t bytes, bool accessible = true);
   ~GuardedMemory();
   GuardedMemory(const GuardedMemory&) = delete;
   GuardedMemory& operator=(const GuardedMemory&) = delete;
@@ -22,6 +23,20 @@ class GuardedMemory {
 
  private:
   std::span<std::byte> bytes_;
+};
+
+// Of whole pages. Throws std::bad_alloc.
+void set_accessible(std::span<std::byte> pages, bool accessible);
+
+// Many blocks, with narrower guards to spare the address space. Each has its marks at kMarkDistance.
+class GuardedBlocks {
+ public:
+  // At most kMarkDistance, and rounded up to whole pages. Throws std::bad_alloc.
+  std::span<std::byte> allocate(int64_t bytes);
+
+ private:
+  std::deque<GuardedMemory> stretches_;
+  int64_t used_ = 0;  // of the last stretch
 };
 
 }  // namespace tilewright

@@ -7,8 +7,9 @@
 namespace tilewright {
 namespace {
 
-constexpr uint64_t kNullPageBytes = 4096;
 constexpr size_t kMostQuotedLines = 8;
+constexpr const char* kCheckBounds =
+    "check its loop bounds and indices against the size of the buffer that it is passed";
 constexpr const char* kTryChecks = "run with checks=True, which stops at the first bad access";
 
 template <typename T>
@@ -40,15 +41,21 @@ class Verdict {
                 .hint = "look for endless recursion, or a very large local array"};
       case FaultCause::Exception:
         return {.id = "kernel-abort", .message = "threw an exception, which a core cannot do"};
-      case FaultCause::Sanitizer:
-        return {.id = "kernel-bad-access",
-                .message = format("made a bad access, which AddressSanitizer calls a {}", detail()),
-                .hint = "check the indices of its local and static arrays"};
+      case FaultCause::OutsideVariable:
+        return of_variable();
+      case FaultCause::LoopPromise:
+        return of_loop();
+      case FaultCause::NotOverwritten:
+        return {.id = "kernel-unwritten-output",
+                .message = format("did not write byte {} of {}, which has {}", grouped(record_.port_offset),
+                                  port_name(), counted(record_.port_bytes, "byte")),
+                .notes = {"overwrites=True promises that each firing writes every byte of its outputs"},
+                .hint = "write all of it, or leave out overwrites=True so that it starts as zeros"};
       case FaultCause::OutsideBuffer:
         return {.id = "kernel-out-of-bounds",
                 .message = format("{} outside {}", access(), port_name()),
                 .notes = {position()},
-                .hint = "check its loop bounds against the size of the buffer that the callgraph passes"};
+                .hint = kCheckBounds};
       case FaultCause::StaleBuffer:
         return {
             .id = "kernel-out-of-bounds",
@@ -68,19 +75,14 @@ class Verdict {
                 format("made an aie::lut of a table that is not aligned to {} bytes", record_.access_bytes),
             .notes = {"Peano ignores chess_storage, and the chip reads the wrong entries of such a table"},
             .hint = "declare both tables alignas(aie::vector_decl_align)"};
-      case FaultCause::LoopPromise:
-        return {
-            .id = "kernel-loop-promise",
-            .message = format("ran a loop {}", detail()),
-            .notes = {"the chip's compiler relies on the promise, so there the loop may hang or go wrong"},
-            .hint = "change the count in the hint, or the size that the kernel is called with"};
       case FaultCause::UnwrittenOutput:
-        return {.id = "kernel-unwritten-read",
-                .message = format("{} of {} that were never written", access(), port_name()),
-                .notes = {position()},
-                .hint = port_ != nullptr && port_->role == ParameterRole::Output
-                            ? "write an output before reading it: it holds whatever was there before"
-                            : "have the kernel that produces this input write all of it"};
+        return {
+            .id = "kernel-unwritten-read",
+            .message = format("{} of {} that were never written", access(), port_name()),
+            .notes = {position()},
+            .hint = port_ != nullptr && port_->role == ParameterRole::Output
+                        ? "write it first, or build the kernel without overwrites=True to start from zeros"
+                        : "have the kernel that produces this input write all of it"};
       case FaultCause::SharedInput:
         return {.id = "kernel-shared-input",
                 .message = format("wrote to its input {}, which others share", port_name()),
@@ -113,6 +115,26 @@ class Verdict {
     return text;
   }
 
+  Diagnostic of_variable() const {
+    Diagnostic diagnostic{.id = "kernel-bad-access",
+                          .message = format("{} outside its local arrays", access()),
+                          .hint = "check the indices of its local and static arrays"};
+    if (detail().empty()) return diagnostic;
+    diagnostic.message = format("{} outside its static arrays", access());
+    diagnostic.notes = {format("the access is at byte {} of '{}', which has {}", grouped(record_.port_offset),
+                               detail(), counted(record_.port_bytes, "byte"))};
+    return diagnostic;
+  }
+
+  Diagnostic of_loop() const {
+    const auto [least, most, made] = record_.loop;
+    return {.id = "kernel-loop-promise",
+            .message = format("ran a loop {}, where its hint promises at {} {}", counted(made, "time"),
+                              made < least ? "least" : "most", grouped(made < least ? least : most)),
+            .notes = {"the chip's compiler relies on the promise, so there the loop may hang or go wrong"},
+            .hint = "change the count in the hint, or the size that the kernel is called with"};
+  }
+
   Diagnostic of_signal() const {
     if (record_.signal == SIGABRT) {
       const bool asserted = end_.errors.find("Assertion") != std::string::npos;
@@ -123,8 +145,13 @@ class Verdict {
       crash.message = "crashed in an integer division, by zero or with overflow";
     } else if (record_.has_address && record_.address < kNullPageBytes) {
       crash.message = "crashed using a null pointer";
+    } else if (record_.has_address && port_ != nullptr) {
+      return {.id = "kernel-out-of-bounds",
+              .message = format("made an access outside {}", port_name()),
+              .notes = {position()},
+              .hint = kCheckBounds};
     } else if (record_.has_address) {
-      crash.message = "crashed with an access outside tile memory";
+      crash.message = "crashed with an access outside its buffers";
       crash.notes = {position()};
       crash.hint = kTryChecks;
     }
@@ -173,7 +200,7 @@ Diagnostic explain_fault(const WorkerEnd& end, const Bundle& bundle, const Compi
   const Firing& firing = end.record.firing;
   const ManifestInstance* instance = item_at(manifest.instances, firing.instance);
   Diagnostic diagnostic = Verdict(end, instance, timeout).diagnostic();
-  if (end.record.cause != FaultCause::Sanitizer) quote_errors(end.errors, diagnostic);
+  quote_errors(end.errors, diagnostic);
 
   std::string kernel;
   if (instance != nullptr) {

@@ -10,13 +10,8 @@ namespace {
 // A short limit is meant for calls, and must not fail the load on a busy machine.
 constexpr double kLeastLoadSeconds = 10;
 constexpr double kForeverSeconds = 1e9;
-
-std::vector<std::string> sanitizer_settings() {
-  // The worker's own handlers record every fault, and the line is looked up afterwards.
-  return {"LD_PRELOAD=" + sanitizer_runtime().string(),
-          "ASAN_OPTIONS=detect_leaks=0:symbolize=0:handle_segv=0:handle_sigbus=0:handle_sigfpe=0:"
-          "use_sigaltstack=0:detect_odr_violation=0:detect_stack_use_after_return=0:quarantine_size_mb=16"};
-}
+// Checks that nobody asked for may take this share of the time limit, so that they do not cause a timeout.
+constexpr double kPatience = 0.25;
 
 }  // namespace
 
@@ -38,11 +33,11 @@ bool KernelWorker::ensure_loaded() {
   if (process_) return false;
   try {
     // It starts while the kernels compile.
-    process_.emplace(options_.checks ? sanitizer_settings() : std::vector<std::string>(), arena_,
-                     options_.print);
+    process_.emplace(arena_, options_.print);
     const std::vector<CompiledKernel> kernels = compile(bundle_.sources, compile_options_);
     MessageWriter request(MessageKind::Load);
     request.put(options_.checks);
+    request.put(kPatience * options_.timeout.value_or(kForeverSeconds));
     request.put(options_.schedule_seed);
     request.put_text(xclbin_);
     for (const ManifestInstance& instance : bundle_.manifest.instances) {

@@ -1,9 +1,8 @@
 // What passes between a process and its worker. Both are of one build, so nothing here is a stored format.
 //
-//   Load    checks, seed, xclbin (empty for a lone kernel), an object's path for each instance  -> Done
-//   Call    arena size, new instructions or none, ranges, whether to record  -> Firings..., Done with
-//   warnings Invoke  role and bytes of each argument                                  -> Done with the
-//   outputs
+//   Load    checks, patience, seed, xclbin (empty for a lone kernel), each instance's object  -> Done
+//   Call    arena size, whether to record, new instructions or none, ranges  -> Firings..., Done with
+//   warnings Invoke  role and bytes of each argument  -> Done with the outputs
 //
 // Any request may be answered by Failed with an error. A worker that crashes leaves a FaultRecord instead.
 #pragma once
@@ -40,14 +39,24 @@ enum class FaultCause : int {
   TimeLimit,
   Exit,
   Exception,
-  Sanitizer,
+  OutsideVariable,
   OutsideBuffer,
   StaleBuffer,
   Misaligned,
   UnalignedTable,
-  LoopPromise,
   UnwrittenOutput,
+  NotOverwritten,
   SharedInput,
+  LoopPromise,
+};
+
+inline constexpr uint64_t kNullPageBytes = 4096;
+
+// In iterations. `most` is negative where no limit was promised.
+struct LoopCount {
+  int64_t least = 0;
+  int64_t most = 0;
+  int64_t made = 0;
 };
 
 // Lives in memory that both processes map. A kernel can overwrite it, so the reader checks every index.
@@ -57,7 +66,8 @@ struct FaultRecord {
 
   FaultCause cause = FaultCause::Unknown;
   int signal = 0;
-  std::array<char, 256> detail{};
+  std::array<char, 256> detail{};  // the name of the static that is nearest to the address
+  LoopCount loop;
   // Offsets in the instance's code, innermost first.
   std::array<uint64_t, 8> frames{};
   int frame_count = 0;

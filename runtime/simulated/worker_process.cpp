@@ -31,20 +31,10 @@ FileDescriptor out_of_the_way(int file) {
 }
 
 // `files` become the worker's descriptors from 1 on.
-pid_t spawn(const std::vector<std::string>& settings, std::span<const FileDescriptor> files) {
+pid_t spawn(std::span<const FileDescriptor> files) {
   std::string program = resource_directory() / kWorkerProgram;
   std::string parent = std::to_string(getpid());
   const std::array<char*, 3> arguments = {program.data(), parent.data(), nullptr};
-  std::vector<char*> environment;
-  environment.reserve(settings.size());
-  for (const std::string& setting : settings) environment.push_back(const_cast<char*>(setting.c_str()));
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const auto replaces = [&](std::string_view setting) {
-      return std::string_view(*entry).starts_with(setting.substr(0, setting.find('=') + 1));
-    };
-    if (std::ranges::none_of(settings, replaces)) environment.push_back(*entry);
-  }
-  environment.push_back(nullptr);
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -63,8 +53,7 @@ pid_t spawn(const std::vector<std::string>& settings, std::span<const FileDescri
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
 
   pid_t worker = -1;
-  const int error =
-      posix_spawn(&worker, program.c_str(), &actions, &attributes, arguments.data(), environment.data());
+  const int error = posix_spawn(&worker, program.c_str(), &actions, &attributes, arguments.data(), environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   errno = error;
@@ -87,7 +76,7 @@ bool kill_and_collect(pid_t worker, int& status) {
 
 }  // namespace
 
-WorkerProcess::WorkerProcess(const std::vector<std::string>& settings, const Arena* arena, Printer print)
+WorkerProcess::WorkerProcess(const Arena* arena, Printer print)
     : owner_(getpid()), print_(print ? std::move(print) : print_here) {
   std::vector<FileDescriptor> given;
   const auto share = [&](int result, const std::array<int, 2>& ends) {
@@ -109,7 +98,7 @@ WorkerProcess::WorkerProcess(const std::vector<std::string>& settings, const Are
   new (record_->bytes().data()) FaultRecord;
   given.push_back(out_of_the_way(record.number()));
   if (arena != nullptr) given.push_back(out_of_the_way(arena->file()));
-  worker_ = spawn(settings, given);
+  worker_ = spawn(given);
 }
 
 WorkerProcess::~WorkerProcess() {

@@ -29,8 +29,8 @@ class WorkerProcess {
  public:
   using Clock = std::chrono::steady_clock;
 
-  // `settings` ("NAME=value") go before this process's environment. `arena` may be null.
-  WorkerProcess(const std::vector<std::string>& settings, const Arena* arena, Printer print);
+  // `arena` may be null.
+  WorkerProcess(const Arena* arena, Printer print);
   ~WorkerProcess();
 
   void send(MessageWriter& request);

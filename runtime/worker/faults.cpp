@@ -1,6 +1,5 @@
 #include "runtime/worker/faults.h"
 
-#include <dlfcn.h>
 #include <sys/resource.h>
 #include <unistd.h>
 #include <unwind.h>
@@ -16,7 +15,6 @@
 namespace tilewright::worker {
 namespace {
 
-constexpr rlim_t kStackBytes = 8 << 20;
 // How far past the stack's end a large frame may first touch.
 constexpr uintptr_t kStackOvershoot = 64 << 20;
 constexpr int kMostUnwoundFrames = 64;
@@ -111,7 +109,7 @@ void watch_for_faults(FaultRecord& record, const std::deque<LoadedKernel>& kerne
   // Endless recursion must end soon, and without a core file, whatever limits the user's shell has.
   rlimit stack{};
   getrlimit(RLIMIT_STACK, &stack);
-  stack.rlim_cur = std::min(stack.rlim_max, kStackBytes);
+  stack.rlim_cur = std::min<rlim_t>(stack.rlim_max, kStackBytes);
   setrlimit(RLIMIT_STACK, &stack);
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
@@ -129,14 +127,3 @@ void watch_for_faults(FaultRecord& record, const std::deque<LoadedKernel>& kerne
 }
 
 }  // namespace tilewright::worker
-
-// AddressSanitizer calls this before it prints a report, which we write in the user's terms instead.
-extern "C" [[gnu::visibility("default")]] void __asan_on_error() {
-  using namespace tilewright;
-  FaultRecord& record = worker::fault_record();
-  if (!record.firing.running && !record.loading) return;
-  const auto describe =
-      reinterpret_cast<const char* (*)()>(dlsym(RTLD_DEFAULT, "__asan_get_report_description"));
-  std::snprintf(record.detail.data(), record.detail.size(), "%s", describe());
-  worker::stop(FaultCause::Sanitizer);
-}

@@ -9,6 +9,8 @@
 
 namespace tilewright::worker {
 
+inline constexpr uintptr_t kStackBytes = 8 << 20;
+
 // Call it on the thread that runs kernels. Both arguments must last as long as the process.
 void watch_for_faults(FaultRecord& record, const std::deque<LoadedKernel>& kernels);
 

@@ -12,15 +12,12 @@
 #include "runtime/simulated/shared_memory.h"
 #include "runtime/worker/access_checks.h"
 #include "runtime/worker/faults.h"
+#include "runtime/worker/own_memory.h"
 #include "runtime/worker/recorder.h"
-#include "simulator/guarded_memory.h"
 #include "simulator/simulator.h"
-#include "support/arithmetic.h"
 
 namespace tilewright::worker {
 namespace {
-
-constexpr int64_t kBufferAlignment = 64;
 
 // The owner's end closes the socket, unless a forked child of its still holds that; hence the second test.
 // The kernel's own parent-death signal will not do: it comes when the thread that started us ends.
@@ -53,19 +50,20 @@ class Session {
  private:
   MessageWriter load(MessageReader& request) {
     const bool checks = request.get<bool>();
+    const auto patience = request.get<double>();
     const auto schedule_seed = request.get<std::optional<uint64_t>>();
     const std::string xclbin = request.get_text();
     KernelHost host{.latest = &record_.firing};
     record_.loading = true;
     while (!request.at_end()) {
       record_.firing.instance = static_cast<int>(kernels_.size());
-      host.entries.push_back(kernels_.emplace_back(request.get_text()).entry());
+      add_instance(kernels_.emplace_back(request.get_text()));
     }
     record_.loading = false;
     record_.firing = {};
     if (!xclbin.empty()) {
       bundle_ = read_xclbin(xclbin);
-      if (checks) add_access_checks(bundle_, host);
+      add_access_checks(bundle_, host, checks, patience);
       simulator_.emplace(bundle_, std::move(host), schedule_seed);
     }
     return MessageWriter(MessageKind::Done);
@@ -77,8 +75,11 @@ class Session {
       arena_.emplace(kWorkerArena, 0, arena_bytes);
     std::optional<Recorder> recorder;
     if (request.get<bool>()) recorder.emplace(bundle_.manifest);
+    bool changed = false;
     if (const auto words = request.get_items<uint32_t>(); !words.empty()) {
-      bundle_.instructions = decode_transaction(words).instructions;
+      std::vector<Instruction> instructions = decode_transaction(words).instructions;
+      changed = instructions != bundle_.instructions;
+      bundle_.instructions = std::move(instructions);
     }
     buffers_.clear();
     while (!request.at_end()) {
@@ -87,35 +88,37 @@ class Session {
     }
 
     simulator_->observe(recorder ? &*recorder : nullptr);
+    begin_call(changed);
     simulator_->call(bundle_.instructions, buffers_);
     if (recorder) recorder->flush();
     MessageWriter reply(MessageKind::Done);
-    for (const Diagnostic& warning : take_access_warnings()) reply.put_diagnostic(warning);
+    for (const Diagnostic& warning : end_call()) reply.put_diagnostic(warning);
     return reply;
   }
 
-  // Each argument ends as near to a guard as its alignment allows, so that an overrun faults.
+  // The request is this process's own memory, and takes the outputs.
   MessageWriter invoke(MessageReader& request) {
+    std::vector<ParameterRole> roles;
     std::vector<void*> arguments;
     std::vector<int64_t> sizes;
+    std::deque<uint64_t> scalars;
     std::vector<std::span<const std::byte>> outputs;
-    for (size_t i = 0; !request.at_end(); ++i) {
-      const auto role = request.get<ParameterRole>();
+    while (!request.at_end()) {
+      const ParameterRole role = roles.emplace_back(request.get<ParameterRole>());
       const std::span<const std::byte> given = request.get_bytes();
-      const int64_t room = round_up(std::max<int64_t>(std::ssize(given), 1), kBufferAlignment);
-      if (i == argument_memory_.size()) argument_memory_.emplace_back();
-      std::optional<GuardedMemory>& memory = argument_memory_[i];
-      if (!memory || std::ssize(memory->bytes()) < room) memory.emplace(room);
-      const std::span<std::byte> placed = memory->bytes().last(room).first(given.size());
-      std::ranges::copy(given, placed.begin());
-      arguments.push_back(placed.data());
-      sizes.push_back(role == ParameterRole::Scalar ? 0 : std::ssize(placed));
-      if (role == ParameterRole::Output) outputs.emplace_back(placed);
+      if (role == ParameterRole::Scalar) {
+        arguments.push_back(&scalars.emplace_back());
+        std::memcpy(arguments.back(), given.data(), std::min(given.size(), sizeof(uint64_t)));
+      } else {
+        arguments.push_back(const_cast<std::byte*>(given.data()));
+      }
+      sizes.push_back(role == ParameterRole::Scalar ? 0 : std::ssize(given));
+      if (role == ParameterRole::Output) outputs.push_back(given);
     }
 
     record_.firing = {
         .running = true, .instance = 0, .number = invocations_++, .arguments = arguments, .sizes = sizes};
-    kernels_.front().entry()(arguments.data());
+    fire_alone(roles);
     record_.firing.running = false;
     MessageWriter reply(MessageKind::Done);
     for (const std::span<const std::byte> output : outputs) reply.put_items(output);
@@ -131,7 +134,6 @@ class Session {
   std::optional<SharedMapping> arena_;
   std::vector<std::span<std::byte>> buffers_;
 
-  std::deque<std::optional<GuardedMemory>> argument_memory_;
   int64_t invocations_ = 0;
 };
 
@@ -147,6 +149,7 @@ void allow_many_instances() {
   allow_many_instances();
   std::thread(outlive_nobody, owner).detach();
   setvbuf(stdout, nullptr, _IOLBF, 0);
+  start_stack_shadow();
   Session session;
   for (Inbox inbox; inbox.receive(kWorkerSocket);) {
     while (const std::optional<MessageReader> request = inbox.next()) {

@@ -174,13 +174,13 @@ TEST_F(Compiler, OnlyTheUsersOwnLibraryCallsAreUnportable) {
 TEST_F(Compiler, AnAddressLeadsBackToTheUsersLine) {
   const BuiltKernel built =
       build(cell("__attribute__((noinline)) void* caller() { return __builtin_return_address(0); }\n"
-                 "void k(void** out) {\n  *out = caller();\n}"));
+                 "void k(void* out) {\n  *(void**)out = caller();\n}"));
   const LoadedKernel kernel(built.compiled.object);
   void* address = nullptr;
   call(kernel, &address);
   EXPECT_EQ(kernel.offset_of(static_cast<void*>(&address)), std::nullopt);
   EXPECT_EQ(locate(built.tree, {}, kernel.offset_of(address).value() - 1),
-            (SourceLocation{"kernel.cpp", 3, "*out = caller();"}));
+            (SourceLocation{"kernel.cpp", 3, "*(void**)out = caller();"}));
 }
 
 TEST_F(Compiler, TheListingHoldsTheEntry) {
@@ -189,15 +189,17 @@ TEST_F(Compiler, TheListingHoldsTheEntry) {
               HasSubstr("blur:"));
 }
 
-TEST_F(Compiler, ChecksInstrumentEveryAccess) {
-  const Kernel kernel = cell("void k(int* x) { *x = 1; }");
-  EXPECT_THAT(read_file(build(kernel, {.checks = true}).compiled.object, kPlenty),
-              HasSubstr("tilewright_check_store4"));
-  EXPECT_THAT(read_file(build(kernel).compiled.object, kPlenty), Not(HasSubstr("tilewright_check")));
-  EXPECT_TRUE(fs::is_regular_file(sanitizer_runtime()));
+TEST_F(Compiler, OnlyTheCheckedCodeNeedsTheWorker) {
+  const BuiltKernel built = build(cell("void k(int* x) { *x = 1; }"));
+  EXPECT_THAT(read_file(built.compiled.object, kPlenty), HasSubstr("tilewright_check_store4"));
+  const LoadedKernel kernel(built.compiled.object);
+  EXPECT_NE(kernel.entry(), kernel.checked_entry());
+  int x = 0;
+  call(kernel, &x);
+  EXPECT_EQ(x, 1);
 }
 
-TEST_F(Compiler, EditingABodyRunsClangOnceAndAWarmBuildNever) {
+TEST_F(Compiler, EditingABodyReadsNoSignatureAndAWarmBuildRunsNoClang) {
   const fs::path tally = folder() / "tally";
   const fs::path counting = write("clang++", format("#!/bin/sh\nprintf . >> '{}'\nexec '{}' \"$@\"\n",
                                                     tally.string(), Toolchain::current()->clang().string()));
@@ -209,10 +211,11 @@ TEST_F(Compiler, EditingABodyRunsClangOnceAndAWarmBuildNever) {
     build(cell(text));
     return fs::file_size(tally);
   };
-  EXPECT_GT(runs_for("void k(int* x) { *x = 1; }"), 2);
-  EXPECT_EQ(runs_for("// Edited.\nvoid k(int* x) {\n  *x = 2;\n}"), 1);
+  constexpr int kStages = 4;  // the front end, the optimiser, and fast and checked code
+  EXPECT_GT(runs_for("void k(int* x) { *x = 1; }"), kStages + 1);
+  EXPECT_EQ(runs_for("// Edited.\nvoid k(int* x) {\n  *x = 2;\n}"), kStages);
   EXPECT_EQ(runs_for("void k(int* x) { *x = 1; }"), 0);
-  EXPECT_EQ(runs_for("void k(int* x, int n) { *x = n; }"), 2);
+  EXPECT_EQ(runs_for("void k(int* x, int n) { *x = n; }"), kStages + 1);
 
   for (const fs::directory_entry& file : fs::recursive_directory_iterator(cache_directory())) {
     if (file.path().extension() == ".pch") fs::resize_file(file, 1000);

@@ -34,7 +34,7 @@ def works(runner):
     ("trick", "at", "expected", "words"),
     [
         ("null", 0, "kernel-crash", "null pointer"),
-        ("write", 100_000, "kernel-crash", "outside tile memory"),
+        ("write", 100_000, "kernel-out-of-bounds", "outside 'out'"),
         ("divide", 0, "kernel-crash", "division"),
         ("assert", 0, "kernel-abort", "at > 5"),
         ("exit", 3, "kernel-exit", "status 3"),
@@ -99,8 +99,7 @@ def test_ctrl_c_stops_a_call():
         ("read", WORDS, "kernel-out-of-bounds", "read 4 bytes outside 'in'"),
         ("stale", 0, "kernel-out-of-bounds", "a buffer that it does not hold"),
         ("misaligned", 1, "kernel-misaligned", "at byte 4 of 'in'"),
-        ("static", 4, "kernel-bad-access", "global-buffer-overflow"),
-        ("unwritten", 2, "kernel-unwritten-read", "of 'out' that were never written"),
+        ("static", 4, "kernel-bad-access", "at byte 16 of 'table'"),
     ],
 )
 def test_checks_stop_the_first_bad_access(trick, at, expected, words):
@@ -120,24 +119,14 @@ def test_checks_allow_what_is_legal():
             ("static", 3),
             ("scribble", 5),
             ("backwards", 0),
+            ("unwritten", 2),
         ):
             play(runner.k, trick, at)
             assert works(runner) and works(runner)
 
 
-def test_checks_follow_unwritten_bytes_downstream():
-    with fan().load(checks=True) as runner:
-        play(runner.left, "partial", 8)
-        with pytest.warns(
-            tw.TilewrightWarning, match=r"buffer 1 \('y'\) received bytes that were never written"
-        ):
-            runner.call(rows(), rows(), rows())
-        play(runner.head, "partial", 8)
-        fault = fault_of(runner, 3)
-        assert fault.id == "kernel-unwritten-read" and "at byte 32 of 'in'" in str(fault)
-
-
-def test_checks_see_a_write_to_an_input_that_a_later_firing_reads():
+@pytest.mark.parametrize("checks", [False, True])
+def test_a_write_to_an_input_that_a_later_firing_reads(checks):
     class Twice(tw.AppBuilder):
         head, k = tricks("head"), tricks("k")
 
@@ -147,7 +136,7 @@ def test_checks_see_a_write_to_an_input_that_a_later_firing_reads():
                 y[row] = self.k(kept, 1, 0, 0)
                 y[row + 1] = self.k(kept, 1, 0, 0)
 
-    with Twice().compile(rows(), rows()).load(checks=True) as runner:
+    with Twice().compile(rows(), rows()).load(checks=checks) as runner:
         play(runner.k, "scribble", 5)
         fault = fault_of(runner)
     assert (fault.id, fault.diagnostic.line) == ("kernel-shared-input", line_of("scribble"))
@@ -183,9 +172,7 @@ def test_checks_report_forgotten_syncs(read):
             y.sync_from_npu()
             read(y)
         x[2][3] = 0
-        with pytest.warns(
-            tw.TilewrightWarning, match=r"buffer 0 \('x'\) has changed since its last sync_to_npu"
-        ):
+        with pytest.warns(tw.TilewrightWarning, match=r"'x' has changed since its last sync_to_npu"):
             runner.call(x, y)
         with pytest.warns(tw.TilewrightWarning, match="was read without sync_from_npu"):
             read(y)

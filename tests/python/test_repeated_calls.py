@@ -1,7 +1,6 @@
 """Repeated calls are replayed, on the caller's core. Neither may show."""
 
 import os
-import warnings
 
 import numpy as np
 import pytest
@@ -28,14 +27,14 @@ def test_a_fault_in_a_later_call_names_its_firing(checks):
             runner.call(rows(zero_at=4), rows())
 
 
-def test_unwritten_bytes_are_noticed_in_a_later_call_and_only_there():
-    with single().load(checks=True) as runner:
+def test_bytes_that_a_later_call_leaves_unwritten_are_zeros():
+    with single().load() as runner:
         play(runner.k, "partial", 15)
         call_often(runner, rows() + 1)
-        with pytest.warns(tw.TilewrightWarning, match="output-unwritten"):
-            runner.call(rows(), rows())
-        with warnings.catch_warnings(action="error"):
-            call_often(runner, rows() + 1)
+        y, expected = np.zeros_like(rows()), rows() + 100
+        expected[3, 15] = 0
+        runner.call(rows(), y)
+        assert np.array_equal(y, expected)
 
 
 def test_a_large_output_is_whole_after_each_call():
