@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/kernel.h"
 #include "support/arithmetic.h"
 #include "support/format.h"
 
@@ -40,14 +41,16 @@ void check_stack(const Graph& graph, const Node& node, const Footprint& footprin
 
 GraphKernels build_graph_kernels(const Graph& graph, const Device& device) {
   GraphKernels kernels;
-  std::vector<KernelSource>& distinct = kernels.sources;
+  std::vector<KernelSource> distinct;  // as they were traced
   for (const Node& node : graph.nodes) {
     int& source = kernels.source_of.emplace_back(-1);
     if (node.kind != NodeKind::Kernel) continue;
     source = static_cast<int>(std::ranges::find(distinct, node.kernel.type->source) - distinct.begin());
-    if (source == std::ssize(distinct)) distinct.push_back(node.kernel.type->source);
+    if (source < std::ssize(distinct)) continue;
+    distinct.push_back(node.kernel.type->source);
+    kernels.sources.push_back(current_source(*node.kernel.type));
   }
-  kernels.built = build_kernels(distinct, {.architecture = device.architecture});
+  kernels.built = build_kernels(kernels.sources, {.architecture = device.architecture});
   for (size_t index = 0; const int source : kernels.source_of) {
     const Node& node = graph.nodes[index++];
     if (source < 0) continue;
