@@ -8,8 +8,6 @@
 
 namespace tilewright {
 
-std::vector<std::string> Inspection::with_flags(std::vector<std::string> flags) const { return flags; }
-
 CompiledKernel Inspection::finish(const std::filesystem::path& linked, std::string_view printed) {
   CompiledKernel kernel{.object = linked, .log = workspace_.output("build.log")};
   write_file(kernel.log, workspace_.history() + join(message_lines(printed), "\n") + "\n");

@@ -2,24 +2,20 @@
 #pragma once
 
 #include <filesystem>
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "kernels/compiled_kernel.h"
 #include "kernels/workspace.h"
 
 namespace tilewright {
 
-// Make one before Clang compiles the kernel in `workspace`, and finish it after the link.
+// Finish it after the link, with the unoptimised IR at `kernel.ll` in `workspace`.
 class Inspection {
  public:
   Inspection(Workspace& workspace, const SourceTree& tree, const CompileOptions& options)
       : workspace_(workspace), tree_(tree), options_(options) {}
 
-  // `flags`, and those that make Clang tell what finish() reads.
-  std::vector<std::string> with_flags(std::vector<std::string> flags) const;
-  // `printed` is what Clang printed with those flags. The result's files are in the workspace.
+  // `printed` is what Clang printed. The result's files are in the workspace.
   CompiledKernel finish(const std::filesystem::path& linked, std::string_view printed);
 
  private:
