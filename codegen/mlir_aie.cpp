@@ -44,8 +44,8 @@ void add_gaps(MlirDesign& design, const Graph& graph, const Device& device) {
   }
   for (const MlirTransfer& transfer : design.transfers) {
     if (lower(transfer.pattern, device.limits(TileKind::Interface)).size() == 1) continue;
-    design.gaps.push_back(
-        {format("the views of '{}' take more than one descriptor", graph.buffers[transfer.buffer].name)});
+    design.gaps.push_back({format("the views of '{}' take more than one descriptor",
+                                  graph.buffers[transfer.buffer].shown_name())});
   }
 }
 
@@ -134,8 +134,14 @@ class MlirAieWriter : MlirWriter {
   int columns_;
 };
 
-// Gives the kernel the C name and the word-sized scalars that the core's MLIR calls it with.
-std::string wrapper_of(const MlirFunction& function, const SourceTree& tree) {
+// Gives the kernel its cleared outputs, and the C name and the word-sized scalars that the core's MLIR calls
+// it with.
+std::string wrapper_of(const MlirFunction& function, const Node& node, const SourceTree& tree) {
+  std::string clearing;
+  for (const NodePort& output : node.outputs) {
+    if (!node.kernel.overwrites)
+      clearing += format("  __builtin_memset(p{}, 0, {});\n", output.parameter, output.type.bytes());
+  }
   std::vector<std::string> parameters;
   std::vector<std::string> arguments;
   for (size_t index = 0; index < function.words.size(); ++index) {
@@ -144,9 +150,9 @@ std::string wrapper_of(const MlirFunction& function, const SourceTree& tree) {
     arguments.push_back(format("{}p{}", is_buffer ? "" : "&", index));
   }
   return format(
-      "#include \"{0}/{1}\"\n\nextern \"C\" void {0}({2}) {{\n  void* const arguments[] = {{{3}}};\n  "
+      "#include \"{0}/{1}\"\n\nextern \"C\" void {0}({2}) {{\n{4}  void* const arguments[] = {{{3}}};\n  "
       "tilewright_entry(arguments);\n}}\n",
-      function.name, tree.main, join(parameters, ", "), join(arguments, ", "));
+      function.name, tree.main, join(parameters, ", "), join(arguments, ", "), clearing);
 }
 
 std::string makefile_of(const MlirDesign& design, const Device& device) {
@@ -161,6 +167,7 @@ design.xclbin: aie.mlir $(OBJECTS)
 
 %.o: %.cc
 	"$(PEANO_INSTALL_DIR)/bin/clang++" -O2 -std=c++20 --target={}-none-unknown-elf -DNDEBUG \
+	  -fwrapv -fno-strict-aliasing -fsigned-char -ffp-contract=off -D__AIE_API_AIE_ADF_HPP__ \
 	  -I"$(MLIR_AIE_INSTALL_DIR)/include" -c $< -o $@
 )make",
                 kMlirAieRelease, objects, device.architecture == 20 ? "aie2" : "aie2p");
@@ -186,7 +193,7 @@ std::map<std::string, std::string> mlir_aie_project(const Design& design) {
                                             &ManifestInstance::name);
     const SourceTree& tree = design.bundle.sources.at(instance->source);
     for (const auto& [path, bytes] : tree.files) files[function.name + "/" + path] = bytes;
-    files[function.name + ".cc"] = wrapper_of(function, tree);
+    files[function.name + ".cc"] = wrapper_of(function, graph.nodes[function.node], tree);
   }
   files["Makefile"] = makefile_of(described, device);
   files["aie.mlir"] = MlirAieWriter(graph, std::move(described), design.mapping).write();

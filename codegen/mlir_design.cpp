@@ -79,6 +79,11 @@ std::optional<AccessPattern> whole_pattern(const Traffic& traffic) {
   return pattern;
 }
 
+bool is_called_alike(const Node& a, const Node& b) {
+  return *a.kernel.type == *b.kernel.type && a.kernel.overwrites == b.kernel.overwrites &&
+         std::ranges::equal(a.outputs, b.outputs, {}, &NodePort::parameter, &NodePort::parameter);
+}
+
 class Describer {
  public:
   Describer(const Graph& graph, const Mapping& mapping)
@@ -198,7 +203,7 @@ class Describer {
       return;
     }
     add_gap(format("the {} views of '{}' that are {} here take more than one descriptor",
-                   grouped(std::ssize(traffic.positions)), graph_.buffers[transfer.buffer].name,
+                   grouped(std::ssize(traffic.positions)), graph_.buffers[transfer.buffer].shown_name(),
                    transfer.is_write ? "written" : "read"),
             traffic.line);
   }
@@ -213,7 +218,7 @@ class Describer {
       };
       if (std::ranges::none_of(traffic_, may_race)) continue;
       add_gap(format("'{}' is both read and written, in an order that matters",
-                     graph_.buffers[write.sink.index].name),
+                     graph_.buffers[write.sink.index].shown_name()),
               written.line);
     }
   }
@@ -273,10 +278,10 @@ class Describer {
     std::vector<int64_t> words;
     words.reserve(arguments.size());
     for (const MlirArgument& argument : arguments) words.push_back(argument.words);
-    for (int i = 0; i < std::ssize(function_types_); ++i) {
-      if (*function_types_[i] == *node.kernel.type && design_.functions[i].words == words) return i;
+    for (int i = 0; i < std::ssize(design_.functions); ++i) {
+      const MlirFunction& function = design_.functions[i];
+      if (function.words == words && is_called_alike(graph_.nodes[function.node], node)) return i;
     }
-    function_types_.push_back(node.kernel.type.get());
     design_.functions.push_back(
         {unique_symbol(entry), std::move(words), static_cast<int>(&node - graph_.nodes.data())});
     if (design_.functions.back().name != entry || !node.kernel.type->source.template_arguments.empty()) {
@@ -307,7 +312,6 @@ class Describer {
   std::map<EdgeEnd, int> fifo_from_;
   std::map<EdgeEnd, int> fifo_into_;
   std::map<std::pair<int, bool>, int> interface_channels_;  // by column, and whether they write to the host
-  std::vector<const KernelType*> function_types_;           // parallel to the design's functions
 };
 
 }  // namespace

@@ -26,6 +26,17 @@ static inline uint32_t word_at(uint32_t offset) {
 
 )";
 
+// Buffers are aligned for vectors. The C library's memset may go a byte at a time.
+constexpr std::string_view kClear =
+    R"(__attribute__((noinline, no_builtin)) static void clear(void* buffer, uint32_t bytes) {
+  typedef uint32_t Block __attribute__((vector_size(32)));
+  const uint32_t blocks = bytes / sizeof(Block);
+  for (uint32_t i = 0; i < blocks; ++i) static_cast<Block*>(buffer)[i] = Block{};
+  for (uint32_t i = blocks * sizeof(Block); i < bytes; ++i) static_cast<char*>(buffer)[i] = 0;
+}
+
+)";
+
 // The modes belong to the core, but each instance finds them as it left them.
 constexpr std::string_view kFire = R"(extern "C" void tilewright_entry_{1}(void* const* arguments);
 __attribute__((noinline)) static void fire_{0}(void* const* arguments, unsigned* modes) {{
@@ -49,6 +60,8 @@ class MainWriter {
 
   std::string run(const std::map<int, int>& copies) && {
     text_ = kOpening;
+    if (std::ranges::any_of(copies, [this](const auto& copy) { return is_cleared(copy.first); }))
+      text_ += kClear;
     for (const auto& [instance, copy] : copies) text_ += format(kFire, instance, copy);
     for (int index = 0; const CoreRing& ring : program_.rings) {
       std::vector<std::string> slots;
@@ -81,6 +94,9 @@ class MainWriter {
   void close() {
     --indent_;
     line("}");
+  }
+  bool is_cleared(int instance) const {
+    return manifest_.instances.at(instance).outputs == OutputStart::Cleared;
   }
   int64_t depth_of(int ring) const { return std::ssize(program_.rings.at(ring).slots); }
 
@@ -118,8 +134,16 @@ class MainWriter {
       ++index;
     }
     line(format("void* const arguments[] = {{{}}};", arguments.empty() ? "nullptr" : join(arguments, ", ")));
+    if (is_cleared(call.instance)) clear_outputs(call);
     line(format("fire_{0}(arguments, modes{0});", call.instance));
     close();
+  }
+
+  void clear_outputs(const CallOp& call) {
+    for (size_t index = 0; index < call.arguments.size(); ++index) {
+      if (manifest_.instances[call.instance].parameters.at(index).role != ParameterRole::Output) continue;
+      line(format("clear(arguments[{}], {});", index, std::get<BufferArgument>(call.arguments[index]).bytes));
+    }
   }
 
   // Calls `visit` with each enclosing loop that `affine` depends on, and its stride.

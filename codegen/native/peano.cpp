@@ -51,6 +51,8 @@ std::optional<Peano> Peano::find(const Device& device, std::vector<Diagnostic>& 
 Peano::Peano(const fs::path& clang, const fs::path& api, const Device& device)
     : command_{clang, format("--target={}-none-unknown-elf", device.architecture == kAie2 ? "aie2" : "aie2p"),
                "-O2", "-std=c++20", "-DNDEBUG", "-w",
+               // Keeps aie.hpp from including <adf.h>, which only Vitis has.
+               "-D__AIE_API_AIE_ADF_HPP__",
                // As on the simulator.
                "-fwrapv", "-fno-strict-aliasing", "-fsigned-char", "-ffp-contract=off",
                // There is no C++ run-time library, and a program never ends.

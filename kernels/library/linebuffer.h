@@ -3,6 +3,25 @@
 
 #include "twlib/blocks.h"
 
+// A kernel that is called alone belongs to no application.
+#ifndef TILEWRIGHT_FIRINGS
+#define TILEWRIGHT_FIRINGS 0
+#endif
+
+namespace twlib {
+
+// A frame is the rows of one call of the application. Fewer than three cannot be one, and are taken for a
+// part of a frame of the usual height. Outside an application, the frame never ends.
+constexpr uint32_t frame_height([[maybe_unused]] uint32_t firings, [[maybe_unused]] uint32_t usual) {
+#ifdef TWLIB_FRAME_HEIGHT
+  return TWLIB_FRAME_HEIGHT;
+#else
+  return firings == 0 ? UINT32_MAX : firings < 3 ? usual : firings;
+#endif
+}
+
+}  // namespace twlib
+
 struct linebuffer_t {
   uint8_t* line0;
   uint8_t* line1;

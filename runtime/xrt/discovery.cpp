@@ -12,17 +12,21 @@ namespace tilewright::driver {
 namespace fs = std::filesystem;
 namespace {
 
-// Older drivers number the chips, and newer ones name them.
+// Older drivers number the chips. Newer ones name them, and may add a word: "NPU Krackan 2".
 const Device* device_called(std::string_view name) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kNames = {{{"RyzenAI-npu1", "npu1"},
-                                                                                    {"NPU Phoenix", "npu1"},
-                                                                                    {"RyzenAI-npu4", "npu2"},
-                                                                                    {"RyzenAI-npu5", "npu2"},
-                                                                                    {"RyzenAI-npu6", "npu2"},
-                                                                                    {"NPU Strix", "npu2"},
-                                                                                    {"NPU Krackan", "npu2"}}};
-  for (const auto& [start, device] : kNames) {
-    if (name.starts_with(start)) return &Device::named(device);
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kNames = {
+      {{"RyzenAI-npu1", "npu1"},
+       {"NPU Phoenix", "npu1"},
+       {"RyzenAI-npu4", "npu2"},
+       {"RyzenAI-npu5", "npu2"},
+       {"RyzenAI-npu6", "npu2"},
+       {"NPU Strix", "npu2"},
+       {"NPU Krackan", "npu2"},
+       {"NPU Gorgon Point", "npu2"}}};
+  for (const auto& [known, device] : kNames) {
+    // RyzenAI-npu10 and npu11 are of a later generation than npu1.
+    if (name == known || (name.starts_with(known) && name[known.size()] == ' '))
+      return &Device::named(device);
   }
   return nullptr;
 }

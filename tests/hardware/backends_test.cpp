@@ -174,9 +174,13 @@ TEST_F(Xrt, AutoTakesTheNpuOnlyWithADeviceAndCodeForIt) {
   EXPECT_EQ(Runner(without_code).backend(), "simulator");
   EXPECT_THAT(refusal(without_code).message, testing::EndsWith("built without Peano"));
 
-  board().name = "NPU Strix Halo";
-  EXPECT_EQ(Runner(xclbin).backend(), "simulator");
-  EXPECT_THAT(refusal(xclbin).message, HasSubstr("is for npu1, and this machine's NPU is npu2"));
+  for (const char* name : {"NPU Strix Halo", "NPU Gorgon Point 2", "RyzenAI-npu4"}) {
+    board().name = name;
+    EXPECT_EQ(Runner(xclbin).backend(), "simulator");
+    EXPECT_THAT(refusal(xclbin).message, HasSubstr("is for npu1, and this machine's NPU is npu2"));
+  }
+  board().name = "RyzenAI-npu10";
+  EXPECT_THAT(refusal(xclbin).message, HasSubstr("'RyzenAI-npu10', which is no NPU"));
   board().name = "xilinx_u250";
   EXPECT_THAT(refusal(xclbin).message, HasSubstr("'xilinx_u250', which is no NPU"));
   board().name = "";

@@ -54,7 +54,12 @@ class Journal : public FiringObserver {
     note_releases(nullptr);
     std::string event = format("call {}", instance);
     for (const ManifestParameter& parameter : manifest_.instances[instance].parameters) {
-      const auto* argument = static_cast<std::byte*>(*arguments++);
+      auto* argument = static_cast<std::byte*>(*arguments++);
+      // Every output here has 64 bytes. Each firing leaves them dirty for the next.
+      if (parameter.role == ParameterRole::Output) {
+        EXPECT_EQ(std::count(argument, argument + 64, std::byte{0}), 64) << parameter.name;
+        std::fill_n(argument, 64, std::byte{0xFF});
+      }
       uint64_t value = 0;
       if (parameter.role == ParameterRole::Scalar) std::memcpy(&value, argument, size_of(*parameter.element));
       for (const Window& window : windows) {
@@ -128,7 +133,7 @@ static void kernel(int instance, void* const* arguments) {
 extern "C" __attribute__((used, visibility("hidden"))) void construct() { ++constructed; }
 asm(".pushsection .data\n.balign 8\ntilewright_constructors: .quad construct\n"
     "tilewright_constructors_end: .quad 0\n.popsection");
-extern "C" { char tilewright_memory[1 << 18]; }
+extern "C" { alignas(64) char tilewright_memory[1 << 18]; }
 #define main core_main
 int main(int, char**);
 extern "C" void run(Report to, void* context) { report = to; journal = context; main(0, nullptr); }

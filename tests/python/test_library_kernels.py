@@ -183,6 +183,89 @@ def test_filter_equals_opencv_one_row_lower(cls, picture):
     np.testing.assert_array_equal(result[2:], expected[1:-1])
 
 
+def filter_rows(kernel, weights):
+    class Rows(tw.AppBuilder):
+        def callgraph(self, x, y):
+            for row, result in zip(x.reshape(-1, 1280), y.reshape(-1, 1280), strict=True):
+                result[:] = kernel(row, *(4096 * weights).ravel().tolist())
+
+    return Rows()
+
+
+WEIGHTS = np.array([[1, 0, -2], [3, -1, 0], [0, 2, -3]])
+
+
+def assert_filtered(frame, result):
+    expected = cv2.filter2D(frame, -1, WEIGHTS.astype(np.float32), borderType=cv2.BORDER_REPLICATE)
+    np.testing.assert_array_equal(result[2:], expected[1:-1])
+    np.testing.assert_array_equal(
+        result[0], cv2.filter2D(frame[:1], -1, WEIGHTS.astype(np.float32), borderType=cv2.BORDER_REPLICATE)[0]
+    )
+
+
+@pytest.mark.parametrize(
+    ("cls", "height"), [(lib.Filter2d, 960), (lib.Filter2d, 500), (lib.Filter2dScalar, 1440)]
+)
+def test_filter_takes_frames_of_any_height_call_after_call(cls, height):
+    frames = np.random.default_rng(height).integers(0, 256, (3, height, 1280), np.uint8)
+    app, result = filter_rows(cls(), WEIGHTS), np.zeros_like(frames[0])
+    with app.compile(frames[0], result).load() as runner:
+        for frame in frames:
+            runner.call(frame, result)
+            assert_filtered(frame, result)
+    app(frames[0], result)
+    assert_filtered(frames[0], result)
+
+
+def test_a_batch_of_frames_needs_their_height():
+    frames = np.random.default_rng(0).integers(0, 256, (2, 6, 1280), np.uint8)
+    for method in (tw.AppBuilder.__call__, tw.AppBuilder.run):
+        results = np.zeros_like(frames)
+        with pytest.raises(tw.GraphError, match="with height=6"):
+            method(filter_rows(lib.Filter2d(), WEIGHTS), frames, results)
+        method(filter_rows(lib.Filter2d(height=6), WEIGHTS), frames, results)
+        for frame, result in zip(frames, results, strict=True):
+            assert_filtered(frame, result)
+
+
+@pytest.mark.parametrize(("height", "strip"), [(None, 1), (12, 4)])
+def test_a_frame_may_come_in_strips(height, strip):
+    frame = np.random.default_rng(0).integers(0, 256, (12, 1280), np.uint8)
+    result = np.zeros_like(frame)
+    app = filter_rows(lib.Filter2d(height=height), WEIGHTS)
+    with app.compile(frame[:strip], result[:strip]).load() as runner:
+        for top in range(0, len(frame), strip):
+            runner.call(frame[top : top + strip], result[top : top + strip])
+    assert_filtered(frame, result)
+
+
+@pytest.mark.filterwarnings("ignore::tilewright.TilewrightWarning")
+@pytest.mark.parametrize("length", [640, 2560])
+def test_filter_does_not_run_on_rows_of_another_width(length):
+    class Row(tw.AppBuilder):
+        def callgraph(self, x):
+            return lib.Filter2d(x, *[4096] * 9)
+
+    with pytest.raises(tw.KernelFault):
+        Row().run(np.ones(length, np.uint8))
+
+
+def test_sizes_keep_their_traced_values_at_run_time():
+    class Sizes(tw.AppBuilder):
+        def callgraph(self, x):
+            return lib.Relu(name="relu")(lib.PlusN(name="plus")(x, 256, 1))
+
+    with Sizes().compile(np.zeros(256, np.uint8)).load() as runner:
+        runner.plus.n.value, runner.plus.nbytes.value = 2, 256
+        for parameter, value in (
+            (runner.plus.nbytes, 2048),
+            (runner.plus.nbytes, 128),
+            (runner.relu.count, 4),
+        ):
+            with pytest.raises(tw.GraphError, match="256"):
+                parameter.value = value
+
+
 def test_filter_options():
     for cls in (lib.Filter2d, lib.Filter2dScalar):
         assert cls(linewidth=1920).ktype == "filter2d_1080p"

@@ -17,7 +17,7 @@ SCALE = """
 #include <stdint.h>
 template <typename T, int N = 64>
 void scale(const T* x, T* y, float gain) {
-  for (int i = 0; i < N; ++i) y[i] = x[i] * gain;
+  for (int i = 0; i < N; ++i) y[i] += x[i] * gain;
 }
 """
 
@@ -85,7 +85,7 @@ def test_the_exported_sources_compute_what_the_cores_call_for(fan, tmp_path):
     include = resource_directory() / "include"
     command = [compiler, "-std=c++20", "-shared", "-fPIC", "-I", include, f"{name}.cc", "-o", "kernel.so"]
     subprocess.run(command, cwd=tmp_path, check=True)
-    x, y = np.arange(0, 128, 2, dtype=np.int32), np.zeros(64, np.int32)
+    x, y = np.arange(0, 128, 2, dtype=np.int32), np.full(64, 7, np.int32)
     gain = int(np.float32(2.5).view(np.int32))
     getattr(ctypes.CDLL(str(tmp_path / "kernel.so")), name)(x.ctypes, y.ctypes, gain)
     np.testing.assert_array_equal(y, x * 2.5)

@@ -112,7 +112,7 @@ def test_sums_and_products_wrap_and_round_as_numpys(cls, function, dtype, device
 
 def test_relu_takes_its_type_from_each_call():
     relu = lib.Relu()
-    arrays = values(np.int8, 3, 44), np.float32([-np.inf, -1.5, 0, 1e-40, 2.5, np.inf, np.nan])
+    arrays = values(np.int8, 3, 44), np.float32([-np.inf, -1.5, 0, 1e-40, 2.5, np.inf, np.nan, -np.nan])
     outputs = app_of(lambda a, b: (relu(a), relu(b))).verify(*arrays)
     for x, found in zip(arrays, outputs, strict=True):
         assert_same(found, np.where(x < 0, 0, x))
@@ -135,6 +135,19 @@ def test_reductions_take_rows_of_any_length(cls, function, dtype, device):
         is_integer = np.issubdtype(dtype, np.integer)
         assert (found.dtype, found.shape) == (np.int32 if is_integer else np.float32, exact.shape)
         np.testing.assert_allclose(found, exact, rtol=0, atol=0 if is_integer or function != np.sum else 1e-4)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, bfloat16])
+def test_a_nan_of_either_sign_is_never_passed_over(dtype):
+    x = np.tile(np.float32([1, -2, 3, 4]), (6, 10))
+    x[0, 0], x[1, 39], x[2, 17], x[3, 5], x[4] = np.nan, -np.nan, -np.nan, np.inf, -np.inf
+    kernels = lib.ReduceMax(), lib.ReduceMin(), lib.Relu(), lib.Softmax()
+    found = app_of(lambda x: [kernel(x) for kernel in kernels]).run(x.astype(dtype))
+    with np.errstate(invalid="ignore"):
+        terms = np.exp(x - x.max(axis=1, keepdims=True))
+    exact = x.max(axis=1), x.min(axis=1), np.maximum(x, 0), terms / terms.sum(axis=1, keepdims=True)
+    for result, expected in zip(found, exact, strict=True):
+        np.testing.assert_allclose(result.astype(np.float32), expected, rtol=2e-2, equal_nan=True)
 
 
 @pytest.mark.parametrize(("dtype", "device", "rtol"), [(np.float32, "npu1", 1e-5), (bfloat16, "npu2", 1e-2)])

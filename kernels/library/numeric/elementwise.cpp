@@ -21,7 +21,17 @@ void multiply(const T* a, const T* b, T* out, int32_t count) {
 
 template <class T>
 void relu(const T* x, T* out, int32_t count) {
-  const auto rectified = [](const auto& lanes) { return aie::max(lanes, T(0)); };
+  const auto rectified = [](const auto& lanes) {
+    if constexpr (twlib::kIsFloating<T>) {
+      // The core's maximum takes a NaN with a sign for a negative number. As an integer, it is above -inf.
+      using Bits = twlib::Bits<T>;
+      constexpr Bits kMinusInfinity = std::numeric_limits<Bits>::min() | twlib::kInfinityBits<T>;
+      const auto bits = lanes.template cast_to<Bits>();
+      return aie::select(Bits{0}, bits, aie::gt(bits, kMinusInfinity)).template cast_to<T>();
+    } else {
+      return aie::max(lanes, T(0));
+    }
+  };
   twlib::map_vectors<twlib::kLanes / sizeof(T)>(rectified, count, out, x);
 }
 

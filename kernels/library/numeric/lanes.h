@@ -13,6 +13,12 @@ namespace twlib {
 template <class T>
 inline constexpr bool kIsFloating = std::is_same_v<T, float> || std::is_same_v<T, bfloat16>;
 
+// A floating-point element as a signed integer.
+template <class T>
+using Bits = std::conditional_t<sizeof(T) == 2, int16_t, int32_t>;
+template <class T>
+inline constexpr Bits<T> kInfinityBits = 0x7F80 << (8 * sizeof(Bits<T>) - 16);
+
 // Sums are 32 bits wide. Integer sums wrap round.
 template <class T>
 using Wide = std::conditional_t<kIsFloating<T>, float, int32_t>;
@@ -55,14 +61,23 @@ __attribute__((always_inline)) inline void store_part(T* to, int32_t left, const
   memcpy(to, part, left * sizeof(T));
 }
 
-// The largest or the smallest of a row's elements.
+// The largest or the smallest of a row's elements, or NaN if any of them is.
 template <bool Largest, class T>
 inline T extreme(const T* row, int32_t length) {
   constexpr int kLanes = 64 / sizeof(T);
+  // The core's comparisons pass over a NaN, but without its sign it is the largest of bit patterns.
+  constexpr auto kMagnitude = std::numeric_limits<Bits<T>>::max();
+  auto magnitudes = aie::zeros<Bits<T>, 64 / sizeof(Bits<T>)>();
   auto best = aie::broadcast<T, kLanes>(row[0]);
   for (int32_t i = 0; i < length; i += kLanes) {
     const auto next = load_part<kLanes>(row + i, length - i, row[0]);
     best = Largest ? aie::max(best, next) : aie::min(best, next);
+    if constexpr (kIsFloating<T>) {
+      magnitudes = aie::max(magnitudes, aie::bit_and(kMagnitude, next.template cast_to<Bits<T>>()));
+    }
+  }
+  if constexpr (kIsFloating<T>) {
+    if (aie::reduce_max(magnitudes) > kInfinityBits<T>) return T(std::numeric_limits<float>::quiet_NaN());
   }
   return Largest ? aie::reduce_max(best) : aie::reduce_min(best);
 }

@@ -47,6 +47,11 @@ void softmax(const T* x, T* out, int32_t rows, int32_t length) {
 
   for (int32_t row = 0; row < rows; ++row, x += length, out += length) {
     const float largest = twlib::extreme<true>(x, length);
+    if (!__builtin_isfinite(largest)) {
+      // As in NumPy: such a row has no softmax.
+      for (int32_t i = 0; i < length; ++i) out[i] = T(std::numeric_limits<float>::quiet_NaN());
+      continue;
+    }
     auto totals = aie::zeros<float, kLanes>();
     for (int32_t i = 0; i < length; i += kLanes) {
       const auto terms =

@@ -1,5 +1,6 @@
 """Stock kernels, graphs, video applications and image helpers."""
 
+from tilewright.lib.filters import Filter2d, Filter2dScalar
 from tilewright.lib.images import OpenCVImageReader, image_plot, read_image
 from tilewright.lib.kernels import (
     AddWeighted,
@@ -8,8 +9,6 @@ from tilewright.lib.kernels import (
     BitwiseAndScalar,
     BitwiseOr,
     BitwiseOrScalar,
-    Filter2d,
-    Filter2dScalar,
     Gray2Rgba,
     Gray2RgbaScalar,
     InRange,

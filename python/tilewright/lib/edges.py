@@ -8,7 +8,8 @@ import numpy as np
 from tilewright.appbuilder import AppBuilder
 from tilewright.lib import arithmetic
 from tilewright.lib.arithmetic import Bytes
-from tilewright.lib.kernels import Filter2d, Gray2Rgba, Rgba2Gray, ThresholdGrayscale
+from tilewright.lib.filters import Filter2d
+from tilewright.lib.kernels import Gray2Rgba, Rgba2Gray, ThresholdGrayscale
 from tilewright.runner import AppRunner
 
 FRAME = (720, 1280, 4)

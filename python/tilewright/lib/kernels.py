@@ -1,18 +1,15 @@
 """The stock image kernels. docs/library.md gives their arguments and arithmetic."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
-from tilewright._core.support import Diagnostic
-from tilewright.errors import KernelError, warn
 from tilewright.kernel import Kernel
 from tilewright.kernel_options import dtype_named
 from tilewright.lib import arithmetic
 from tilewright.lib.arithmetic import Bytes
 from tilewright.lib.stock import StockKernel, bytes_of, vector_rate
-from tilewright.tracing.scope import mistake
 
 
 def _by_channel(values: Sequence[int], x: Bytes) -> Bytes:
@@ -267,61 +264,3 @@ class MedianScalar(Median):
 
     source = "median_scalar.cpp"
     cycles_per_byte = 8
-
-
-class Filter2d(StockKernel):
-    """`(row, 9 coefficients)`: a 3x3 correlation of grey rows of `linewidth` bytes. 4096 means 1.0.
-
-    It remembers two rows, so the picture comes out one row lower.
-    """
-
-    source = "filter2d_{}p.cpp"
-    cycles_per_byte = vector_rate(16, loaded=13 * 64, stored=128)
-    _heights: ClassVar[dict[int, int]] = {1280: 720, 1920: 1080}
-
-    def __new__(cls, /, *args: Any, linewidth: int = 1280, **kwargs: Any) -> Any:
-        if linewidth not in cls._heights:
-            raise mistake(
-                ValueError,
-                KernelError,
-                id="filter-linewidth",
-                message=f"linewidth {linewidth!r} is not supported for the {cls.__name__} kernel",
-                hint="use 1280 or 1920, or write a kernel with linebuffer.h and filter2d.h",
-            )
-        return cls._make(cls.source.format(cls._heights[linewidth]), args, kwargs, stateless=False)
-
-    @classmethod
-    def behavioralfx(cls, kernel: Kernel) -> None:
-        width, height = next(size for size in cls._heights.items() if kernel.ktype == f"filter2d_{size[1]}p")
-        given = bytes_of(kernel.in_buffer)
-        if given.size != width:
-            message = (
-                f"'{kernel.name}' reads and writes rows of {width} bytes, but its input has {given.size}"
-            )
-            warn([Diagnostic(id="filter-row", message=message, hint="pass one row at a time", warning=True)])
-
-        state = kernel.model_state
-        t = state.get("row", 0)
-        row = given[:width].copy()
-        older, previous = (np.resize(kept, row.shape) for kept in (state["rows"] if t else (row, row)))
-        window = [older if t >= 2 else row, previous, row]
-        state.update(row=(t + 1) % height, rows=window[1:])
-
-        result = np.zeros_like(given)
-        result[:width] = cls.compute(window, [port.value for port in kernel.rtpports])
-        kernel.out_buffer.array = cls.shaped(result, kernel.in_buffer.array)
-
-    @staticmethod
-    def compute(rows: Sequence[Bytes], coefficients: Sequence[int]) -> Bytes:
-        return arithmetic.filter2d(rows, coefficients)
-
-
-class Filter2dScalar(Filter2d):
-    """`Filter2d` without vectors. It uses every bit of the coefficients, and rounds to nearest."""
-
-    source = "filter2d_{}p_scalar.cpp"
-    cycles_per_byte = 24
-
-    @staticmethod
-    def compute(rows: Sequence[Bytes], coefficients: Sequence[int]) -> Bytes:
-        return arithmetic.filter2d_scalar(rows, coefficients)

@@ -49,7 +49,10 @@ class _NumericKernel(Kernel):
 
     def __init__(self, *operands: Any, name: str | None = None) -> None:
         source = source_path(f"numeric/{self._source}")
-        super().__init__(source, _model, self._entry, name=name, stateless=True, cycles=_cycles)
+        super().__init__(
+            source, _model, self._entry, name=name, stateless=True, overwrites=True, cycles=_cycles
+        )
+        self._size_parameters = [port.name for port in self.rtpports]
         self._operand_names = [port.name for port in self.bufferports[:-1]]
 
     def __call__(self, /, *operands: Any, **keywords: Any) -> Any:

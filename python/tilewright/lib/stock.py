@@ -1,7 +1,7 @@
 """What the stock kernels' classes share: making the `Kernel`, its cost, and the frame of its model."""
 
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from tilewright.tracing.scope import mistake
 
 # An allowance for the call, the set-up and filling the loop's pipeline.
 CALL_CYCLES = 40
+
+_Made = TypeVar("_Made", bound=Kernel)
 
 
 def source_path(name: str) -> Path:
@@ -38,14 +40,13 @@ class StockKernel:
     cycles_per_byte: ClassVar[float]
 
     def __new__(cls, /, *args: Any, **kwargs: Any) -> Any:
-        return cls._make(cls.source, args, kwargs)
+        kernel = cls._make(Kernel, cls.source, name=kwargs.pop("name", None), stateless=True)
+        kernel._size_parameters = ["nbytes"]
+        return kernel(*args, **kwargs) if args or kwargs else kernel
 
     @classmethod
-    def _make(cls, source: str, args: tuple[Any, ...], kwargs: dict[str, Any], stateless: bool = True) -> Any:
-        name = kwargs.pop("name", None)
-        path = source_path(source)
-        kernel = Kernel(path, cls.behavioralfx, name=name, stateless=stateless, cycles=cls.cycles)
-        return kernel(*args, **kwargs) if args or kwargs else kernel
+    def _make(cls, kind: type[_Made], source: str, **options: Any) -> _Made:
+        return kind(source_path(source), cls.behavioralfx, overwrites=True, cycles=cls.cycles, **options)
 
     @classmethod
     def cycles(cls, kernel: Kernel) -> float:

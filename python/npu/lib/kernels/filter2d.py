@@ -1,3 +1,3 @@
-from tilewright.lib.kernels import Filter2d, Filter2dScalar
+from tilewright.lib.filters import Filter2d, Filter2dScalar
 
 __all__ = ["Filter2d", "Filter2dScalar"]

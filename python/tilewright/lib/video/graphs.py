@@ -9,6 +9,7 @@ from tilewright.appbuilder import AppBuilder
 from tilewright.kernel import Kernel
 from tilewright.lib import arithmetic, kernels
 from tilewright.lib.arithmetic import Bytes
+from tilewright.lib.filters import Filter2d
 from tilewright.lib.stock import CALL_CYCLES, StockKernel, bytes_of, source_path
 from tilewright.lib.video.sources import HD, Size
 from tilewright.transfers import MTConcat, MTPassThrough, MTSplit
@@ -95,6 +96,7 @@ class VideoGraph(AppBuilder):
             defines={"WIDTH": pixels},
             name=name or entry,
             stateless=True,
+            overwrites=True,
             cycles=CALL_CYCLES + pixels * sum(step.cycles_per_byte * size for step, size in work.items()),
         )
 
@@ -145,7 +147,7 @@ class EdgeDetect(VideoGraph):
     def callgraph(self, image: Any, result: Any) -> None:
         file = "edge_detect.cpp"
         to_gray = kernels.Rgba2Gray()
-        correlate = self._kernel(file, "filter2dline", _filter_line, {kernels.Filter2d: 1})
+        correlate = self._kernel(file, "filter2dline", _filter_line, {Filter2d: 1})
         threshold = self._kernel(file, "threshold", _binary, {kernels.ThresholdGrayscale: 1})
         work = {kernels.Gray2Rgba: 1, kernels.AddWeighted: 4}
         overlay = self._kernel(file, "addWeightedLine", _overlay, work, "addWeightedLine_0")
