@@ -1,5 +1,6 @@
 """The numeric examples beside NumPy on one thread, and how compiling grows with the trace."""
 
+import inspect
 import os
 
 # Where these are set for an old OpenBLAS, they hold NumPy's own back to slower code.
@@ -38,7 +39,8 @@ def race(
         for buffer, array in zip(buffers, arrays, strict=True):
             buffer[:] = array
             buffer.sync_to_npu()
-        seconds = side_by_side(lambda: runner.call(*buffers), peer, rounds=3, calls=3)
+        named = dict(zip(inspect.signature(app.callgraph).parameters, buffers, strict=True))
+        seconds = side_by_side(lambda: runner.call(**named), peer, rounds=3, calls=3)
         buffers[-1].sync_from_npu()
         check(*map(np.asarray, buffers))
     return seconds

@@ -77,7 +77,7 @@ def measure(folder: Path) -> None:
         raw = raw_calls(folder)
         words = design.report()["instruction_bytes"] // 4
         raw.open_raw(bytes(design.save(folder)), runner.kernel_name.encode(), words, image.nbytes)
-        rtp = next(entry["seq_ref"] for entries in runner.rtps.values() for entry in entries.values())
+        rtp = runner.threshold_grayscale_0.thresh_val
         values = itertools.cycle([rtp.value, rtp.value + 1])
 
         def plain() -> None:

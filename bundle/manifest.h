@@ -22,7 +22,7 @@ struct ManifestBuffer {
   ArrayType type;
   int64_t bytes_read = 0;  // one past the last byte that the application reads; 0 if it reads none
   int64_t bytes_written = 0;
-  // Its place among the callgraph's arrays, with returned values last. Format 1 does not record it.
+  // Its place among the callgraph's arrays, with returned values last, if the file has a callgraph.
   std::optional<int> position;
 
   bool operator==(const ManifestBuffer&) const = default;

@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <charconv>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <utility>
 
 #include "bundle/bytes.h"
@@ -87,6 +89,21 @@ void load(const Json& json, T& value, std::string_view name, int version) {
   }
 }
 
+// Format 1 has each buffer's position only in its name. A number that is left out is an unused argument's.
+void recover_positions(Manifest& manifest) {
+  std::set<int> taken;
+  for (ManifestBuffer& buffer : manifest.buffers) {
+    const std::string_view number = std::string_view(buffer.name).substr(buffer.name.rfind('_') + 1);
+    int position = -1;
+    std::from_chars(number.begin(), number.end(), position);
+    require_form(position >= 0 && position < kMostDeclaredBuffers, "name");
+    taken.insert(buffer.position.emplace(position));
+  }
+  for (int position = 0; !taken.empty() && position < *taken.rbegin(); ++position) {
+    if (!taken.contains(position)) manifest.unused_arguments.push_back(format("array_{}", position));
+  }
+}
+
 void require_within_limits(std::string_view text) {
   require_at_most(std::ssize(text), kMostManifestBytes, "bytes of manifest");
   require_at_most(std::count_if(text.begin(), text.end(), [](char c) { return c == '[' || c == '{'; }),
@@ -121,6 +138,7 @@ Manifest read_manifest(std::string_view bytes) {
   require_form(version >= 1, "format");
   Manifest manifest;
   load(json, manifest, "manifest", static_cast<int>(version));
+  if (version == 1) recover_positions(manifest);
   return manifest;
 }
 

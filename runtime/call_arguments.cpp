@@ -178,12 +178,11 @@ std::optional<size_t> CallSignature::find(std::string_view name, std::span<const
 }
 
 // Whether a reader of the callgraph could take the arrays passed by position for other buffers than Riallto
-// does. A file that records no positions keeps Riallto's order, for a call with no names at all.
+// does.
 bool CallSignature::is_ambiguous(std::span<const size_t> unnamed, std::span<const size_t> wanted,
                                  Caller caller) const {
   const auto position = [&](size_t index) { return manifest_.buffers[index].position; };
   if (unnamed.empty() || foreign_) return false;
-  if (!position(unnamed.front())) return unnamed.size() > 1 && unnamed.size() < wanted.size();
   if (!std::ranges::is_sorted(unnamed, {}, position)) return true;
   if (is_command_line(caller) || manifest_.unused_arguments.empty()) return false;
 
@@ -234,10 +233,9 @@ std::vector<std::optional<size_t>> CallSignature::match(std::span<const std::str
     order.reserve(wanted.size());
     for (const size_t index : wanted) order.push_back(keywords_[index]);
     refuse({.id = "call-order",
-            .message = format(
-                "the buffers of '{}' cannot be passed by position: Riallto's order, ({}), {} the callgraph's",
-                manifest_.application, join(order, ", "),
-                manifest_.buffers[0].position ? "is not" : "may not be")},
+            .message = format("the buffers of '{}' cannot be passed by position: Riallto's order, ({}), is "
+                              "not the callgraph's",
+                              manifest_.application, join(order, ", "))},
            wanted, caller);
   }
   // As in Python, a parameter passed by position comes before those passed by name.

@@ -66,17 +66,16 @@ def test_a_stock_kernel():
     assert y.tobytes() == bytes((value + 200) % 256 for value in range(128))
 
 
-def test_a_positional_call_keeps_rialltos_order_and_keywords_work_too():
-    a, b, out = np.int32([0, 2, 4, 6]), np.int32([10, 11, 12, 13]), np.zeros((2, 4), np.int32)
+def test_a_positional_call_that_could_mean_two_things_needs_keywords():
+    a, b, out = np.int32([0, 2, 4, 6]), np.int32([10, 11, 12, 13]), np.zeros(4, np.int32)
     with tw.AppRunner("Subtract.xclbin") as runner:
-        runner.call(b, a, out[0])
-        runner.call(a=a, b=b, out=out[1])
         with pytest.raises(tw.GraphError, match="call-order"):
-            runner.call(a, b, out=out[1])
-    assert out.tolist() == [[10, 9, 8, 7]] * 2
+            runner.call(a, b, out)
+        runner.call(a=a, b=b, out=out)
+    assert out.tolist() == [10, 9, 8, 7]
     np.save("a.npy", a)
     np.save("b.npy", b)
-    assert main(["run", "Subtract.xclbin", "b.npy", "a.npy", "-o", "out.npy"]) == 0
+    assert main(["run", "Subtract.xclbin", "a=a.npy", "b=b.npy", "-o", "out.npy"]) == 0
     assert np.load("out.npy").tolist() == [10, 9, 8, 7]
 
 
