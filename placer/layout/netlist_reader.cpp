@@ -43,6 +43,8 @@ class Reader {
     for (const Field& net : items(member(root, "nets"))) read_net(net);
     if (document.contains("links")) {
       for (const Field& link : items(member(root, "links"))) read_link(link);
+    } else {
+      refuse_misspelt_links(document);
     }
     for (Net& net : netlist_.nets) {
       buffer_if_unlinked(net, net.source);
@@ -149,6 +151,14 @@ class Reader {
     const auto found = known.find(name(field));
     if (found == known.end()) expected(field, what);
     return found->second;
+  }
+
+  // Other keys are ignored, and a netlist without its links would be placed without a word.
+  void refuse_misspelt_links(const Json& document) const {
+    for (const auto& [key, value] : document.items()) {
+      if (value.is_array() && !value.empty() && value[0].contains("from") && value[0].contains("to"))
+        fail(format("{} holds links, whose key is \"links\"", Json(key).dump()));
+    }
   }
 
   void read_node(const Field& node) {

@@ -15,7 +15,8 @@ from tilewright.kernel_builder import BuildRecord, build_announcement
 from tilewright.metadata import AppMetada
 from tilewright.notebook import show_code, show_picture
 from tilewright.repr_dict import ReprDict
-from tilewright.tracing.scope import Scope, current_scope, entered, mistake
+from tilewright.tracing.plain import run_plainly
+from tilewright.tracing.scope import current_scope, mistake
 from tilewright.tracing.trace import Trace, trace
 from tilewright.verification import Verifier
 
@@ -71,8 +72,7 @@ class AppBuilder:
         if scope is not None:  # one application as a part of another
             return self.callgraph(*args)
         self.previous_build_args = args
-        with entered(Scope()):
-            return self.callgraph(*args)
+        return run_plainly(self.callgraph, args)
 
     def run(self, *args: Any, **options: Any) -> Any:
         """Compile, load and run. Arguments and results are those of the callgraph.

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from tilewright._core.graph import Proxy
 from tilewright.runner import AppRunner
-from tilewright.tracing.scope import mistake
-from tilewright.tracing.trace import Trace, map_leaves
+from tilewright.tracing.scope import map_leaves, mistake
+from tilewright.tracing.trace import Trace
 
 
 class HostArrays:

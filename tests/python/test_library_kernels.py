@@ -101,7 +101,7 @@ def test_model_equals_cpp_at_any_length(cls, native):
 @pytest.mark.parametrize(("cls", "width"), FILTERS)
 def test_filter_model_equals_cpp_across_the_end_of_a_frame(cls, width, native):
     rng = np.random.default_rng(2)
-    kernel = cls(linewidth=width)
+    kernel = cls(linewidth=width, height=width * 9 // 16)
     for _ in range(width * 9 // 16 + 4):
         row, scalars = some_bytes(rng, width), some_scalars(rng, kernel.rtpports)
         native((cls, width), [row], scalars, kernel(row, *scalars))

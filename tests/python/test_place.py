@@ -104,6 +104,7 @@ def test_the_result_depends_on_neither_spelling_nor_reference(tmp_path):
     ("old", "new", "message"),
     [
         ('"nodes"', '"knots"', 'has no "nodes"'),
+        ('"links"', '"link"', '"link" holds links, whose key is "links"'),
         ('"memory"', '"mem"', 'nodes[1].kind must be "compute", "memory" or "interface", not "mem"'),
         ('"name": "b"', '"name": "a"', "nodes[3].name repeats 'a'"),
         ('"id": 4', '"id": "3"', "nets[4].id repeats '3'"),

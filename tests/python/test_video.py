@@ -238,6 +238,13 @@ def test_rgb720p_builder_refuses_what_does_not_fit():
         lib.RGB720pBuilder(lib.Inverse()).to_json(small, small)
 
 
+def test_the_plain_run_of_a_720p_builder_is_the_kernels():
+    frame = np.random.default_rng(0).integers(0, 256, (720, 1280, 4), np.uint8)
+    result = np.zeros_like(frame)
+    lib.RGB720pBuilder(lib.Inverse())(frame, result)
+    np.testing.assert_array_equal(result, 255 - frame)
+
+
 @pytest.mark.parametrize("name", ["clip.gif", "clip.avi"])
 def test_files_loop_in_rgba(name, tmp_path):
     path, colours = tmp_path / name, [(250, 0, 0), (0, 0, 250)]

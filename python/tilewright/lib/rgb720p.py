@@ -14,10 +14,6 @@ _ROW_BYTES = 1280 * 4
 _NARROW_STARTS: dict[str | None, int] = {"int8": 127, "bool": True}
 
 
-def _identity(kernel: Kernel) -> None:
-    kernel.out_buffer.array = kernel.in_buffer.array
-
-
 def _unfit(message: str, hint: str) -> Exception:
     return mistake(RuntimeError, id="rgb720p-unfit", message=message, hint=hint)
 
@@ -25,7 +21,7 @@ def _unfit(message: str, hint: str) -> Exception:
 class RGB720pBuilder(AppBuilder):
     """Sends each row through `kernel`, which takes `uint8_t *in_buffer`, `uint8_t *out_buffer` and `nbytes`.
 
-    It pins the kernel to (0, 2), and replaces its model by the identity.
+    It pins the kernel to (0, 2), and drops its model, so that a plain run too runs the C++.
     """
 
     def __init__(self, kernel: Kernel) -> None:
@@ -46,7 +42,7 @@ class RGB720pBuilder(AppBuilder):
         super().__init__(kernel.ktype)
         self._scalars = list((scalars | {"nbytes": _ROW_BYTES}).values())
         self.kernel = kernel
-        kernel.behavioralfx = _identity
+        kernel.behavioralfx, kernel.outputs = None, {"out_buffer": "in_buffer"}
         kernel.tloc = (0, 2)
         self.previous_build_args = (np.zeros(_SHAPE, np.uint8), np.zeros(_SHAPE, np.uint8))
 
