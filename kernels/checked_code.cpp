@@ -13,6 +13,7 @@ namespace {
 
 using Words = std::initializer_list<std::string_view>;
 constexpr size_t kNowhere = std::string_view::npos;
+constexpr std::string_view kEntry = "@tilewright_entry(";
 constexpr int64_t kLeastVectorBytes = 16;
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != kNowhere; }
@@ -71,12 +72,19 @@ class Splitter {
       append(modules_.checked, format("{} sanitize_address{}", line.substr(0, list), line.substr(list)));
     } else if (!line.starts_with('$') && !add_vector_load(line)) {
       if (line.starts_with("declare ")) note_import(line);
+      if (contains(line, " = icmp ") && contains(line, "@")) comparisons_.push_back(line);
       append(modules_.checked, line);
     }
   }
 
   TwinModules finish() {
     std::string& text = modules_.checked;
+    // A function has two addresses, so a kernel that compares one keeps to its checked code.
+    if (compares_functions()) {
+      std::string& fast = modules_.fast;
+      fast.insert(fast.rfind('\n', fast.find(kEntry)) + std::string_view("\ndefine ").size(), "weak ");
+      text += "@tilewright_entry = alias void (ptr), ptr @tilewright_checked_entry\n";
+    }
     text += format("@tilewright_traits = constant [3 x i8] [i8 {:d}, i8 {:d}, i8 {:d}]\n",
                    traits_.loads_vectors, traits_.has_unlisted_statics, traits_.has_other_memory);
     text += "declare void @tilewright_check_vector(ptr, i64)\n";
@@ -127,11 +135,19 @@ class Splitter {
   }
 
   void add_function(std::string_view line) {
-    constexpr std::string_view kEntry = "@tilewright_entry(";
+    const std::string_view named = line.substr(line.find('@'));
+    functions_.push_back(named.substr(0, named.find('(')));
     std::string rest = without_comdat(without_linkage(line.substr(line.find(' ') + 1)), " comdat");
     const size_t entry = rest.find(kEntry);
     if (entry != kNowhere) rest.replace(entry, kEntry.size(), "@tilewright_checked_entry(");
     append(modules_.checked, format("define {}{}", entry == kNowhere ? "internal " : "", rest));
+  }
+
+  bool compares_functions() const {
+    return std::ranges::any_of(comparisons_, [&](std::string_view line) {
+      const std::string_view operand = line.substr(line.find('@'));
+      return std::ranges::count(functions_, operand.substr(0, operand.find(','))) > 0;
+    });
   }
 
   // Whether a library function may hand the kernel memory, such as the heap's.
@@ -171,6 +187,8 @@ class Splitter {
 
   TwinModules modules_;
   CodeTraits traits_;
+  std::vector<std::string_view> functions_;
+  std::vector<std::string_view> comparisons_;  // the lines that have a symbol as an operand
 };
 
 }  // namespace

@@ -14,7 +14,7 @@ from runner_apps import WORDS, fan, line_of, play, rows, single, tricks
 
 import tilewright as tw
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*unportable-call")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(unportable-call|stack-unchecked)")
 
 TALL = 64  # rows; a call of so many is not checked again unless a parameter changes
 
@@ -186,6 +186,26 @@ def test_statics_and_modes_carry_over_between_checked_and_fast_code(checks, caps
     assert np.array_equal(y[:, 2], 1001 + np.arange(len(y)))
     assert y[0, 3] == 1 and (y[1:, 3] == 2).all()
     assert capsys.readouterr().out == "constructed\nfirst\n"
+
+
+TAKING_TURNS = """static int up(int v) { return v + 1; }
+static int down(int v) { return v - 1; }
+static int (*step)(int) = up;
+extern "C" void turns(int32_t *x, int32_t *y) {
+  y[0] = step(x[0]);
+  step = step == up ? down : up;
+}
+"""
+
+
+def test_a_function_has_one_address_in_every_call():
+    x, y = frame(), frame()
+    with (
+        Rows(tw.Kernel(TAKING_TURNS, outputs={"y": "x"}, top_function="turns")).compile(x, y).load() as runner
+    ):
+        for _ in range(3):
+            runner.call(x, y)
+            assert np.array_equal(y[:, 0] - x[:, 0], np.resize([1, -1], TALL))
 
 
 def test_a_write_to_a_shared_input_is_a_fault():
