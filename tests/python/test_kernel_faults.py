@@ -256,7 +256,7 @@ def test_a_thousand_loads_leave_nothing_behind():
     def cycles(count):
         for _ in range(count):
             with single().load() as runner:
-                runner.call(runner.allocate(1 << 16), runner.allocate(1 << 16))
+                runner.call(*(runner.allocate((ROWS, WORDS), np.int32) for _ in range(2)))
         resident = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
         shared = Path("/proc/self/maps").read_text().count("memfd:tilewright")
         return resident, (len(os.listdir("/proc/self/fd")), shared, len(workers()))
