@@ -42,7 +42,7 @@ def native():
             *(f"s[{i}]" for i in range(len(kernel.rtpports))),
         ]
         # A filter and its scalar twin share an entry's name, which the first file to be included has.
-        suffix = "_aie_scalar" if key in FILTERS and key[0] is lib.Filter2dScalar else ""
+        suffix = "" if key not in FILTERS else "_aie_scalar" if key[0] is lib.Filter2dScalar else "_aie"
         statements[key] = f"{kernel.ktype}{suffix}({', '.join(arguments)})"
     files = sorted(path.name for path in source_path("").iterdir() if path.suffix in (".cpp", ".h"))
     includes = "".join(f'#include "{name}"\n' for name in files * 2)
