@@ -12,14 +12,6 @@ void refuse_file(Diagnostic fault) {
   throw BundleError(std::move(fault));
 }
 
-void require_at_most(int64_t count, int64_t most, std::string_view what) {
-  if (count <= most) return;
-  throw BundleError(
-      {.id = "bundle-limit",
-       .message = format("there are {} {}; a bundle may have {}", grouped(count), what, grouped(most)),
-       .hint = "split the application into smaller ones"});
-}
-
 FilePart FilePart::part(uint64_t offset, uint64_t size, std::string_view name) const {
   if (offset > bytes_.size() || size > bytes_.size() - offset) {
     refuse_file({.id = "xclbin-bounds",

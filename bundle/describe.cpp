@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "array/routes.h"
 #include "bundle/regions.h"
-#include "bundle/routes.h"
 #include "bundle/schema.h"
 #include "bundle/shared_rings.h"
 
@@ -249,7 +249,7 @@ class Describer {
     }
     return {
         {"tile", json_of(tile.tile)},        {"kind", name_of(tile.kind)},
-        {"core_enabled", tile.core_runs()},  {"program_bytes", tile.program_bytes},
+        {"core_enabled", tile.core_runs()},  {"program_bytes", tile.program_bytes()},
         {"memory_bytes", capacity},          {"memory_used", bundle_.origin.foreign ? Json() : Json(used)},
         {"instances", std::move(instances)}, {"regions", std::move(regions)},
         {"locks", locks_of(tile)},           {"rings", rings_of(tile)}};

@@ -2,7 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
+
+#include "support/limit.h"
 
 namespace tilewright {
 
@@ -18,13 +19,9 @@ inline constexpr int64_t kMostProgramRecords = 1 << 22;   // operations, argumen
 inline constexpr int64_t kMostSourceFiles = 1 << 16;
 inline constexpr int64_t kMostConfigurationBytes = 32 << 20;
 inline constexpr int64_t kMostCommands = 1 << 20;
-inline constexpr int64_t kMostRouteHops = 1 << 14;          // of all routes; only packets can share a hop
 inline constexpr int64_t kMostInstructionBytes = 64 << 20;  // the NPU's instruction memory
 inline constexpr int64_t kMostInstructions = 1 << 21;
 inline constexpr int64_t kMostDeclaredBuffers = 1000;
 inline constexpr int64_t kMostLoopDepth = 32;
-
-// Throws BundleError if there are more than `most` of `what`.
-void require_at_most(int64_t count, int64_t most, std::string_view what);
 
 }  // namespace tilewright

@@ -110,6 +110,10 @@ struct Manifest {
   // The labels of the callgraph's arrays that it neither reads nor writes, and that so are no buffers.
   std::vector<std::string> unused_arguments;
 
+  // Empty for a line that a damaged file does not have.
+  SourceLocation line_at(int line) const {
+    return line >= 0 && line < std::ssize(lines) ? lines[line] : SourceLocation{};
+  }
   bool operator==(const Manifest&) const = default;
 };
 

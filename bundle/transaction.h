@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "bundle/operations.h"
+#include "array/operations.h"
 #include "device/device.h"
 
 namespace tilewright {

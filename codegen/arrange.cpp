@@ -1,11 +1,10 @@
 // Maps a graph and generates its bundle, for one number of copies or for the best.
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "codegen/compile.h"
 #include "codegen/remedy.h"
 #include "graph/replication.h"
-#include "simulator/estimate.h"
+#include "simulator/timing/estimate.h"
 #include "support/format.h"
 
 namespace tilewright {
@@ -43,10 +42,6 @@ Design make_or_advise(Design (*make)(const Request&, MemoryNeeds), const Request
   }
 }
 
-double seconds_of(const Design& design) {
-  return nlohmann::json::parse(estimate(design.bundle)).at("seconds");
-}
-
 // A copy for each column or two; as many as have a tile for each kernel; and a whole pipeline on each tile,
 // which balances kernels of any cost.
 std::vector<int> promising_copies(const Graph& graph, const MappingOptions& options) {
@@ -76,11 +71,11 @@ Design arrange(const std::shared_ptr<const Graph>& graph, const MappingOptions& 
   if (copies) return best;
   // More copies must earn their tiles.
   constexpr double kWorthwhile = 0.95;
-  double best_seconds = seconds_of(best);
+  double best_seconds = estimate(best.bundle).seconds;
   for (const int count : promising_copies(*graph, options)) {
     try {
       Design design = arrange_copies({graph, options, count}, needs);
-      if (const double seconds = seconds_of(design); seconds < kWorthwhile * best_seconds) {
+      if (const double seconds = estimate(design.bundle).seconds; seconds < kWorthwhile * best_seconds) {
         best = std::move(design);
         best_seconds = seconds;
       }

@@ -2,13 +2,38 @@
 
 #include "codegen/compile.h"
 #include "codegen/native/machine_code.h"
-#include "simulator/estimate.h"
+#include "simulator/timing/estimate.h"
 #include "support/arithmetic.h"
 
 namespace tilewright {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json to_json(const Estimate& estimate) {
+  Json tiles = Json::array();
+  for (const CoreLoad& core : estimate.cores)
+    tiles.push_back(
+        {{"tile", {core.tile.column, core.tile.row}}, {"kernels", core.kernels}, {"use", core.use}});
+  Json links = Json::array();
+  for (const LinkLoad& link : estimate.links) {
+    Json sinks = Json::array();
+    for (const Endpoint& sink : link.circuit.sinks) sinks.push_back(sink.str());
+    links.push_back(
+        {{"from", link.circuit.source.str()}, {"to", sinks}, {"bytes", link.bytes}, {"use", link.use}});
+  }
+  return {{"seconds", estimate.seconds},
+          {"bottleneck", estimate.bottleneck},
+          {"clock_mhz", estimate.clock_mhz},
+          {"launch_seconds", estimate.launch_seconds},
+          {"tiles", tiles},
+          {"links", links},
+          {"bounded", estimate.bounded}};
+}
+
+}  // namespace
 
 std::string report(const Design& design) {
-  using Json = nlohmann::ordered_json;
   const Layout& layout = design.mapping.layout;
   const Device& device = *design.mapping.device;
 
@@ -41,7 +66,7 @@ std::string report(const Design& design) {
                       {"stream_hops", layout.stream_hops},
                       {"resources", resources},
                       {"instruction_bytes", instruction_words(design.bundle).size() * kWordBytes},
-                      {"estimate", Json::parse(estimate(design.bundle))},
+                      {"estimate", to_json(estimate(design.bundle))},
                       {"replication", {{"copies", design.copies}, {"limited_by_stateful", limited_by}}},
                       {"unchecked", unchecked_sizes(design.bundle, design.warnings)}};
   return whole.dump(-1, ' ', false, Json::error_handler_t::replace);

@@ -4,7 +4,8 @@
 #include <cmath>
 
 #include "device/driver.h"
-#include "simulator/chip_pace.h"
+#include "device/timing.h"
+#include "simulator/timing/estimate.h"
 #include "support/format.h"
 
 namespace tilewright {
@@ -66,16 +67,14 @@ double serial_seconds(const Design& design) {
 
 std::optional<Diagnostic> watchdog_warning(const Design& design) {
   if (serial_seconds(design) <= kWatchdogSeconds) return std::nullopt;
-  const TimedCall call = time_call(design.bundle, 0);
-  const double seconds =
-      call.timing.launch_seconds + static_cast<double>(call.cycles) / (call.timing.clock_mhz * 1e6);
+  const double seconds = estimate(design.bundle).seconds;
   if (seconds <= kWatchdogSeconds) return std::nullopt;
   return Diagnostic{
       .id = "watchdog",
       .message =
           format("one call of '{}' is estimated at {:.2f} s, and the NPU's driver may stop a call after {} s",
                  design.graph->name, seconds, kWatchdogSeconds),
-      .where = busiest_line(design.mapping, call.timing),
+      .where = busiest_line(design.mapping, Timing::of(*design.mapping.device)),
       .notes = {"the simulator has no such limit"},
       .hint = format("build it for 1/{} of the work or less, and call it that many times",
                      static_cast<int64_t>(std::floor(seconds / kWatchdogSeconds)) + 1),

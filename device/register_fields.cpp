@@ -202,6 +202,11 @@ void layout(const auto& field, SwitchSlot& slot) {
   field("arbiter", {0, 2, 0}, slot.arbiter);
 }
 
+void layout(const auto& field, CascadeControl& control) {
+  field("sends_east", {0, 1, 1}, control.sends_east);
+  field("receives_west", {0, 0, 0}, control.receives_west);
+}
+
 void layout(const auto& field, CoreControl& control) {
   field("reset", {0, 1, 1}, control.reset);
   field("enabled", {0, 0, 0}, control.enabled);
@@ -280,6 +285,7 @@ uint32_t encode(const SwitchOutput& output) { return pack_word(output); }
 uint32_t encode(const SwitchInput& input) { return pack_word(input); }
 uint32_t encode(const SwitchSlot& slot) { return pack_word(slot); }
 uint32_t encode(const CoreControl& control) { return pack_word(control); }
+uint32_t encode(const CascadeControl& control) { return pack_word(control); }
 uint32_t encode_lock_value(int value) { return pack_word(LockValue{value}); }
 
 Task decode_task(TileKind tile, uint32_t word) { return unpack_word<Task>(word, tile); }
@@ -290,6 +296,7 @@ SwitchOutput decode_switch_output(uint32_t word) { return unpack_word<SwitchOutp
 SwitchInput decode_switch_input(uint32_t word) { return unpack_word<SwitchInput>(word); }
 SwitchSlot decode_switch_slot(uint32_t word) { return unpack_word<SwitchSlot>(word); }
 CoreControl decode_core_control(uint32_t word) { return unpack_word<CoreControl>(word); }
+CascadeControl decode_cascade_control(uint32_t word) { return unpack_word<CascadeControl>(word); }
 int decode_lock_value(uint32_t word) { return unpack_word<LockValue>(word).value; }
 
 }  // namespace tilewright

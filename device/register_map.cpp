@@ -191,6 +191,8 @@ uint32_t core_control_address(Tile core) {
   return address_in(TileKind::Compute, {core, RegisterKind::CoreControl});
 }
 
+uint32_t cascade_address(Tile core) { return address_in(TileKind::Compute, {core, RegisterKind::Cascade}); }
+
 std::span<const Port> input_ports(const Device& device, TileKind tile) {
   static const PortOrder order = port_order(device, &Device::inputs);
   return order[static_cast<size_t>(tile)];

@@ -31,6 +31,7 @@ uint32_t output_address(const Device& device, Tile tile, Port output);
 uint32_t input_address(const Device& device, Tile tile, Port input);
 uint32_t slot_address(const Device& device, Tile tile, Port input, int slot);
 uint32_t core_control_address(Tile core);
+uint32_t cascade_address(Tile core);
 
 // A switch's ports in the order of its registers.
 std::span<const Port> input_ports(const Device& device, TileKind tile);
@@ -219,6 +220,17 @@ struct CoreControl {
 
 uint32_t encode(const CoreControl& control);
 CoreControl decode_core_control(uint32_t word);
+
+// After a reset, the cascade comes from the north and goes to the south.
+struct CascadeControl {
+  bool receives_west = false;
+  bool sends_east = false;
+
+  bool operator==(const CascadeControl&) const = default;
+};
+
+uint32_t encode(const CascadeControl& control);
+CascadeControl decode_cascade_control(uint32_t word);
 
 uint32_t encode_lock_value(int value);
 int decode_lock_value(uint32_t word);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "bundle/configuration.h"
+#include "array/configuration.h"
 #include "support/format.h"
 
 namespace tilewright {

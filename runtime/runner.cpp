@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "runtime/foreign_buffers.h"
-#include "simulator/estimate.h"
+#include "simulator/timing/timeline.h"
 #include "support/arithmetic.h"
 #include "support/format.h"
 #include "validator/validator.h"

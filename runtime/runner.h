@@ -47,7 +47,7 @@ class Runner {
   // Throws BundleError if this back end cannot call the application.
   const CallSignature& signature() const;
 
-  // The estimated course of a call with the present instructions: see simulator/estimate.h.
+  // The estimated course of a call with the present instructions: see simulator/timing/estimate.h.
   std::string timeline() const;
 
   // Frees the array, after any call that is running. Buffers stay readable. May be repeated.

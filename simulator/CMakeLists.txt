@@ -1,1 +1,2 @@
-tilewright_library(simulator USES bundle device LIBRARIES nlohmann_json::nlohmann_json)
+tilewright_library(simulator SUBFOLDERS engine cores timing replay USES bundle array
+  LIBRARIES nlohmann_json::nlohmann_json)

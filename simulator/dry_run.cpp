@@ -1,7 +1,7 @@
 #include "simulator/dry_run.h"
 
-#include "simulator/array.h"
-#include "simulator/deadlock.h"
+#include "simulator/engine/deadlock.h"
+#include "simulator/loader.h"
 
 namespace tilewright {
 namespace {
@@ -13,11 +13,11 @@ using namespace simulation;
                      .message = format("after one call, {}; the next call would not be like it", leftover)});
 }
 
-void require_clean_end(Array& array, std::span<const Lock> settled) {
-  for (const Core& core : array.cores()) {
-    if (core.passes() == 0) throw Deadlock(explain_deadlock(array, core));
+void require_clean_end(Engine& engine, std::span<const Lock> settled) {
+  for (const auto& core : engine.cores()) {
+    if (!core->has_finished_a_call()) throw Deadlock(explain_deadlock(engine, *core));
   }
-  for (const DmaChannel& channel : array.channels()) {
+  for (const DmaChannel& channel : engine.channels()) {
     if (channel.bytes_moved() > 0) {
       fail_unclean(format("{} has moved {} of a descriptor, with {} to go", channel.id().str(),
                           counted(channel.bytes_moved(), "byte"), grouped(channel.bytes_left())));
@@ -25,10 +25,10 @@ void require_clean_end(Array& array, std::span<const Lock> settled) {
     if (channel.tokens() > 0) fail_unclean(format("nothing has awaited a token of {}", channel.id().str()));
   }
   for (const Lock& before : settled) {
-    const Lock& after = array.fabric().lock(before.place);
+    const Lock& after = engine.state().lock(before.place);
     if (after.value == before.value) continue;
-    fail_unclean(format("the count of {} is {} instead of {}", describe(array.fabric().manifest, after),
-                        after.value, before.value));
+    fail_unclean(format("the count of {} is {} instead of {}", describe(engine.state(), after), after.value,
+                        before.value));
   }
 }
 
@@ -36,12 +36,13 @@ void require_clean_end(Array& array, std::span<const Lock> settled) {
 
 std::optional<Error> dry_run(const Bundle& bundle, int64_t most_steps) {
   try {
-    Array array(bundle, nullptr, nullptr);
-    array.fabric().scheduler.limit_steps(most_steps);
-    array.settle();
-    const std::vector<Lock> settled(array.fabric().locks().begin(), array.fabric().locks().end());
-    array.call(bundle.instructions, declared_buffers(bundle.manifest));
-    require_clean_end(array, settled);
+    const std::unique_ptr<Engine> loaded = load(bundle, nullptr, nullptr);
+    Engine& engine = *loaded;
+    engine.state().scheduler.limit_steps(most_steps);
+    engine.settle();
+    const std::vector<Lock> settled(engine.state().locks().begin(), engine.state().locks().end());
+    engine.call(bundle.instructions, declared_buffers(bundle.manifest));
+    require_clean_end(engine, settled);
     return std::nullopt;
   } catch (const Error& error) {
     if (error.error_class() == ErrorClass::Internal) throw;

@@ -11,7 +11,7 @@
 #include <span>
 
 #include "bundle/bundle.h"
-#include "simulator/kernel_host.h"
+#include "simulator/cores/kernel_host.h"
 
 namespace tilewright {
 

@@ -180,7 +180,7 @@ void check_core_programs(const Subject& subject, Findings& findings) {
                     .message = format("the core of {} {}", tile.tile.str(),
                                       has_program ? "has a program, but is left disabled or in reset"
                                                   : "is enabled, but has no program")});
-    } else if (has_program && subject.manifest.has_machine_code && tile.program_bytes == 0) {
+    } else if (has_program && subject.manifest.has_machine_code && tile.program_bytes() == 0) {
       findings.add(
           {.id = "core-code",
            .message = format("the bundle claims machine code, but loads none into {}", tile.tile.str())});

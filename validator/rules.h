@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "array/configuration.h"
+#include "array/routes.h"
 #include "bundle/bundle.h"
-#include "bundle/configuration.h"
 #include "bundle/regions.h"
-#include "bundle/routes.h"
 #include "validator/validator.h"
 
 namespace tilewright::rules {

@@ -11,7 +11,7 @@
 #include <csignal>
 #include <cstdint>
 
-#include "simulator/kernel_host.h"
+#include "simulator/cores/kernel_host.h"
 
 namespace tilewright {
 

@@ -13,7 +13,7 @@
 #include "runtime/worker/faults.h"
 #include "runtime/worker/own_memory.h"
 #include "runtime/worker/port_copy.h"
-#include "simulator/block_moves.h"
+#include "simulator/engine/block_moves.h"
 
 namespace tilewright::worker {
 namespace {
@@ -161,8 +161,8 @@ void Checker::start(const Bundle& bundle, KernelHost& host, bool strict, double 
 
   host.entries.assign(instances_.size(), [](void* const* arguments) { checker.fire(arguments); });
   host.guarded = find_buffer_regions(bundle, loads_vectors);
-  host.any_marked = &any_marked_;
-  host.marked_output = [](int buffer, std::byte mark) {
+  host.marks.any = &any_marked_;
+  host.marks.reached_host = [](int buffer, std::byte mark) {
     checker.reached_host(buffer, static_cast<uint8_t>(mark));
   };
 }

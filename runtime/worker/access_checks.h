@@ -11,7 +11,7 @@
 
 #include "bundle/bundle.h"
 #include "kernels/loaded_kernel.h"
-#include "simulator/kernel_host.h"
+#include "simulator/cores/kernel_host.h"
 
 namespace tilewright::worker {
 

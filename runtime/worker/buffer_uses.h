@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "bundle/bundle.h"
-#include "simulator/kernel_host.h"
+#include "simulator/cores/kernel_host.h"
 
 namespace tilewright::worker {
 

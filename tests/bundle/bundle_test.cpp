@@ -1,11 +1,11 @@
 #include <gmock/gmock.h>
 
+#include "array/routes.h"
 #include "bundle/bytes.h"
 #include "bundle/container.h"
 #include "bundle/kernel_xml.h"
 #include "bundle/limits.h"
 #include "bundle/records.h"
-#include "bundle/routes.h"
 #include "support/digest.h"
 #include "tests/bundle/sample_bundle.h"
 #include "tests/support/expect_error.h"

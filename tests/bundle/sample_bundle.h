@@ -3,8 +3,8 @@
 //   host -> memory tile (0, 1) -> kernel 'scale_0' on (0, 2) -> host, in four rows of 2,560 bytes
 #pragma once
 
+#include "array/configuration.h"
 #include "bundle/bundle.h"
-#include "bundle/configuration.h"
 
 namespace tilewright::sample {
 

@@ -10,7 +10,7 @@
 #include "codegen/compile.h"
 #include "graph/tracer.h"
 #include "kernels/toolchain.h"
-#include "simulator/core.h"
+#include "simulator/engine/core.h"
 #include "support/files.h"
 #include "support/process.h"
 #include "tests/graph/toy_kernel.h"
@@ -19,6 +19,16 @@
 namespace tilewright {
 namespace {
 
+// The DMAs stay idle, so that only the core and the test touch a lock.
+std::vector<Command> without_tasks(const Bundle& bundle) {
+  std::vector<Command> commands = bundle.configuration;
+  std::erase_if(commands, [&](const Command& command) {
+    const auto* write = std::get_if<Write>(&command);
+    return write != nullptr && classify(bundle.device(), write->address).kind == RegisterKind::ChannelQueue;
+  });
+  return commands;
+}
+
 // What one core does, when every lock that it waits for is given to it one unit at a time, and the host
 // rewrites all parameters and tables during each wait.
 class Journal : public FiringObserver {
@@ -26,15 +36,15 @@ class Journal : public FiringObserver {
   static constexpr size_t kEvents = 1500;
 
   Journal(const Bundle& bundle, Tile tile, std::function<std::byte*(const Window&)> memory)
-      : fabric(bundle, &host_, nullptr),
+      : engine(Configuration(bundle.device(), bundle.manifest.columns, without_tasks(bundle)), {}),
         windows(bundle.device().core_windows(tile)),
         manifest_(bundle.manifest),
         memory_(std::move(memory)) {
-    for (simulation::Lock& each : fabric.locks()) each.value = 0;
-    fabric.calls = kEvents;
+    for (simulation::Lock& each : state.locks()) each.value = 0;
+    state.calls = kEvents;
   }
 
-  simulation::Lock& lock(int id) { return fabric.lock(windows, id, "the test"); }
+  simulation::Lock& lock(int id) { return state.lock(windows, id, "the test"); }
   bool is_full() const { return events.size() >= kEvents; }
 
   void wait(const simulation::Lock& awaited) {
@@ -66,7 +76,7 @@ class Journal : public FiringObserver {
         const auto offset =
             reinterpret_cast<uintptr_t>(argument) - reinterpret_cast<uintptr_t>(memory_(window));
         if (parameter.role != ParameterRole::Scalar &&
-            offset < fabric.device().limits(window.tile).memory_bytes)
+            offset < state.device().limits(window.tile).memory_bytes)
           value = window.address_base + offset;
       }
       event += format(" {:#x}", value);
@@ -79,18 +89,17 @@ class Journal : public FiringObserver {
 
  private:
   void note_releases(const simulation::Lock* awaited) {
-    for (simulation::Lock& each : fabric.locks()) {
+    for (simulation::Lock& each : state.locks()) {
       if (each.value == 0 || &each == awaited) continue;
       events.push_back(format("release {} to lock {} of {}", std::exchange(each.value, 0), each.place.id,
                               each.place.tile.str()));
     }
   }
 
-  Firing latest_;
-  KernelHost host_{.entries = {64, [](void* const*) {}}, .latest = &latest_, .observer = this};
-
  public:
-  simulation::Fabric fabric;
+  simulation::KernelCalls kernels{{.entries = {64, [](void* const*) {}}, .observer = this}};
+  simulation::Engine engine;
+  simulation::ArrayState& state = engine.state();
   std::vector<Window> windows;
   std::vector<std::string> events;
 
@@ -101,12 +110,13 @@ class Journal : public FiringObserver {
 
 std::vector<std::string> simulated(const Bundle& bundle, const CoreProgram& program) {
   Journal journal(bundle, program.tile,
-                  [&](const Window& window) { return journal.fabric.memory({window.tile, 0}); });
-  simulation::Core core(journal.fabric, program);
-  core.start();
-  while (journal.fabric.scheduler.run(), !journal.is_full()) {
-    journal.wait(*core.awaited_lock());
-    journal.fabric.scheduler.release(journal.fabric.lock(core.awaited_lock()->place), 1);
+                  [&](const Window& window) { return journal.state.memory({window.tile, 0}); });
+  journal.engine.add_core(
+      std::make_unique<simulation::ProgramCore>(journal.state, program, bundle.manifest, &journal.kernels));
+  const simulation::Core& core = *journal.engine.cores().front();
+  while (journal.state.scheduler.run(), !journal.is_full()) {
+    journal.wait(*core.current_wait().lock);
+    journal.state.scheduler.release(journal.state.lock(core.current_wait().lock->place), 1);
   }
   journal.events.resize(Journal::kEvents);
   return journal.events;

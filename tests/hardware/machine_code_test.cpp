@@ -1,7 +1,7 @@
 // Programs are linked, measured and loaded as they would be with Peano, but by the test linker.
 #include "codegen/native/machine_code.h"
 
-#include "bundle/configuration.h"
+#include "array/configuration.h"
 #include "codegen/compile.h"
 #include "graph/tracer.h"
 #include "support/format.h"
@@ -174,7 +174,7 @@ void expect_code_for_every_core(const std::string& device) {
   const Bundle bundle = read_xclbin(design.xclbin);
   EXPECT_TRUE(bundle.manifest.has_machine_code);
   const Configuration loaded(bundle.device(), 1, bundle.configuration);
-  for (const CoreProgram& program : bundle.programs) EXPECT_GT(loaded.at(program.tile).program_bytes, 0);
+  for (const CoreProgram& program : bundle.programs) EXPECT_GT(loaded.at(program.tile).program_bytes(), 0);
   EXPECT_THAT(report(design), testing::Not(HasSubstr("program size")));
   const auto& first = std::get<MaskWrite>(bundle.configuration[0]);
   EXPECT_EQ(classify(bundle.device(), first.address).kind, RegisterKind::CoreControl);

@@ -1,4 +1,4 @@
-#include "simulator/block_moves.h"
+#include "simulator/engine/block_moves.h"
 
 #include <gtest/gtest.h>
 

@@ -1,9 +1,10 @@
-#include "simulator/estimate.h"
+#include "simulator/timing/estimate.h"
 
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
 
+#include "simulator/timing/timeline.h"
 #include "tests/simulator/hand_built.h"
 
 namespace tilewright {
@@ -11,39 +12,36 @@ namespace {
 
 using Json = nlohmann::json;
 
-double cycles_of(const Json& report) {
-  return (report["seconds"].get<double>() - report["launch_seconds"].get<double>()) *
-         report["clock_mhz"].get<double>() * 1e6;
+double cycles_of(const Estimate& report) {
+  return (report.seconds - report.launch_seconds) * report.clock_mhz * 1e6;
 }
 
 TEST(Estimate, ALightKernelLeavesTheStreamsAsTheLimit) {
-  const Json report = Json::parse(estimate(HandBuilt(1000, 1000).bundle()));
+  const Estimate report = estimate(HandBuilt(1000, 1000).bundle());
   EXPECT_NEAR(cycles_of(report), 1e6, 0.02e6);  // a word a cycle, with both directions overlapped
-  EXPECT_THAT(report["bottleneck"].get<std::string>(), testing::StartsWith("stream"));
-  EXPECT_EQ(report["bounded"], Json::array({"add_0"}));
-  EXPECT_NEAR(report["tiles"][0]["use"].get<double>(), 1.0 / 8, 0.01);  // it stores eight words a cycle
-  EXPECT_EQ(report["links"][0]["bytes"], 4'000'000);
+  EXPECT_THAT(report.bottleneck, testing::StartsWith("stream"));
+  EXPECT_THAT(report.bounded, testing::ElementsAre("add_0"));
+  EXPECT_NEAR(report.cores[0].use, 1.0 / 8, 0.01);  // it stores eight words a cycle
+  EXPECT_EQ(report.links[0].bytes, 4'000'000);
 }
 
 TEST(Estimate, DeclaredCyclesMakeTheKernelTheLimit) {
   HandBuilt app(1000, 1000);
   app.call.cycles = 5000;
-  const Json report = Json::parse(estimate(app.bundle()));
+  const Estimate report = estimate(app.bundle());
   EXPECT_NEAR(cycles_of(report), 5e6, 0.02e6);
-  EXPECT_EQ(report["bottleneck"], "'add_0' on tile (0, 2)");
-  EXPECT_TRUE(report["bounded"].empty());
+  EXPECT_EQ(report.bottleneck, "'add_0' on tile (0, 2)");
+  EXPECT_TRUE(report.bounded.empty());
 }
 
 TEST(Estimate, OneSlotCannotOverlapTransferAndWork) {
   HandBuilt app(1000, 1000);
   app.call.cycles = 1000;
   app.locks[HandBuilt::kInputRoom] = 1;
-  EXPECT_NEAR(cycles_of(Json::parse(estimate(app.bundle()))), 2e6, 0.04e6);
+  EXPECT_NEAR(cycles_of(estimate(app.bundle())), 2e6, 0.04e6);
 }
 
-TEST(Estimate, ATinyDesignIsAllLaunch) {
-  EXPECT_EQ(Json::parse(estimate(HandBuilt().bundle()))["bottleneck"], "launch");
-}
+TEST(Estimate, ATinyDesignIsAllLaunch) { EXPECT_EQ(estimate(HandBuilt().bundle()).bottleneck, "launch"); }
 
 TEST(Timeline, AccountsForEveryFiringInBoundedSpace) {
   const Json events = Json::parse(timeline(HandBuilt(10'001, 1).bundle()))["traceEvents"];

@@ -1,4 +1,4 @@
-#include "simulator/walker.h"
+#include "simulator/engine/walker.h"
 
 #include <gtest/gtest.h>
 
@@ -37,9 +37,9 @@ TEST(Walker, VisitsWhatTheRuleSaysInPiecesOfAnySize) {
     const int words = 1 + random.below(150);
     const std::vector<int64_t> expected = addresses_by_rule(words, dimensions);
 
-    const Layout layout = Layout::of(4 * words, dimensions);
+    const RunPattern pattern = RunPattern::of(4 * words, dimensions);
     Walker walker;
-    walker.start(layout, 0);
+    walker.start(pattern, 0);
     std::vector<int64_t> visited;
     while (std::ssize(visited) < words) {
       walker.walk(4 * (1 + random.below(words - static_cast<int>(visited.size()))),
@@ -48,13 +48,13 @@ TEST(Walker, VisitsWhatTheRuleSaysInPiecesOfAnySize) {
                   });
     }
     ASSERT_EQ(visited, expected) << "trial " << trial;
-    ASSERT_EQ(layout.reach, *std::ranges::max_element(expected) + 4) << "trial " << trial;
+    ASSERT_EQ(pattern.reach, *std::ranges::max_element(expected) + 4) << "trial " << trial;
   }
 }
 
 TEST(Walker, MergesDenseDimensionsIntoOneRun) {
   const std::vector<Stride> dense = {{16, 4}, {8, 64}, {0, 512}};
-  EXPECT_EQ(Layout::of(1 << 20, dense).run, 1 << 20);
+  EXPECT_EQ(RunPattern::of(1 << 20, dense).run, 1 << 20);
 }
 
 }  // namespace

@@ -1,0 +1,36 @@
+// In: a configuration, and a place that sends. Out: the places that receive what it sends.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "array/configuration.h"
+
+namespace tilewright {
+
+// Where data enters or leaves a stream. A ToStream endpoint sends, and a ToMemory one receives.
+struct Endpoint {
+  enum class Kind { Dma, CorePort, Cascade };
+
+  Tile tile;
+  Direction direction = Direction::ToMemory;
+  int number = 0;
+  Kind kind = Kind::Dma;
+
+  static Endpoint of(Channel channel) { return {channel.tile, channel.direction, channel.number}; }
+  Channel channel() const { return {tile, direction, number}; }
+  std::string str() const;  // "MM2S 1 of (0, 2)", "the cascade input of (1, 2)"
+  auto operator<=>(const Endpoint&) const = default;
+};
+
+struct Circuit {
+  Endpoint source;
+  std::vector<Endpoint> sinks;
+  int switches = 0;   // on the longest branch; the cascade crosses none
+  std::string fault;  // why nothing can flow, if nothing can
+};
+
+Circuit trace_circuit(const Configuration& configuration, Endpoint source);
+
+}  // namespace tilewright

@@ -1,0 +1,41 @@
+// What a simulator with data needs from its owner: the kernels to call, and who to tell of each firing.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "simulator/engine/guarded_memory.h"
+
+namespace tilewright {
+
+// One call of a kernel.
+struct Firing {
+  bool running = false;
+  int instance = -1;   // in Manifest::instances; -1 until the first firing
+  int line = 0;        // in Manifest::lines
+  int64_t number = 0;  // how many times this instance has fired before, in this host call
+  // For each parameter: a buffer, or the bytes of a scalar.
+  std::span<void* const> arguments;
+  std::span<const int64_t> sizes;  // 0 for a scalar
+  std::span<const int> cleared;    // the parameters whose buffers start as zeros
+};
+
+class FiringObserver {
+ public:
+  virtual ~FiringObserver() = default;
+  virtual void before(const Firing& firing) = 0;
+  virtual void after(const Firing& firing) = 0;
+};
+
+struct KernelHost {
+  std::vector<void (*)(void* const* arguments)> entries;  // by instance
+  // Kept up to date with the firing that runs or ran last, for whoever has to explain a crash.
+  Firing* latest = nullptr;
+  FiringObserver* observer = nullptr;
+  std::vector<GuardedRegion> guarded;
+  Marks marks;
+};
+
+}  // namespace tilewright

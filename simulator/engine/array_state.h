@@ -1,0 +1,92 @@
+// What cores, DMA channels and the sequencer share: registers, locks, memories and the scheduler.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "array/configuration.h"
+#include "simulator/engine/copies.h"
+#include "simulator/engine/guarded_memory.h"
+#include "simulator/engine/scheduler.h"
+#include "support/error.h"
+
+namespace tilewright::simulation {
+
+// All that decides what a part of the array does next, as numbers to compare.
+using Snapshot = std::vector<int64_t>;
+
+// What waiting on a lock means to the user, for messages.
+struct LockLabel {
+  std::string meaning;  // "room in gray_0.out_buffer"; empty if it is not known
+  SourceLocation where;
+};
+
+struct EngineOptions {
+  // Without data no memory is touched, so the work follows the number of descriptors and core operations.
+  bool has_data = true;
+  DelayModel* delays = nullptr;  // must outlive the engine
+  Marks marks;
+  std::span<const GuardedRegion> guarded;
+  std::function<LockLabel(TileLock)> label_lock;
+};
+
+class ArrayState {
+ public:
+  ArrayState(Configuration configuration, EngineOptions options);
+
+  const Device& device() const { return registers.device(); }
+  bool has_data() const { return has_data_; }
+  LockLabel label_of(const Lock& lock) const { return label_lock_ ? label_lock_(lock.place) : LockLabel{}; }
+
+  std::span<Lock> locks() { return locks_; }
+  Lock& lock(TileLock place) { return locks_[first_locks_[index_of(place.tile)] + place.id]; }
+  // Null in a run without data.
+  std::byte* memory(TileAddress place);
+
+  // Makes `memory` at its first use. It has room for marks.
+  std::byte* mapped(std::byte*& memory, int64_t bytes);
+  // For a stream whose ends are both scattered.
+  static constexpr int64_t kBounceBytes = 4096;
+  std::byte* bounce() { return mapped(bounce_, kBounceBytes); }
+
+  // These throw BundleError, naming `user`, if `windows` do not reach that far.
+  Lock& lock(std::span<const Window> windows, int id, const std::string& user);
+  std::byte* memory(std::span<const Window> windows, int64_t address, int64_t bytes, const std::string& user);
+
+  // Host buffers have addresses in a space of our own, as they would in the firmware's.
+  static int64_t host_address(int buffer, int64_t offset);
+  static int host_buffer_at(int64_t address);
+  std::byte* host_memory(int64_t address, int64_t bytes, const std::string& user) const;
+
+  void add_to(Snapshot& snapshot) const;
+
+  size_t index_of(Tile tile) const { return tile.column * device().rows + tile.row; }
+
+  Configuration registers;
+  Scheduler scheduler;
+  const Marks marks;
+  std::vector<HostRange> host_buffers;  // of the call that is running
+  int64_t calls = 0;                    // begun so far
+  MemoryLog* log = nullptr;             // if the call is being recorded
+
+ private:
+  void set_apart(const GuardedRegion& region);
+
+  bool has_data_;
+  std::function<LockLabel(TileLock)> label_lock_;
+  std::vector<Lock> locks_;
+  std::vector<size_t> first_locks_;  // by tile
+  GuardedBlocks blocks_;
+  std::vector<std::byte*> memories_;                     // by tile, mapped at first use
+  std::map<TileAddress, std::span<std::byte>> guarded_;  // by where they start
+  std::byte* bounce_ = nullptr;
+};
+
+// Throws BundleError for a setting that is legal on the chip, but that the simulator cannot follow.
+[[noreturn]] void fail_unmodelled(const std::string& what);
+
+}  // namespace tilewright::simulation

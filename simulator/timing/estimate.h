@@ -1,0 +1,43 @@
+// In: a bundle. Out: how long one call would take on the chip, and what limits it. The engine runs the call
+// without data, at the rates of device/timing.h.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "array/circuit.h"
+#include "bundle/bundle.h"
+
+namespace tilewright {
+
+// `use` is the share of the call for which a core or a link is busy.
+struct CoreLoad {
+  Tile tile;
+  std::vector<std::string> kernels;
+  double use = 0;
+};
+
+struct LinkLoad {
+  Circuit circuit;
+  int64_t bytes = 0;
+  double use = 0;
+};
+
+struct Estimate {
+  double seconds = 0;      // of one call, launch included
+  std::string bottleneck;  // the busiest tile or link, or the launch, in words
+  int clock_mhz = 0;
+  double launch_seconds = 0;
+  std::vector<CoreLoad> cores;
+  std::vector<LinkLoad> links;
+  std::vector<std::string> bounded;  // the kernels that declare no cycles, whose cost is only a lower bound
+};
+
+struct TimedCall;
+
+// Throws Deadlock or BundleError.
+Estimate estimate(const Bundle& bundle);
+Estimate summarise(const TimedCall& call, const Manifest& manifest);
+
+}  // namespace tilewright

@@ -1,0 +1,56 @@
+// In: a bundle. Out: one call of it without data, at the chip's own rates: how long it took, and when each
+// core, stream and the sequencer was busy.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "array/circuit.h"
+#include "bundle/bundle.h"
+#include "device/timing.h"
+
+namespace tilewright {
+
+struct Activity {
+  int64_t start = 0;  // cycles
+  int64_t end = 0;
+  int64_t busy = 0;   // less than end - start only where several were merged
+  int instance = -1;  // of a firing
+  int64_t count = 1;  // firings or transfers; more than one where they were merged to save room
+};
+
+struct Track {
+  enum class Kind { Sequencer, Stream, Core };
+
+  Kind kind = Kind::Sequencer;
+  Circuit circuit;          // of a stream
+  Tile tile;                // of a core
+  std::set<int> instances;  // that the core calls
+  int64_t busy_cycles = 0;
+  int64_t bytes = 0;
+  std::vector<Activity> activities;
+
+  std::string name(const Manifest& manifest) const;
+};
+
+struct TimedCall {
+  Timing timing;
+  int64_t cycles = 0;
+  std::vector<Track> tracks;  // by kind, then position
+  std::set<int> bounded;      // instances that declare no cycles
+  int64_t host_cycles = 0;    // for which host memory is busy, in its busier direction
+};
+
+inline double share(int64_t part, int64_t whole) {
+  return static_cast<double>(part) / static_cast<double>(std::max<int64_t>(whole, 1));
+}
+std::vector<std::string> names_of(const Manifest& manifest, const std::set<int>& instances);
+int bytes_per_cycle(const Timing& timing, const Circuit& circuit);
+
+// Keeps at most `activities` for each track, by merging neighbours. Throws Deadlock or BundleError.
+TimedCall time_call(const Bundle& bundle, int64_t activities);
+
+}  // namespace tilewright

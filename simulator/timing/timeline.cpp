@@ -1,0 +1,58 @@
+#include "simulator/timing/timeline.h"
+
+#include <nlohmann/json.hpp>
+
+#include "simulator/timing/estimate.h"
+#include "simulator/timing/timed_call.h"
+
+namespace tilewright {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// Enough to show each row of a 1080p frame, and few enough to keep a full array's file to some megabytes.
+constexpr int64_t kMostActivities = 4096;
+
+}  // namespace
+
+std::string timeline(const Bundle& bundle) {
+  const Manifest& manifest = bundle.manifest;
+  const TimedCall call = time_call(bundle, kMostActivities);
+  const auto microseconds = [&](int64_t cycles) {
+    return static_cast<double>(cycles) / call.timing.clock_mhz;
+  };
+  Json events = Json::array();
+  events.push_back(
+      {{"ph", "M"}, {"name", "process_name"}, {"pid", 1}, {"args", {{"name", manifest.application}}}});
+  int thread = 0;
+  for (const Track& track : call.tracks) {
+    ++thread;
+    const char* category = track.kind == Track::Kind::Core     ? "kernel"
+                           : track.kind == Track::Kind::Stream ? "transfer"
+                                                               : "instruction";
+    events.push_back({{"ph", "M"},
+                      {"name", "thread_name"},
+                      {"pid", 1},
+                      {"tid", thread},
+                      {"args", {{"name", track.name(manifest)}}}});
+    for (const Activity& activity : track.activities) {
+      events.push_back(
+          {{"ph", "X"},
+           {"name", activity.instance < 0 ? category : manifest.instances[activity.instance].name},
+           {"cat", category},
+           {"pid", 1},
+           {"tid", thread},
+           {"ts", microseconds(activity.start)},
+           {"dur", microseconds(activity.end - activity.start)},
+           {"args",
+            {{"count", activity.count}, {"busy", share(activity.busy, activity.end - activity.start)}}}});
+    }
+  }
+  const Estimate summary = summarise(call, manifest);
+  const Json whole = {{"traceEvents", std::move(events)},
+                      {"displayTimeUnit", "ns"},
+                      {"otherData", {{"seconds", summary.seconds}, {"bottleneck", summary.bottleneck}}}};
+  return whole.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace tilewright
