@@ -24,7 +24,7 @@ struct ChannelConfiguration {
 struct TileConfiguration {
   Tile tile;
   TileKind kind = TileKind::Compute;
-  std::vector<std::array<uint32_t, kMostDescriptorWords>> descriptors;
+  std::vector<std::array<uint32_t, kMaxDescriptorWords>> descriptors;
   std::array<std::vector<ChannelConfiguration>, 2> channels;  // by Direction, then number
   std::vector<int> locks;
   // The switch's registers, in the order of output_ports and input_ports.

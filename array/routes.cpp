@@ -91,7 +91,7 @@ class CountingTracer {
 
   Route operator()(const RouteEnd& source, std::optional<int> packet_id) {
     Route route = trace(configuration_, source, packet_id);
-    require_at_most(hops_ += std::ssize(route.hops), kMostRouteHops, "or more hops in the routes");
+    require_at_most(hops_ += std::ssize(route.hops), kMaxRouteHops, "or more hops in the routes");
     return route;
   }
 

@@ -9,7 +9,7 @@
 
 namespace tilewright {
 
-inline constexpr int64_t kMostRouteHops = 1 << 14;  // of all routes; only packets can share a hop
+inline constexpr int64_t kMaxRouteHops = 1 << 14;  // of all routes; only packets can share a hop
 
 // A switch port at which a stream starts or stops.
 struct RouteEnd {
@@ -40,7 +40,7 @@ struct Route {
 };
 
 // The routes from every source whose switch input is enabled: DMA channels, cores, control and trace ports.
-// Throws BundleError past kMostRouteHops.
+// Throws BundleError past kMaxRouteHops.
 std::vector<Route> trace_routes(const Configuration& configuration);
 
 // The circuit from a ToStream channel. It breaks at once if the channel is joined to nothing.

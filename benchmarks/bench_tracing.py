@@ -8,8 +8,8 @@ import numpy as np
 from frames import print_table, verdict
 
 import tilewright as tw
-from tilewright.design import compile_options
-from tilewright.tracing.trace import trace
+from tilewright.building.design import compile_options
+from tilewright.building.tracing.trace import trace
 
 COPY = 'extern "C" void copy_row(int *x, int *y, int row) { for (int i = 0; i < 16; ++i) y[i] = x[i]; }'
 

@@ -4,13 +4,13 @@
 #include <utility>
 
 #include "bundle/bytes.h"
-#include "bundle/container.h"
-#include "bundle/device_image.h"
 #include "bundle/limits.h"
-#include "bundle/records.h"
-#include "bundle/xrt_sections.h"
+#include "bundle/records/records.h"
+#include "bundle/xclbin/container.h"
+#include "bundle/xclbin/device_image.h"
+#include "bundle/xclbin/xrt_sections.h"
 #include "support/digest.h"
-#include "support/files.h"
+#include "support/system/files.h"
 
 namespace tilewright {
 namespace {
@@ -23,7 +23,7 @@ constexpr std::string_view kSourceSection = "tw.sources";
 constexpr std::string_view kInstructionSection = "tw.instructions";
 
 // XRT's run lists need this many, used or not.
-constexpr int kLeastDeclaredBuffers = 5;
+constexpr int kMinDeclaredBuffers = 5;
 
 [[noreturn]] void refuse_as_damaged(std::string_view evidence) {
   refuse_file({.id = "bundle-damaged", .message = format("the xclbin is damaged: {}", evidence)});
@@ -147,7 +147,7 @@ void read_our_sections(std::string_view file, const Container& container, const 
   require_agreement(bundle, kernel);
   bundle.programs = read_programs(our_section(container, kProgramSection));
   bundle.sources = read_sources(our_section(container, kSourceSection));
-  require_at_most(std::ssize(instructions), kMostInstructionBytes, "bytes of instructions");
+  require_at_most(std::ssize(instructions), kMaxInstructionBytes, "bytes of instructions");
   set_instructions(bundle, FilePart(instructions, "the instructions").words());
 }
 
@@ -170,7 +170,7 @@ bool Bundle::is_device_assumed() const {
 
 std::string write_xclbin(const Bundle& bundle) {
   const Manifest& manifest = bundle.manifest;
-  require_at_most(std::ssize(manifest.buffers), kMostDeclaredBuffers, "host buffers");
+  require_at_most(std::ssize(manifest.buffers), kMaxDeclaredBuffers, "host buffers");
   const std::string manifest_bytes = write_manifest(manifest);
   const std::string programs = write_programs(bundle.programs);
   const std::string sources = write_sources(bundle.sources);
@@ -186,12 +186,11 @@ std::string write_xclbin(const Bundle& bundle) {
                    {SectionKind::UserMetadata, kProgramSection, programs},
                    {SectionKind::UserMetadata, kSourceSection, sources},
                    {SectionKind::UserMetadata, kInstructionSection, bytes_of(instructions)}}};
-  const XrtSections xrt(
-      {.name = xrt_kernel_name(manifest.application),
-       .buffers = std::max(kLeastDeclaredBuffers, static_cast<int>(manifest.buffers.size())),
-       .columns = manifest.columns,
-       .pdi = pdi},
-      bundle.device(), container.uuid);
+  const XrtSections xrt({.name = xrt_kernel_name(manifest.application),
+                         .buffers = std::max(kMinDeclaredBuffers, static_cast<int>(manifest.buffers.size())),
+                         .columns = manifest.columns,
+                         .pdi = pdi},
+                        bundle.device(), container.uuid);
   for (const Section& section : xrt.sections()) container.sections.push_back(section);
   std::string file = write_container(container);
   apply_seal(file);
@@ -226,9 +225,9 @@ Bundle read_xclbin(std::string_view bytes) {
 std::string read_bundle_file(const std::filesystem::path& path) {
   std::error_code unknown;
   if (const uintmax_t size = std::filesystem::file_size(path, unknown); !unknown) {
-    require_at_most(static_cast<int64_t>(size), kMostFileBytes, "bytes in the file");
+    require_at_most(static_cast<int64_t>(size), kMaxFileBytes, "bytes in the file");
   }
-  return read_file(path, kMostFileBytes);
+  return read_file(path, kMaxFileBytes);
 }
 
 std::vector<uint32_t> instruction_words(const Bundle& bundle) {

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "bundle/core_program.h"
+#include "bundle/instructions/transaction.h"
 #include "bundle/manifest.h"
-#include "bundle/transaction.h"
 #include "support/source_tree.h"
 
 namespace tilewright {

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "array/routes.h"
+#include "bundle/records/schema.h"
 #include "bundle/regions.h"
-#include "bundle/schema.h"
 #include "bundle/shared_rings.h"
 
 namespace tilewright {
@@ -15,7 +15,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr size_t kMostNamedBuffers = 32;  // of one host channel
+constexpr size_t kMaxNamedBuffers = 32;  // of one host channel
 
 Json json_of(Tile tile) { return {tile.column, tile.row}; }
 
@@ -107,7 +107,7 @@ class Describer {
              list_of(trace_routes(configuration_), [&](const Route& route) { return route_json(route); })},
             {"instruction_count", all.size()},
             {"instructions",
-             list_of(all.first(std::min<size_t>(all.size(), kMostDescribedInstructions)),
+             list_of(all.first(std::min<size_t>(all.size(), kMaxDescribedInstructions)),
                      [&](const Instruction& instruction) { return instruction_json(instruction); })}};
   }
 
@@ -151,7 +151,7 @@ class Describer {
             patched.find({target.tile, decode_task(device_.kind(target.tile), write.value).descriptor});
         if (buffer == patched.end()) return;
         std::set<uint32_t>& moved = host_buffers_[target.channel()];
-        if (moved.size() < kMostNamedBuffers) moved.insert(buffer->second);
+        if (moved.size() < kMaxNamedBuffers) moved.insert(buffer->second);
       });
     }
   }

@@ -12,7 +12,7 @@
 namespace tilewright {
 
 // Longer lists of instructions are cut; `instruction_count` tells.
-inline constexpr int64_t kMostDescribedInstructions = 100'000;
+inline constexpr int64_t kMaxDescribedInstructions = 100'000;
 
 std::string describe(const Bundle& bundle);
 

@@ -7,21 +7,21 @@
 
 namespace tilewright {
 
-inline constexpr int64_t kMostFileBytes = 256 << 20;
-inline constexpr int64_t kMostSections = 256;
-inline constexpr int64_t kMostPartitionEntries = 64;    // PDIs, groups of one, kernels of one
-inline constexpr int64_t kMostMetadataBytes = 1 << 20;  // the XML
-inline constexpr int64_t kMostMetadataTags = 2048;
-inline constexpr int64_t kMostManifestBytes = 16 << 20;
-inline constexpr int64_t kMostManifestRecords = 1 << 20;  // JSON arrays and objects
-inline constexpr int64_t kMostNameBytes = 4096;           // of any text in the manifest
-inline constexpr int64_t kMostProgramRecords = 1 << 22;   // operations, arguments, strides and slots
-inline constexpr int64_t kMostSourceFiles = 1 << 16;
-inline constexpr int64_t kMostConfigurationBytes = 32 << 20;
-inline constexpr int64_t kMostCommands = 1 << 20;
-inline constexpr int64_t kMostInstructionBytes = 64 << 20;  // the NPU's instruction memory
-inline constexpr int64_t kMostInstructions = 1 << 21;
-inline constexpr int64_t kMostDeclaredBuffers = 1000;
-inline constexpr int64_t kMostLoopDepth = 32;
+inline constexpr int64_t kMaxFileBytes = 256 << 20;
+inline constexpr int64_t kMaxSections = 256;
+inline constexpr int64_t kMaxPartitionEntries = 64;    // PDIs, groups of one, kernels of one
+inline constexpr int64_t kMaxMetadataBytes = 1 << 20;  // the XML
+inline constexpr int64_t kMaxMetadataTags = 2048;
+inline constexpr int64_t kMaxManifestBytes = 16 << 20;
+inline constexpr int64_t kMaxManifestRecords = 1 << 20;  // JSON arrays and objects
+inline constexpr int64_t kMaxNameBytes = 4096;           // of any text in the manifest
+inline constexpr int64_t kMaxProgramRecords = 1 << 22;   // operations, arguments, strides and slots
+inline constexpr int64_t kMaxSourceFiles = 1 << 16;
+inline constexpr int64_t kMaxConfigurationBytes = 32 << 20;
+inline constexpr int64_t kMaxCommands = 1 << 20;
+inline constexpr int64_t kMaxInstructionBytes = 64 << 20;  // the NPU's instruction memory
+inline constexpr int64_t kMaxInstructions = 1 << 21;
+inline constexpr int64_t kMaxDeclaredBuffers = 1000;
+inline constexpr int64_t kMaxLoopDepth = 32;
 
 }  // namespace tilewright

@@ -10,15 +10,15 @@
 namespace tilewright {
 namespace {
 
-constexpr int kMostCopies = 256;
+constexpr int kMaxCopies = 256;
 
 // Of a Design, the graph and the mapping.
 Design map_copies(const Request& request, MemoryNeeds needs) {
   const auto& [graph, options, copies] = request;
-  if (copies < 1 || copies > kMostCopies) {
+  if (copies < 1 || copies > kMaxCopies) {
     throw GraphError(
         {.id = "bad-replicate",
-         .message = format("replicate must be from 1 to {}, or \"auto\", not {}", kMostCopies, copies)});
+         .message = format("replicate must be from 1 to {}, or \"auto\", not {}", kMaxCopies, copies)});
   }
   Design design{.graph = copies == 1 ? graph : std::make_shared<const Graph>(replicate(*graph, copies)),
                 .copies = copies};

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "device/registers.h"
-#include "placer/slots.h"
+#include "placer/ir/slots.h"
 #include "support/arithmetic.h"
 
 namespace tilewright {

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "bundle/transaction.h"
+#include "bundle/instructions/transaction.h"
 #include "placer/mapping.h"
 
 namespace tilewright {

@@ -4,8 +4,8 @@
 #include <map>
 #include <tuple>
 
-#include "placer/slots.h"
-#include "placer/timing.h"
+#include "placer/ir/slots.h"
+#include "placer/passes/timing.h"
 
 namespace tilewright {
 namespace {

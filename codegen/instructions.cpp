@@ -14,7 +14,7 @@ namespace tilewright {
 namespace {
 
 // Keeps the stream within the 64 MiB that the driver sets aside for instructions.
-constexpr int64_t kMostTasks = 400'000;
+constexpr int64_t kMaxTasks = 400'000;
 // As MLIR-AIE sets it: a normal access, which the bus may merge and split.
 constexpr int kModifiableAccess = 2;
 
@@ -85,7 +85,7 @@ class TaskScheduler {
       if (!cuts.contains(static_cast<int>(move_starts.size()) - 1)) continue;
       for (const HostPattern& folded : fold_patterns(std::exchange(patterns, {}))) {
         for (const HostTask& task : lower(folded.pattern, limits_)) {
-          if (++task_count_ > kMostTasks) refuse_length(move);
+          if (++task_count_ > kMaxTasks) refuse_length(move);
           const auto first_move = std::ranges::upper_bound(move_starts, position) - move_starts.begin() - 1;
           channel.tasks.push_back({folded.buffer, task, static_cast<int>(first_move), position});
           position += task.bytes();
@@ -97,7 +97,7 @@ class TaskScheduler {
   [[noreturn]] void refuse_length(const HostMove& move) const {
     throw MappingError(
         {.id = "too-many-tasks",
-         .message = format("the host's views need more than {} DMA tasks in one call", grouped(kMostTasks)),
+         .message = format("the host's views need more than {} DMA tasks in one call", grouped(kMaxTasks)),
          .where = mapping_.plan.graph().lines[mapping_.schedule->form(move.view.step).line],
          .hint = "visit the array in a regular order, or pass larger blocks"},
         Certainty::Proven);

@@ -7,8 +7,8 @@
 
 #include <vector>
 
+#include "bundle/instructions/transaction.h"
 #include "bundle/manifest.h"
-#include "bundle/transaction.h"
 #include "placer/mapping.h"
 
 namespace tilewright {

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "support/format.h"
-#include "support/installation.h"
+#include "support/system/installation.h"
 
 namespace tilewright {
 namespace {

@@ -8,7 +8,7 @@ namespace tilewright {
 namespace {
 
 // Failures are the slow attempts. Past this many, the changes that are known to work stand as they are.
-constexpr int kMostFailures = 10;
+constexpr int kMaxFailures = 10;
 
 struct Change {
   enum class Kind { Device, Depth, Pin, Copies, Columns };
@@ -102,7 +102,7 @@ class RemedySearch {
   }
 
   bool fits() {
-    if (failures_ >= kMostFailures || std::ranges::none_of(changes_, &Change::is_made)) return false;
+    if (failures_ >= kMaxFailures || std::ranges::none_of(changes_, &Change::is_made)) return false;
     try {
       columns_taken_ = attempt_(changed_request());
       return true;

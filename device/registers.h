@@ -122,7 +122,7 @@ struct Descriptor {
   bool operator==(const Descriptor&) const = default;
 };
 
-inline constexpr int kMostDescriptorWords = 8;
+inline constexpr int kMaxDescriptorWords = 8;
 // The word of an interface tile's descriptor that an address patch names.
 inline constexpr int kHostAddressWord = 1;
 

@@ -13,7 +13,7 @@
 #include "graph/tracer.h"
 #include "kernels/kernel.h"
 #include "runtime/arrays.h"
-#include "support/installation.h"
+#include "support/system/installation.h"
 
 namespace {
 using namespace tilewright;

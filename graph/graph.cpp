@@ -173,10 +173,10 @@ void check_complete(const Graph& graph) {
                       .where = graph.lines[graph.forms.back().line],
                       .hint = "write `out[:] = ...`, or return the result"});
   }
-  if (graph.call_order.size() > kMostHostBuffers) {
+  if (graph.call_order.size() > kMaxHostBuffers) {
     throw GraphError({.id = "too-many-buffers",
                       .message = format("'{}' uses {} host buffers, and a call takes at most {}", graph.name,
-                                        graph.call_order.size(), kMostHostBuffers),
+                                        graph.call_order.size(), kMaxHostBuffers),
                       .hint = "put several arrays in one, and pass slices of it to the kernels"});
   }
 }

@@ -16,9 +16,9 @@
 namespace tilewright {
 
 // Graphs past these limits are refused.
-inline constexpr int64_t kMostSteps = 20'000'000;
-inline constexpr int kMostNodes = 10'000;
-inline constexpr int kMostHostBuffers = 16;
+inline constexpr int64_t kMaxSteps = 20'000'000;
+inline constexpr int kMaxNodes = 10'000;
+inline constexpr int kMaxHostBuffers = 16;
 
 struct HostBuffer {
   std::string name;   // "itbuffer_0"

@@ -9,7 +9,7 @@ namespace {
 
 // How many earlier terms of the same shape are tried as the end of a loop body. It bounds the cost of a
 // record.
-constexpr int kMostCandidates = 24;
+constexpr int kMaxCandidates = 24;
 
 int64_t advanced(int64_t value, int64_t stride, int64_t count) {
   return static_cast<int64_t>(static_cast<uint64_t>(value) + static_cast<uint64_t>(stride) * count);
@@ -141,7 +141,7 @@ bool LoopFolder::start_loop() {
     return true;
   };
   int candidate = stack_.back().previous;
-  for (int tried = 0; candidate >= 0 && tried < kMostCandidates;
+  for (int tried = 0; candidate >= 0 && tried < kMaxCandidates;
        ++tried, candidate = stack_[candidate].previous) {
     const int length = size - 1 - candidate;
     const int start = size - 3 * length;

@@ -62,10 +62,10 @@ class Dealer {
   int node_of(int original, int copy) {
     const auto [found, is_new] = nodes_.try_emplace({original, copy}, original);
     if (!is_new || firings_[original].empty()) return found->second;
-    if (graph_.nodes.size() >= kMostNodes) {
+    if (graph_.nodes.size() >= kMaxNodes) {
       throw GraphError({.id = "trace-limit",
                         .message = format("{} copies of the callgraph have more than {} nodes", copies_,
-                                          grouped(kMostNodes)),
+                                          grouped(kMaxNodes)),
                         .hint = "replicate it less"});
     }
     Node node = original_.nodes[original];

@@ -7,10 +7,10 @@
 #include <unordered_map>
 #include <utility>
 
-#include "graph/call_order.h"
-#include "graph/dtype_rules.h"
 #include "graph/firings_macro.h"
-#include "graph/port_rules.h"
+#include "graph/rules/call_order.h"
+#include "graph/rules/dtype_rules.h"
+#include "graph/rules/port_rules.h"
 #include "support/format.h"
 
 namespace tilewright {
@@ -79,8 +79,8 @@ struct Tracer::State {
   auto at(const Line& line, Operation operation) {
     const int index = line.index >= 0 ? line.index : intern(SourceLocation::current(line.place));
     try {
-      if (*clock >= kMostSteps)
-        refuse_past_limit(kMostSteps, "steps", "pass larger blocks, or make several calls");
+      if (*clock >= kMaxSteps)
+        refuse_past_limit(kMaxSteps, "steps", "pass larger blocks, or make several calls");
       return operation(index);
     } catch (const GraphError& error) {
       Diagnostic located = error.diagnostic();
@@ -187,8 +187,8 @@ struct Tracer::State {
     if (declared.index) {
       check_same_ports(graph.nodes[*declared.index], call.inputs, call.outputs);
     } else {
-      if (graph.nodes.size() >= kMostNodes) {
-        refuse_past_limit(kMostNodes, "nodes",
+      if (graph.nodes.size() >= kMaxNodes) {
+        refuse_past_limit(kMaxNodes, "nodes",
                           "create each kernel and memory-tile operation once, outside the loop");
       }
       declared.index = graph.nodes.size();

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/messages.h"
+#include "kernels/build/messages.h"
 #include "support/format.h"
 
 namespace tilewright {

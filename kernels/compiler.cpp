@@ -2,18 +2,18 @@
 
 #include <array>
 
-#include "kernels/checked_code.h"
-#include "kernels/core_semantics.h"
-#include "kernels/inspection.h"
-#include "kernels/lexer.h"
-#include "kernels/loop_promises.h"
-#include "kernels/messages.h"
-#include "kernels/object_entry.h"
-#include "kernels/side_by_side.h"
-#include "kernels/workspace.h"
-#include "support/files.h"
+#include "kernels/analysis/inspection.h"
+#include "kernels/build/checked_code.h"
+#include "kernels/build/core_semantics.h"
+#include "kernels/build/messages.h"
+#include "kernels/build/object_entry.h"
+#include "kernels/build/workspace.h"
+#include "kernels/source/lexer.h"
+#include "kernels/source/loop_promises.h"
 #include "support/format.h"
 #include "support/log.h"
+#include "support/system/files.h"
+#include "support/system/parallel.h"
 
 namespace tilewright {
 namespace fs = std::filesystem;
@@ -30,13 +30,13 @@ std::string compile_or_throw(Workspace& workspace, const SourceTree& tree, const
 // Machine code for the checked module, which the linker must see first, and for the fast one.
 std::array<fs::path, 2> generate_code(Workspace& workspace, const SourceTree& tree,
                                       const CompileOptions& options, const fs::path& ir) {
-  const TwinModules modules = twin_modules(read_file(ir, kMostEntryBytes));
+  const TwinModules modules = twin_modules(read_file(ir, kMaxEntryBytes));
   std::vector<std::string> checked_flags = instrumentation_flags();
   // By default few firings run it, so a quick compile matters more than quick code.
   checked_flags.emplace_back(options.checks ? "-O1" : "-O0");
   const std::array<std::vector<std::string>, 2> flags = {checked_flags, {"-Xclang", "-disable-llvm-passes"}};
   std::array objects = {workspace.output("checked.o"), workspace.output("fast.o")};
-  run_side_by_side(objects.size(), [&](size_t job) {
+  parallel_for(objects.size(), [&](size_t job) {
     const fs::path module = fs::path(objects[job]).replace_extension(".ll");
     write_file(module, job == 0 ? modules.checked : modules.fast);
     std::vector<std::string> command = workspace.toolchain().command(options);
@@ -102,7 +102,7 @@ std::vector<CompiledKernel> compile_trees(std::span<const SourceTree> trees, con
     }
   }
   if (!absent.empty()) log(LogLevel::Info, "compiling " + counted(std::ssize(absent), "kernel"));
-  run_side_by_side(absent.size(), [&](size_t job) {
+  parallel_for(absent.size(), [&](size_t job) {
     const auto& [index, entry] = absent[job];
     try {
       kernels[index] = build(trees[index], options, entry);
@@ -143,7 +143,7 @@ std::string assembly_listing(const SourceTree& tree, const CompileOptions& optio
     const fs::path listing = workspace.output("kernel.s");
     compile_or_throw(workspace, tree, options,
                      {"-S", "-g0", "-fno-asynchronous-unwind-tables", "-o", listing});
-    return read_file(listing, kMostEntryBytes);
+    return read_file(listing, kMaxEntryBytes);
   });
 }
 

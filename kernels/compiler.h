@@ -13,7 +13,7 @@
 
 #include "graph/kernel_type.h"
 #include "kernels/compiled_kernel.h"
-#include "kernels/package.h"
+#include "kernels/source/package.h"
 #include "support/error.h"
 #include "support/source_tree.h"
 

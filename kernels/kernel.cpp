@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <mutex>
 
-#include "kernels/lexer.h"
-#include "kernels/main_file.h"
-#include "kernels/packing.h"
-#include "kernels/relocation.h"
-#include "kernels/signature.h"
+#include "kernels/signature/signature.h"
+#include "kernels/source/lexer.h"
+#include "kernels/source/main_file.h"
+#include "kernels/source/packing.h"
+#include "kernels/source/relocation.h"
 #include "support/format.h"
 
 namespace tilewright {

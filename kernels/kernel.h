@@ -20,7 +20,7 @@
 namespace tilewright {
 
 // Of a kernel's text, and of each file that it includes.
-inline constexpr int64_t kMostSourceBytes = 8 << 20;
+inline constexpr int64_t kMaxSourceBytes = 8 << 20;
 
 struct TemplateParameter {
   std::string name;

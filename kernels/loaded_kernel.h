@@ -8,7 +8,7 @@
 #include <memory>
 #include <optional>
 
-#include "support/file_descriptor.h"
+#include "support/system/file_descriptor.h"
 
 namespace tilewright {
 

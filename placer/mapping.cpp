@@ -4,12 +4,12 @@
 #include <map>
 #include <set>
 
-#include "placer/netlist_of_plan.h"
+#include "placer/passes/netlist_of_plan.h"
 #include "placer/proofs.h"
 #include "placer/tactics.h"
 #include "support/format.h"
-#include "support/interruption.h"
 #include "support/log.h"
+#include "support/system/interruption.h"
 
 namespace tilewright {
 namespace {
@@ -105,7 +105,7 @@ class Mapper {
 
  private:
   // Searches that counting could not rule out. It bounds the time that a refusal takes.
-  static constexpr int kMostSearches = 24;
+  static constexpr int kMaxSearches = 24;
 
   // Everything of a Mapping but its layout; nothing if these tactics fail already.
   std::optional<Mapping> prepare(Tactics tactics) {
@@ -153,7 +153,7 @@ class Mapper {
     Attempt attempt = Attempt::Shared;
     for (int fewer = 1;; fewer *= 2) {
       for (const Tactics& tactics : sharing_tactics(graph_, device_, cores)) {
-        if (searches_ >= kMostSearches) return std::nullopt;
+        if (searches_ >= kMaxSearches) return std::nullopt;
         std::optional<Mapping> mapping = prepare(tactics);
         if (mapping && try_layout(*mapping, widest_, attempt)) {
           give_back_columns(*mapping, attempt);

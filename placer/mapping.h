@@ -9,10 +9,10 @@
 
 #include "device/device.h"
 #include "graph/graph.h"
-#include "placer/core_data.h"
-#include "placer/host_streams.h"
+#include "placer/ir/plan.h"
 #include "placer/layout/layout.h"
-#include "placer/plan.h"
+#include "placer/passes/core_data.h"
+#include "placer/passes/host_streams.h"
 
 namespace tilewright {
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "device/device.h"
+#include "placer/ir/schedule.h"
 #include "placer/kernel_memory.h"
-#include "placer/schedule.h"
 
 namespace tilewright {
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "placer/buffering.h"
-#include "placer/channel_sharing.h"
-#include "placer/flows.h"
-#include "placer/tile_sharing.h"
-#include "placer/timing.h"
+#include "placer/passes/buffering.h"
+#include "placer/passes/channel_sharing.h"
+#include "placer/passes/flows.h"
+#include "placer/passes/tile_sharing.h"
+#include "placer/passes/timing.h"
 
 namespace tilewright {
 

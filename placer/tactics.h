@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "device/device.h"
+#include "placer/ir/plan.h"
 #include "placer/kernel_memory.h"
-#include "placer/plan.h"
 
 namespace tilewright {
 

@@ -12,7 +12,7 @@ namespace tilewright {
 namespace {
 
 // Addresses in a transaction stream have 32 bits.
-constexpr int64_t kMostBufferBytes = int64_t{1} << 32;
+constexpr int64_t kMaxBufferBytes = int64_t{1} << 32;
 
 Bundle open_bundle(std::string_view xclbin, std::optional<std::string_view> instruction_file) {
   Bundle bundle = read_xclbin(xclbin);
@@ -77,10 +77,10 @@ const CallSignature& Runner::signature() const {
 
 std::shared_ptr<SharedBuffer> Runner::allocate(int64_t bytes) {
   turns_.require_own_process();
-  if (bytes < 0 || bytes > kMostBufferBytes) {
+  if (bytes < 0 || bytes > kMaxBufferBytes) {
     throw GraphError({.id = "buffer-size",
                       .message = format("cannot allocate {}; a host buffer holds up to {}",
-                                        counted(bytes, "byte"), grouped(kMostBufferBytes))});
+                                        counted(bytes, "byte"), grouped(kMaxBufferBytes))});
   }
   const std::lock_guard lock(mutex_);
   require_open();

@@ -2,7 +2,7 @@
 
 #include "support/error.h"
 #include "support/format.h"
-#include "support/interruption.h"
+#include "support/system/interruption.h"
 
 namespace tilewright {
 

@@ -11,10 +11,10 @@
 namespace tilewright {
 
 // Core operations and descriptors that one call may execute: some tens of millions of firings.
-inline constexpr int64_t kMostDryRunSteps = 500'000'000;
+inline constexpr int64_t kMaxDryRunSteps = 500'000'000;
 
 // A clean call ends with empty queues, every core through one pass, and every lock as it was when the
 // configuration had first settled. Returns the Deadlock or BundleError that says otherwise.
-std::optional<Error> dry_run(const Bundle& bundle, int64_t most_steps = kMostDryRunSteps);
+std::optional<Error> dry_run(const Bundle& bundle, int64_t most_steps = kMaxDryRunSteps);
 
 }  // namespace tilewright

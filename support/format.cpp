@@ -25,12 +25,12 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
 }
 
 std::string quoted_list(std::span<const std::string> names) {
-  constexpr size_t kMostNamed = 8;
+  constexpr size_t kMaxNamed = 8;
   std::vector<std::string> items;
-  for (const std::string& name : names.first(std::min(names.size(), kMostNamed))) {
+  for (const std::string& name : names.first(std::min(names.size(), kMaxNamed))) {
     items.push_back("'" + name + "'");
   }
-  if (names.size() > kMostNamed) items.push_back(fmt::format("{} more", names.size() - kMostNamed));
+  if (names.size() > kMaxNamed) items.push_back(fmt::format("{} more", names.size() - kMaxNamed));
   if (items.size() < 2) return join(items, "");
   return join(std::span(items).first(items.size() - 1), ", ") + " and " + items.back();
 }

@@ -1,6 +1,6 @@
 # One GoogleTest program for each folder, linked to that folder's library alone.
 foreach(folder ${TILEWRIGHT_FOLDERS})
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/layout/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/layout/*.cpp ${folder}/passes/*.cpp)
   if(sources)
     add_executable(test_${folder} ${sources})
     target_link_libraries(test_${folder} PRIVATE tilewright_${folder} GTest::gmock GTest::gtest_main)

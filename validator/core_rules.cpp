@@ -9,9 +9,9 @@
 namespace tilewright::rules {
 namespace {
 
-constexpr int kMostScalarBytes = 8;
+constexpr int kMaxScalarBytes = 8;
 // Leaves room to add a ring's position to a slot number.
-constexpr int64_t kMostIndex = std::numeric_limits<int64_t>::max() / 4;
+constexpr int64_t kMaxIndex = std::numeric_limits<int64_t>::max() / 4;
 
 struct Range {
   int64_t lowest;
@@ -27,7 +27,7 @@ std::optional<Range> range_of(const Affine& affine, std::span<const int64_t> cou
     int64_t& end = reach < 0 ? range.lowest : range.highest;
     if (__builtin_add_overflow(end, reach, &end)) return std::nullopt;
   }
-  if (range.lowest < -kMostIndex || range.highest > kMostIndex) return std::nullopt;
+  if (range.lowest < -kMaxIndex || range.highest > kMaxIndex) return std::nullopt;
   return range;
 }
 
@@ -50,7 +50,7 @@ class ProgramChecker {
   }
 
   void operator()(const LoopOp& loop) {
-    if (loop.count < 1 || std::ssize(counts_) == kMostLoopDepth) {
+    if (loop.count < 1 || std::ssize(counts_) == kMaxLoopDepth) {
       return report(
           {.id = "core-count",
            .message = format("has a loop of {} turns inside {} others", loop.count, counts_.size())});
@@ -140,7 +140,7 @@ class ProgramChecker {
 
   std::string_view fault_of(const MemoryArgument& argument, const ManifestParameter& parameter) const {
     if (parameter.role != ParameterRole::Scalar) return "a scalar for a buffer";
-    if (argument.bytes < size_of(*parameter.element) || argument.bytes > kMostScalarBytes)
+    if (argument.bytes < size_of(*parameter.element) || argument.bytes > kMaxScalarBytes)
       return "a value of the wrong size";
     const auto range = fits_loops(argument.address) ? range_of(argument.address, counts_) : std::nullopt;
     if (!range) return "an address that its loops cannot compute";

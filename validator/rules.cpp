@@ -7,8 +7,8 @@
 namespace tilewright::rules {
 namespace {
 
-constexpr int64_t kMostListed = 8;
-constexpr int64_t kMostSought = 200;
+constexpr int64_t kMaxListed = 8;
+constexpr int64_t kMaxSought = 200;
 
 }  // namespace
 
@@ -76,8 +76,8 @@ bool Subject::tolerates(uint32_t address) const {
 
 void Findings::add(Diagnostic fault) {
   ++count_;
-  if (++counts_[fault.id] <= kMostListed) validation_.faults.push_back(std::move(fault));
-  if (count_ == kMostSought) throw Plenty();
+  if (++counts_[fault.id] <= kMaxListed) validation_.faults.push_back(std::move(fault));
+  if (count_ == kMaxSought) throw Plenty();
 }
 
 void Findings::leave_unchecked(const std::string& what) {
@@ -87,8 +87,8 @@ void Findings::leave_unchecked(const std::string& what) {
 
 Validation Findings::take() && {
   for (auto fault = validation_.faults.rbegin(); fault != validation_.faults.rend(); ++fault) {
-    if (int64_t& count = counts_[fault->id]; count > kMostListed) {
-      fault->notes.push_back(format("and at least {} more of this kind", grouped(count - kMostListed)));
+    if (int64_t& count = counts_[fault->id]; count > kMaxListed) {
+      fault->notes.push_back(format("and at least {} more of this kind", grouped(count - kMaxListed)));
       count = 0;
     }
   }

@@ -8,9 +8,9 @@
 #include "codegen/native/peano.h"
 #include "codegen/native/stack_depth.h"
 #include "device/registers.h"
-#include "kernels/side_by_side.h"
 #include "support/arithmetic.h"
 #include "support/format.h"
+#include "support/system/parallel.h"
 
 namespace tilewright {
 namespace native {
@@ -137,7 +137,7 @@ class CoreBuilder {
 std::vector<std::string> compile_sources(const Peano& peano, const Bundle& bundle) {
   const std::vector<ManifestInstance>& instances = bundle.manifest.instances;
   std::vector<std::string> objects(bundle.sources.size());
-  run_side_by_side(objects.size(), [&](size_t source) {
+  parallel_for(objects.size(), [&](size_t source) {
     const auto user = std::ranges::find(instances, static_cast<int>(source), &ManifestInstance::source);
     if (user != instances.end()) objects[source] = peano.compile(bundle.sources[source], user->entry);
   });
@@ -164,7 +164,7 @@ std::vector<Diagnostic> add_machine_code(Bundle& bundle) {
   cores.reserve(bundle.programs.size());
   for (const CoreProgram& program : bundle.programs) cores.emplace_back(bundle, program);
   std::vector<std::string> programs(cores.size());
-  run_side_by_side(cores.size(), [&](size_t core) { programs[core] = cores[core].link(*peano, objects); });
+  parallel_for(cores.size(), [&](size_t core) { programs[core] = cores[core].link(*peano, objects); });
 
   std::vector<Command> loads;
   for (size_t core = 0; core < cores.size(); ++core) {

@@ -1,18 +1,18 @@
 #include "codegen/native/peano.h"
 
-#include "kernels/cache.h"
-#include "kernels/messages.h"
-#include "kernels/workspace.h"
-#include "support/environment.h"
-#include "support/files.h"
+#include "kernels/build/cache.h"
+#include "kernels/build/messages.h"
+#include "kernels/build/workspace.h"
 #include "support/format.h"
-#include "support/installation.h"
+#include "support/system/environment.h"
+#include "support/system/files.h"
+#include "support/system/installation.h"
 
 namespace tilewright::native {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr int64_t kMostObjectBytes = 64 << 20;
+constexpr int64_t kMaxObjectBytes = 64 << 20;
 constexpr int kAie2 = 20;
 constexpr std::string_view kApiHeader = "aie_api/aie.hpp";
 constexpr std::string_view kWithoutPeano = "to build for the simulator alone, unset PEANO_INSTALL_DIR";
@@ -72,7 +72,7 @@ std::string Peano::run(const SourceTree& files, const std::vector<std::string>& 
     const ScratchFolder scratch;
     write_tree(files, scratch.path() / "sources");
     const ProcessResult result = run_process(command, scratch.path() / "sources");
-    if (result.succeeded()) return read_file(scratch.path() / "result", kMostObjectBytes);
+    if (result.succeeded()) return read_file(scratch.path() / "result", kMaxObjectBytes);
     const Diagnostic errors = compile_error(result, files).diagnostic();
     throw KernelError({.id = "peano-build",
                        .message = std::string(failure),

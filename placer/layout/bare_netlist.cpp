@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "placer/layout/layout.h"
-#include "support/files.h"
+#include "support/system/files.h"
 
 namespace tilewright {
 namespace {
@@ -70,7 +70,7 @@ std::string place(std::string_view json, const PlaceOptions& options, const std:
 }
 
 std::string place_file(const std::filesystem::path& path, const PlaceOptions& options) {
-  return place(read_file(path, kMostNetlistBytes), options, path.string());
+  return place(read_file(path, kMaxNetlistBytes), options, path.string());
 }
 
 }  // namespace tilewright

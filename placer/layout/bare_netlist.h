@@ -15,7 +15,7 @@
 
 namespace tilewright {
 
-inline constexpr int64_t kMostNetlistBytes = 4 << 20;
+inline constexpr int64_t kMaxNetlistBytes = 4 << 20;
 
 // Every node is exclusive, each link is a stage, and a net's name is its id. `origin` names the text in
 // messages. Throws GraphError if the text is not a netlist.

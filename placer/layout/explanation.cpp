@@ -8,7 +8,7 @@
 namespace tilewright::layout {
 namespace {
 
-constexpr int kMostLines = 12;
+constexpr int kMaxLines = 12;
 
 struct Competitor {
   std::string text;
@@ -25,7 +25,7 @@ void list_competitors(const std::vector<Competitor>& competitors, Diagnostic& di
     std::string note = line.empty() ? text : format("{} ({})", text, line);
     if (!notes.empty() && notes.back().first == note) {
       ++notes.back().second;
-    } else if (notes.size() < kMostLines) {
+    } else if (notes.size() < kMaxLines) {
       notes.emplace_back(std::move(note), 1);
     } else {
       ++unlisted;

@@ -9,7 +9,7 @@
 namespace tilewright::layout {
 namespace {
 
-constexpr int kMostTiles = std::numeric_limits<TileSet>::digits;
+constexpr int kMaxTiles = std::numeric_limits<TileSet>::digits;
 constexpr int kFar = 1000;
 constexpr std::array kHeadings = {PortKind::East, PortKind::West, PortKind::North, PortKind::South};
 
@@ -27,7 +27,7 @@ int links_from(const Device& device, int columns, Tile tile, PortKind heading) {
 }
 
 Fabric::Fabric(const Device& device, int columns) : device_(device), columns_(columns) {
-  ensure(columns * device.rows <= kMostTiles, "a partition's tiles fit a TileSet");
+  ensure(columns * device.rows <= kMaxTiles, "a partition's tiles fit a TileSet");
   for (int column = 0; column < columns; ++column) {
     for (int row = 0; row < device.rows; ++row) tiles_.push_back({column, row});
   }
@@ -90,7 +90,7 @@ int Fabric::tree_hops(TileSet terminals) const {
   // A search asks about the same few sets again and again.
   const int bits = 7 + columns_;
   if (known_trees_.empty()) known_trees_.resize(size_t{1} << bits);
-  KnownTree& known = known_trees_[terminals * 0x9E3779B97F4A7C15 >> (kMostTiles - bits)];
+  KnownTree& known = known_trees_[terminals * 0x9E3779B97F4A7C15 >> (kMaxTiles - bits)];
   if (known.terminals != terminals) {
     known = {terminals, std::min(sweeping_tree_hops(terminals), spanning_tree_hops(terminals))};
   }
@@ -124,7 +124,7 @@ int Fabric::sweeping_tree_hops(TileSet terminals) const {
 
 // Prim's tree, which finds the horseshoes that a sweep cannot.
 int Fabric::spanning_tree_hops(TileSet terminals) const {
-  std::array<int, kMostTiles> gaps;
+  std::array<int, kMaxTiles> gaps;
   gaps.fill(kFar);
   int hops = 0;
   int joined = std::countr_zero(terminals);

@@ -15,13 +15,13 @@ namespace tilewright {
 namespace layout {
 namespace {
 
-constexpr int kMostEffort = 1024;
+constexpr int kMaxEffort = 1024;
 // While something is overdrawn, each search works twice as hard as the last, for as long as that helps or
 // costs next to nothing.
-constexpr int kMostSearches = 5;
-constexpr int kMostFruitlessSearches = 2;
+constexpr int kMaxSearches = 5;
+constexpr int kMaxFruitlessSearches = 2;
 constexpr int64_t kNegligibleWork = 1 << 20;
-constexpr int kMostJams = 6;
+constexpr int kMaxJams = 6;
 
 std::optional<Diagnostic> prove_shortfall(const Claims& claims, int columns) {
   ensure(columns >= 1 && columns <= claims.device().columns, "the device has the columns asked for");
@@ -41,8 +41,8 @@ bool arrange(Search& search, int effort) {
   search.anneal(effort);
   int fruitless = 0;
   for (int searches = 0; violation() > 0; ++searches) {
-    const int patience = kMostFruitlessSearches + (violation() <= kOneTooMany ? 1 : 0);
-    const bool is_in_vain = searches >= kMostSearches || fruitless >= patience;
+    const int patience = kMaxFruitlessSearches + (violation() <= kOneTooMany ? 1 : 0);
+    const bool is_in_vain = searches >= kMaxSearches || fruitless >= patience;
     if (is_in_vain && search.floorplan().work() > kNegligibleWork) return false;
     const int64_t before = violation();
     search.melt(static_cast<int>(divide_up(effort, 2)) << searches);
@@ -113,7 +113,7 @@ std::optional<Diagnostic> count_shortfall(const Netlist& netlist, const Device& 
 
 Layout lay_out(const Netlist& netlist, const Device& device, const LayoutOptions& options) {
   using namespace layout;
-  ensure(options.effort >= 1 && options.effort <= kMostEffort, "the effort is in range");
+  ensure(options.effort >= 1 && options.effort <= kMaxEffort, "the effort is in range");
   const Claims claims(netlist, device);
   if (auto shortfall = prove_shortfall(claims, options.columns)) {
     throw MappingError(std::move(*shortfall), Certainty::Proven);
@@ -133,7 +133,7 @@ Layout lay_out(const Netlist& netlist, const Device& device, const LayoutOptions
     log(LogLevel::Debug,
         format("routing attempt {} left {}", attempt, counted(std::ssize(routing.jams), "jammed link")));
     steer_clear(fabric, allocator.streams(), routing.jams, floorplan.ledger());
-    if (attempt < kMostJams) continue;
+    if (attempt < kMaxJams) continue;
     Jam& jam = routing.jams.front();
     for (int& stream : jam.streams) stream = allocator.net_of(stream);
     give_up(claims, options.columns, explain_jam(fabric, netlist, jam));

@@ -17,10 +17,10 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr int kMostObjects = 8192;
-constexpr int kMostEnds = 8192;
-constexpr int64_t kMostDepth = 1 << 16;
-constexpr int64_t kMostObjectBytes = 1 << 30;
+constexpr int kMaxObjects = 8192;
+constexpr int kMaxEnds = 8192;
+constexpr int64_t kMaxDepth = 1 << 16;
+constexpr int64_t kMaxObjectBytes = 1 << 30;
 
 // A value, and how to find it in the text: "nets[3].depths[0]".
 struct Field {
@@ -75,14 +75,13 @@ class Reader {
   }
 
   Json parse(std::string_view text) const {
-    if (text.size() > kMostNetlistBytes)
-      fail(format("it is longer than {} bytes", grouped(kMostNetlistBytes)));
+    if (text.size() > kMaxNetlistBytes) fail(format("it is longer than {} bytes", grouped(kMaxNetlistBytes)));
     std::vector<std::set<std::string>> keys;
     int objects = 0;
     const auto watch = [&](int /*depth*/, Json::parse_event_t event, const Json& parsed) {
       if (event == Json::parse_event_t::object_start) {
-        if (++objects > kMostObjects)
-          fail(format("it has more than {} nodes, nets and links", grouped(kMostObjects)));
+        if (++objects > kMaxObjects)
+          fail(format("it has more than {} nodes, nets and links", grouped(kMaxObjects)));
         keys.emplace_back();
       } else if (event == Json::parse_event_t::object_end) {
         keys.pop_back();
@@ -109,8 +108,8 @@ class Reader {
 
   std::vector<Field> items(const Field& array) const {
     if (!array.value.is_array()) expected(array, "an array");
-    if (array.value.size() > kMostEnds)
-      fail(format("{} has more than {} entries", array.path, grouped(kMostEnds)));
+    if (array.value.size() > kMaxEnds)
+      fail(format("{} has more than {} entries", array.path, grouped(kMaxEnds)));
     std::vector<Field> fields;
     for (const Json& item : array.value)
       fields.push_back({item, format("{}[{}]", array.path, fields.size())});
@@ -176,7 +175,7 @@ class Reader {
 
   void read_net(const Field& described) {
     Net net{.name = declare(nets_, member(described, "id")),
-            .slot_bytes = count(member(described, "bytes"), kMostObjectBytes)};
+            .slot_bytes = count(member(described, "bytes"), kMaxObjectBytes)};
     const std::vector<Field> sinks = some_items(member(described, "sinks"));
     const std::vector<Field> depths = items(member(described, "depths"));
     if (depths.size() != 1 + sinks.size()) {
@@ -184,9 +183,9 @@ class Reader {
                   described.path, 1 + sinks.size(), depths.size()));
     }
     const auto end = [&](const Field& node_name, const Field& depth_field) {
-      if (++ends_ > kMostEnds) fail(format("its nets have more than {} ends", grouped(kMostEnds)));
+      if (++ends_ > kMaxEnds) fail(format("its nets have more than {} ends", grouped(kMaxEnds)));
       const int node = look_up(nodes_, node_name, "the name of a node");
-      const int depth = static_cast<int>(count(depth_field, kMostDepth));
+      const int depth = static_cast<int>(count(depth_field, kMaxDepth));
       return NetEnd{.node = node,
                     .name = format("{} (net {})", netlist_.nodes[node].name, net.name),
                     .descriptors_per_slot = descriptors_for(net.slot_bytes, TileKind::Compute),

@@ -11,15 +11,15 @@
 
 #include "placer/layout/port_graph.h"
 #include "support/error.h"
-#include "support/interruption.h"
 #include "support/random.h"
+#include "support/system/interruption.h"
 
 namespace tilewright::layout {
 namespace {
 
 constexpr int64_t kHopCost = 64;
 constexpr int64_t kFirstSharingCost = kHopCost / 2;
-constexpr int64_t kMostSharingCost = 64 * kHopCost;
+constexpr int64_t kMaxSharingCost = 64 * kHopCost;
 constexpr int64_t kForbidden = int64_t{1} << 32;
 constexpr int kNegotiationRounds = 64;
 constexpr int kShorteningPasses = 2;
@@ -108,7 +108,7 @@ class Router {
         state.history += kHopCost / 4 + sharing_cost_ / 8;
       }
       if (settled) return true;
-      sharing_cost_ = std::min(sharing_cost_ * 5 / 4, kMostSharingCost);
+      sharing_cost_ = std::min(sharing_cost_ * 5 / 4, kMaxSharingCost);
       random_.shuffle(order);
       check_interruption();
     }

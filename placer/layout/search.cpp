@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "support/arithmetic.h"
-#include "support/interruption.h"
+#include "support/system/interruption.h"
 
 namespace tilewright::layout {
 namespace {
@@ -26,7 +26,7 @@ constexpr int64_t kFirmWeight = 3 * kHop / kOneTooMany;
 constexpr int64_t kOverridingWeight = 256 * kFirmWeight;
 
 // Beyond this, several runs do better than a longer one.
-constexpr int kMostEffortPerRun = 8;
+constexpr int kMaxEffortPerRun = 8;
 constexpr int64_t kWorkPerChoice = 32;
 constexpr int64_t kWorkBetweenInterruptions = 1 << 20;
 constexpr int64_t kAnyCost = int64_t{1} << 60;
@@ -160,8 +160,8 @@ int64_t Search::first_temperature() const {
 void Search::anneal(int effort) {
   do {
     cool({.from = first_temperature(), .to = kCold, .weight = kLenientWeight, .tightening_percent = 110},
-         std::min(effort, kMostEffortPerRun));
-    effort -= kMostEffortPerRun;
+         std::min(effort, kMaxEffortPerRun));
+    effort -= kMaxEffortPerRun;
   } while (effort > 0 && least_cost_.violation == 0);
 }
 
@@ -173,7 +173,7 @@ void Search::melt(int effort) {
         .stops_when_legal = true},
        effort);
   cool({.from = first_temperature(), .to = kCold, .weight = kFirmWeight, .tightening_percent = 115},
-       std::min(effort, kMostEffortPerRun));
+       std::min(effort, kMaxEffortPerRun));
 }
 
 void Search::cool(const Schedule& schedule, int effort) {

@@ -10,7 +10,7 @@ namespace tilewright::python {
 namespace {
 
 // NumPy's own limit. It also ends the descent into a list that holds itself.
-constexpr size_t kMostListDepth = 32;
+constexpr size_t kMaxListDepth = 32;
 
 bool is_list(py::handle object) { return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()); }
 
@@ -56,7 +56,7 @@ bool flatten(py::handle object, size_t depth, Given& list) {
     return number && depth == list.shape.size();
   }
   const auto size = static_cast<int64_t>(py::len(object));
-  if (list.numbers.empty() && depth < kMostListDepth) list.shape.push_back(size);
+  if (list.numbers.empty() && depth < kMaxListDepth) list.shape.push_back(size);
   if (size == 0 || depth >= list.shape.size() || list.shape[depth] != size) return false;
   for (const py::handle item : object) {
     if (!flatten(item, depth + 1, list)) return false;

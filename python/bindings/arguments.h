@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "graph/call_binding.h"
+#include "graph/rules/call_binding.h"
 #include "python/bindings/bindings.h"
 #include "support/error.h"
 

@@ -3,7 +3,7 @@
 
 #include <pybind11/pybind11.h>
 
-#include "support/interruption.h"
+#include "support/system/interruption.h"
 
 namespace tilewright::python {
 

@@ -3,8 +3,8 @@
 
 #include <array>
 
-#include "graph/dtype_rules.h"
-#include "graph/port_rules.h"
+#include "graph/rules/dtype_rules.h"
+#include "graph/rules/port_rules.h"
 #include "kernels/kernel.h"
 #include "python/bindings/arguments.h"
 #include "python/bindings/recorder.h"

@@ -18,7 +18,7 @@ constexpr int64_t kHasStop = 8;
 constexpr size_t kHeaderSize = 2;
 
 // Keeps `rest = rest[n:]` in a loop from taking quadratic time.
-constexpr size_t kMostTrailSize = 256;
+constexpr size_t kMaxTrailSize = 256;
 
 // Integers past 64 bits are clipped, which changes no slice and leaves an index out of bounds.
 int64_t integer_index(py::handle item) {
@@ -86,7 +86,7 @@ IndexTrail extended(const IndexTrail& trail, std::span<const Index> items, bool 
     if (!only->start && !only->stop && only->step == 1) return trail;
   }
   size_t oldest = 0;
-  while (trail.size() - oldest > kMostTrailSize) oldest += trail[oldest];
+  while (trail.size() - oldest > kMaxTrailSize) oldest += trail[oldest];
   IndexTrail longer;
   longer.reserve(trail.size() + kHeaderSize + 4 * items.size());
   longer.assign(trail.begin() + oldest, trail.end());

@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "kernels/cache.h"
+#include "kernels/build/cache.h"
+#include "kernels/build/toolchain.h"
 #include "kernels/compiler.h"
 #include "kernels/kernel.h"
-#include "kernels/main_file.h"
-#include "kernels/relocation.h"
-#include "kernels/toolchain.h"
+#include "kernels/source/main_file.h"
+#include "kernels/source/relocation.h"
 #include "python/bindings/bindings.h"
-#include "support/files.h"
+#include "support/system/files.h"
 
 namespace tilewright::python {
 namespace {
@@ -19,7 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 using TextMap = std::map<std::string, std::string>;
 
-constexpr int64_t kMostLogBytes = 1 << 30;
+constexpr int64_t kMaxLogBytes = 1 << 30;
 
 struct Build {
   BuiltKernel kernel;
@@ -146,7 +146,7 @@ void bind_build(py::module_& module) {
   py::class_<Build>(module, "BuiltKernel")
       .def_property_readonly("object", [](const Build& b) { return b.kernel.compiled.object; })
       .def_property_readonly(
-          "log", [](const Build& b) { return lenient_str(read_file(b.kernel.compiled.log, kMostLogBytes)); })
+          "log", [](const Build& b) { return lenient_str(read_file(b.kernel.compiled.log, kMaxLogBytes)); })
       .def_property_readonly("was_cached", [](const Build& b) { return b.kernel.compiled.was_cached; })
       .def_property_readonly("warnings", [](const Build& b) { return b.kernel.warnings; })
       .def_property_readonly("files", &files_of)

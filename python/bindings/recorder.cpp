@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "graph/dtype_rules.h"
+#include "graph/rules/dtype_rules.h"
 #include "support/format.h"
 
 namespace tilewright::python {

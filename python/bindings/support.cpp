@@ -6,9 +6,9 @@
 
 #include "python/bindings/bindings.h"
 #include "support/error.h"
-#include "support/files.h"
-#include "support/installation.h"
 #include "support/log.h"
+#include "support/system/files.h"
+#include "support/system/installation.h"
 
 namespace tilewright::python {
 namespace {

@@ -1,3 +1,3 @@
-from tilewright.repr_dict import ReprDict
+from tilewright.display.repr_dict import ReprDict
 
 __all__ = ["ReprDict"]

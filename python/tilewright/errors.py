@@ -36,7 +36,7 @@ class Error(Exception):
 
     def _render_traceback_(self) -> list[str]:
         """What IPython shows in place of its own traceback."""
-        from tilewright.summaries import traceback_lines
+        from tilewright.display.summaries import traceback_lines
 
         return traceback_lines(self)
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from tilewright._core.support import write_files
-from tilewright.appbuilder import AppBuilder
-from tilewright.design import Design
+from tilewright.building.appbuilder import AppBuilder
+from tilewright.building.design import Design
 from tilewright.errors import MappingError, Mismatch
 from tilewright.files import PathLike
 

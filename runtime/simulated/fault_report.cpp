@@ -7,7 +7,7 @@
 namespace tilewright {
 namespace {
 
-constexpr size_t kMostQuotedLines = 8;
+constexpr size_t kMaxQuotedLines = 8;
 constexpr const char* kCheckBounds =
     "check its loop bounds and indices against the size of the buffer that it is passed";
 constexpr const char* kTryChecks = "run with checks=True, which stops at the first bad access";
@@ -188,7 +188,7 @@ void quote_errors(const std::string& errors, Diagnostic& diagnostic) {
   std::vector<std::string> lines;
   std::istringstream stream(errors);
   for (std::string line; std::getline(stream, line);) lines.push_back(line);
-  const auto last = std::span(lines).last(std::min(lines.size(), kMostQuotedLines));
+  const auto last = std::span(lines).last(std::min(lines.size(), kMaxQuotedLines));
   diagnostic.notes.insert(diagnostic.notes.end(), last.begin(), last.end());
 }
 

@@ -8,7 +8,7 @@ namespace tilewright {
 namespace {
 
 // A short limit is meant for calls, and must not fail the load on a busy machine.
-constexpr double kLeastLoadSeconds = 10;
+constexpr double kMinLoadSeconds = 10;
 constexpr double kForeverSeconds = 1e9;
 // Checks that nobody asked for may take this share of the time limit, so that they do not cause a timeout.
 constexpr double kPatience = 0.25;
@@ -44,7 +44,7 @@ bool KernelWorker::ensure_loaded() {
       request.put_text(kernels.at(instance.source).object.native());
     }
     process_->send(request);
-    await_reply(std::max(options_.timeout.value_or(kForeverSeconds), kLeastLoadSeconds), {});
+    await_reply(std::max(options_.timeout.value_or(kForeverSeconds), kMinLoadSeconds), {});
   } catch (...) {
     process_.reset();
     throw;

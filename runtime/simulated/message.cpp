@@ -14,7 +14,7 @@ struct Header {
 };
 
 constexpr size_t kUsualBytes = 256;
-constexpr size_t kLeastRoom = 4096;
+constexpr size_t kMinRoom = 4096;
 
 }  // namespace
 
@@ -97,7 +97,7 @@ bool Inbox::receive(int socket, int flags) {
     end_ -= begin_;
     begin_ = 0;
   }
-  if (bytes_.size() - end_ < kLeastRoom) bytes_.resize(2 * bytes_.size() + kLeastRoom);
+  if (bytes_.size() - end_ < kMinRoom) bytes_.resize(2 * bytes_.size() + kMinRoom);
   const ssize_t received = recv(socket, bytes_.data() + end_, bytes_.size() - end_, flags);
   if (received < 0) return errno == EINTR || errno == EAGAIN;
   end_ += received;

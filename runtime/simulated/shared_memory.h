@@ -10,7 +10,7 @@
 #include <span>
 
 #include "runtime/shared_buffer.h"
-#include "support/file_descriptor.h"
+#include "support/system/file_descriptor.h"
 
 namespace tilewright {
 

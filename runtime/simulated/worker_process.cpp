@@ -10,8 +10,8 @@
 #include <cstdio>
 #include <thread>
 
-#include "support/installation.h"
-#include "support/interruption.h"
+#include "support/system/installation.h"
+#include "support/system/interruption.h"
 
 namespace tilewright {
 namespace {
@@ -21,7 +21,7 @@ using namespace std::chrono_literals;
 constexpr auto kLookInterval = 50ms;  // for Ctrl-C and the deadline
 constexpr auto kTimeToRecordFault = 1s;
 // Standard error is held back up to this size, as it belongs in the message if the kernel then fails.
-constexpr size_t kMostHeldBytes = 16 << 10;
+constexpr size_t kMaxHeldBytes = 16 << 10;
 
 // A number that no descriptor of the worker's will take, so that they can be put in place in any order.
 FileDescriptor out_of_the_way(int file) {
@@ -161,7 +161,7 @@ bool WorkerProcess::read_output(OutputStream stream) {
   if (size == 0) pipes_[index] = FileDescriptor();
   if (size <= 0) return false;
   unprinted_[index].append(bytes.data(), size);
-  if (stream == OutputStream::Standard || unprinted_[index].size() > kMostHeldBytes)
+  if (stream == OutputStream::Standard || unprinted_[index].size() > kMaxHeldBytes)
     flush_output(stream, false);
   return true;
 }
@@ -170,7 +170,7 @@ bool WorkerProcess::read_output(OutputStream stream) {
 void WorkerProcess::flush_output(OutputStream stream, bool all) {
   std::string& text = unprinted_[static_cast<size_t>(stream)];
   size_t size = all ? text.size() : text.rfind('\n') + 1;
-  if (text.size() - size > kMostHeldBytes) size = text.size();
+  if (text.size() - size > kMaxHeldBytes) size = text.size();
   if (size == 0) return;
   const std::string printed = text.substr(0, size);
   text.erase(0, size);

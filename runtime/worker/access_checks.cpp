@@ -386,7 +386,7 @@ std::vector<Diagnostic> end_call() { return checker.end_call(); }
 
 void fire_alone(std::span<const ParameterRole> roles) { checker.fire_alone(roles); }
 
-// What a kernel's checked code calls; kernels/checked_code.cpp lists it.
+// What a kernel's checked code calls; kernels/build/checked_code.cpp lists it.
 #pragma GCC visibility push(default)
 extern "C" {
 

@@ -16,7 +16,7 @@ enum class Coverage {
 class CoveragePolicy {
  public:
   Coverage next_call(bool changed) {
-    credit_ = std::min(credit_ + 1, kMostCredit);
+    credit_ = std::min(credit_ + 1, kMaxCredit);
     is_due_ |= changed;
     if (is_small_) return Coverage::Whole;
     if (!is_due_) return Coverage::None;
@@ -34,9 +34,9 @@ class CoveragePolicy {
   static constexpr int64_t kSmallCall = 400;
   // Parameters that change in every call earn one whole check in so many.
   static constexpr int64_t kCallsPerCheck = 512;
-  static constexpr int64_t kMostCredit = 8 * kCallsPerCheck;
+  static constexpr int64_t kMaxCredit = 8 * kCallsPerCheck;
 
-  int64_t credit_ = kMostCredit;
+  int64_t credit_ = kMaxCredit;
   bool is_due_ = true;
   bool is_small_ = false;
 };

@@ -17,7 +17,7 @@ namespace {
 
 // How far past the stack's end a large frame may first touch.
 constexpr uintptr_t kStackOvershoot = 64 << 20;
-constexpr int kMostUnwoundFrames = 64;
+constexpr int kMaxUnwoundFrames = 64;
 
 struct Watch {
   FaultRecord* record = nullptr;
@@ -44,7 +44,7 @@ _Unwind_Reason_Code note_frame(_Unwind_Context* context, void* frames_left) {
 }
 
 void note_stack() {
-  int frames_left = kMostUnwoundFrames;
+  int frames_left = kMaxUnwoundFrames;
   _Unwind_Backtrace(note_frame, &frames_left);
 }
 

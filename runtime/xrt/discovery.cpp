@@ -4,9 +4,9 @@
 
 #include <array>
 
-#include "support/environment.h"
 #include "support/format.h"
-#include "support/installation.h"
+#include "support/system/environment.h"
+#include "support/system/installation.h"
 
 namespace tilewright::driver {
 namespace fs = std::filesystem;

@@ -8,8 +8,8 @@
 #include "runtime/loaded_applications.h"
 #include "runtime/xrt/discovery.h"
 #include "support/format.h"
-#include "support/interruption.h"
 #include "support/log.h"
+#include "support/system/interruption.h"
 #include "validator/validator.h"
 
 namespace tilewright {

@@ -67,7 +67,7 @@ int64_t ProgramCore::flatten(const std::vector<CoreOp>& body, std::vector<int64_
     } else if (const auto* call = std::get_if<CallOp>(&op)) {
       steps_.push_back({.code = Code::Call, .site = &bind(*call, loops)});
     } else if (const auto& loop = std::get<LoopOp>(op); loop.count > 0) {
-      require(std::ssize(loops) < kMostLoopDepth, "nests its loops too deeply");
+      require(std::ssize(loops) < kMaxLoopDepth, "nests its loops too deeply");
       const int64_t first = std::ssize(steps_);
       loops.push_back(loop.count);
       const int64_t each = flatten(loop.body, loops) + 1;
@@ -89,7 +89,7 @@ ProgramCore::CallSite& ProgramCore::bind(const CallOp& call, std::span<const int
   require(count == instances[call.instance].parameters.size(),
           "gives a kernel the wrong number of arguments");
   const auto varying = [&](const Affine& affine) {
-    require(if_varying(affine) == nullptr || affine.strides.size() <= kMostLoopDepth, "has too many strides");
+    require(if_varying(affine) == nullptr || affine.strides.size() <= kMaxLoopDepth, "has too many strides");
     return if_varying(affine);
   };
 
@@ -143,8 +143,8 @@ Computation ProgramCore::cost_of(const CallOp& call) const {
 
 // Checks once that every address which the loops can form lies in one memory.
 ProgramCore::ScalarBinding ProgramCore::bind(const MemoryArgument& argument, std::span<const int64_t> loops) {
-  constexpr int64_t kMostAddress = int64_t{1} << 24;
-  const auto is_near = [](int64_t value) { return value > -kMostAddress && value < kMostAddress; };
+  constexpr int64_t kMaxAddress = int64_t{1} << 24;
+  const auto is_near = [](int64_t value) { return value > -kMaxAddress && value < kMaxAddress; };
   const Affine& address = argument.address;
   require(argument.bytes >= 1 && argument.bytes <= sizeof(uint64_t), "reads a scalar of an impossible size");
   require(is_near(address.base), "reads a scalar from outside memory");

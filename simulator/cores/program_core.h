@@ -91,7 +91,7 @@ class ProgramCore final : public Core {
   KernelCalls* kernels_;
   std::vector<Operation> steps_;
   int64_t next_ = 0;
-  std::array<int64_t, kMostLoopDepth> indices_{};  // zero outside their loops
+  std::array<int64_t, kMaxLoopDepth> indices_{};  // zero outside their loops
   std::vector<BoundRing> rings_;
   std::deque<CallSite> sites_;
   int64_t passes_ = 0;

@@ -66,8 +66,8 @@ void copy_block(void* to, const void* from, int64_t bytes, const void* upcoming)
 #ifdef __x86_64__
 // Only long runs of whole lines gain by it.
 void copy_past_cache(void* to, const void* from, int64_t bytes) {
-  constexpr int64_t kLeastBytes = 16 * kLineBytes;
-  if (bytes < kLeastBytes || (reinterpret_cast<uintptr_t>(to) | bytes) % kLineBytes != 0)
+  constexpr int64_t kMinBytes = 16 * kLineBytes;
+  if (bytes < kMinBytes || (reinterpret_cast<uintptr_t>(to) | bytes) % kLineBytes != 0)
     return copy_block(to, from, bytes);
   auto* target = static_cast<__m128i*>(to);
   const auto* source = static_cast<const __m128i*>(from);

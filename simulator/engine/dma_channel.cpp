@@ -26,7 +26,7 @@ void require_modelled(const Descriptor& descriptor, const std::string& name) {
 }
 
 RunPattern pattern_of(const Descriptor& descriptor, int dimensions) {
-  std::array<Stride, RunPattern::kMostStrides> strides;
+  std::array<Stride, RunPattern::kMaxStrides> strides;
   std::ranges::transform(descriptor.dimensions, strides.begin(),
                          [](const Dimension& d) { return Stride{d.wrap, d.step_bytes}; });
   return RunPattern::of(descriptor.bytes, std::span(strides).first(dimensions));

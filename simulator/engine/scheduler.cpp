@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "support/error.h"
-#include "support/interruption.h"
+#include "support/system/interruption.h"
 
 namespace tilewright::simulation {
 

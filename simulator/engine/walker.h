@@ -15,12 +15,12 @@ struct Stride {
 
 // A descriptor's addresses, with contiguous dimensions merged so that the cost follows runs, not words.
 struct RunPattern {
-  static constexpr int kMostStrides = 4;
+  static constexpr int kMaxStrides = 4;
 
   int64_t bytes = 0;
-  int64_t run = 0;                             // bytes that are contiguous
-  std::array<Stride, kMostStrides> strides{};  // between runs, innermost first
-  int64_t reach = 0;                           // one past the highest byte visited
+  int64_t run = 0;                            // bytes that are contiguous
+  std::array<Stride, kMaxStrides> strides{};  // between runs, innermost first
+  int64_t reach = 0;                          // one past the highest byte visited
 
   // `dimensions` step over words, innermost first. The last never wraps, whatever its count.
   static RunPattern of(int64_t bytes, std::span<const Stride> dimensions);
@@ -53,7 +53,7 @@ class Walker {
 
  private:
   void next_run() {
-    for (int d = 0; d < RunPattern::kMostStrides; ++d) {
+    for (int d = 0; d < RunPattern::kMaxStrides; ++d) {
       const Stride& stride = pattern_->strides[d];
       run_end_ += stride.step;
       if (++indices_[d] != stride.count) break;
@@ -66,7 +66,7 @@ class Walker {
   const RunPattern* pattern_ = nullptr;
   int64_t at_ = 0;
   int64_t run_end_ = 0;
-  std::array<int64_t, RunPattern::kMostStrides> indices_{};
+  std::array<int64_t, RunPattern::kMaxStrides> indices_{};
 };
 
 }  // namespace tilewright::simulation

@@ -4,8 +4,8 @@ namespace tilewright::simulation {
 namespace {
 
 // Past these the tables would no longer fit the cache, and replay would gain nothing.
-constexpr size_t kMostDistinct = 4096;
-constexpr size_t kMostEffects = 1 << 19;
+constexpr size_t kMaxDistinct = 4096;
+constexpr size_t kMaxEffects = 1 << 19;
 
 }  // namespace
 
@@ -15,7 +15,7 @@ void Recording::rewind(std::span<const HostRange> buffers) {
 }
 
 void Recording::add(const Effect& effect) {
-  is_whole_ = is_whole_ && order_.size() < kMostEffects && effects_.size() < kMostDistinct;
+  is_whole_ = is_whole_ && order_.size() < kMaxEffects && effects_.size() < kMaxDistinct;
   if (!is_whole_) return;
   const auto [known, is_new] = numbers_.try_emplace(effect, static_cast<uint16_t>(effects_.size()));
   if (is_new) effects_.push_back(effect);

@@ -17,7 +17,7 @@ using simulation::Computation;
 // Streams take turns at host memory in pieces of this size.
 constexpr int64_t kBurstBytes = 256 << 10;
 // Keeps sums of declared cycles far from overflow: about a minute for one firing.
-constexpr int64_t kMostFiringCycles = int64_t{1} << 36;
+constexpr int64_t kMaxFiringCycles = int64_t{1} << 36;
 
 class ChipDelays final : public simulation::DelayModel {
  public:
@@ -36,7 +36,7 @@ class ChipDelays final : public simulation::DelayModel {
       if (computation.kernel >= 0) builder->track.instances.insert(computation.kernel);
       if (computation.kernel >= 0 && computation.is_lower_bound) bounded_.insert(computation.kernel);
     }
-    return record(*builder, now, std::min(computation.cycles, kMostFiringCycles), computation.kernel);
+    return record(*builder, now, std::min(computation.cycles, kMaxFiringCycles), computation.kernel);
   }
 
   int64_t task(int64_t /*now*/, const Channel& channel) override {
@@ -67,7 +67,7 @@ class ChipDelays final : public simulation::DelayModel {
   int64_t instruction(int64_t now, const Instruction& instruction) override {
     int64_t cycles = timing_.write_cycles;
     if (const auto* block = std::get_if<BlockWrite>(&instruction)) {
-      cycles += (timing_.block_write_cycles - cycles) * std::ssize(block->words) / kMostDescriptorWords;
+      cycles += (timing_.block_write_cycles - cycles) * std::ssize(block->words) / kMaxDescriptorWords;
     } else if (std::holds_alternative<MaskWrite>(instruction) ||
                std::holds_alternative<AddressPatch>(instruction)) {
       cycles = timing_.mask_write_cycles;
@@ -185,7 +185,7 @@ int bytes_per_cycle(const Timing& timing, const Circuit& circuit) {
 TimedCall time_call(const Bundle& bundle, int64_t activities) {
   ChipDelays delays(bundle.device(), activities);
   const std::unique_ptr<simulation::Engine> engine = simulation::load(bundle, nullptr, &delays);
-  engine->state().scheduler.limit_steps(kMostDryRunSteps);
+  engine->state().scheduler.limit_steps(kMaxDryRunSteps);
   engine->settle();
   engine->call(bundle.instructions, simulation::declared_buffers(bundle.manifest));
   return delays.result(engine->state().scheduler.now());

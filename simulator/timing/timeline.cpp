@@ -11,13 +11,13 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 // Enough to show each row of a 1080p frame, and few enough to keep a full array's file to some megabytes.
-constexpr int64_t kMostActivities = 4096;
+constexpr int64_t kMaxActivities = 4096;
 
 }  // namespace
 
 std::string timeline(const Bundle& bundle) {
   const Manifest& manifest = bundle.manifest;
-  const TimedCall call = time_call(bundle, kMostActivities);
+  const TimedCall call = time_call(bundle, kMaxActivities);
   const auto microseconds = [&](int64_t cycles) {
     return static_cast<double>(cycles) / call.timing.clock_mhz;
   };

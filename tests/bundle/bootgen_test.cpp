@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "bundle/bytes.h"
-#include "bundle/device_image.h"
-#include "support/files.h"
-#include "support/process.h"
+#include "bundle/xclbin/device_image.h"
+#include "support/system/files.h"
+#include "support/system/process.h"
 #include "tests/bundle/sample_bundle.h"
 
 namespace tilewright {

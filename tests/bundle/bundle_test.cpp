@@ -2,10 +2,10 @@
 
 #include "array/routes.h"
 #include "bundle/bytes.h"
-#include "bundle/container.h"
-#include "bundle/kernel_xml.h"
 #include "bundle/limits.h"
-#include "bundle/records.h"
+#include "bundle/records/records.h"
+#include "bundle/xclbin/container.h"
+#include "bundle/xclbin/kernel_xml.h"
 #include "support/digest.h"
 #include "tests/bundle/sample_bundle.h"
 #include "tests/support/expect_error.h"
@@ -54,7 +54,7 @@ TEST(Xclbin, UuidFollowsTheContents) {
 
 TEST(Xclbin, DeclaresAtLeastFiveBuffers) {
   Bundle bundle = sample::bundle();
-  for (const int buffers : {0, 5, 8, static_cast<int>(kMostDeclaredBuffers)}) {
+  for (const int buffers : {0, 5, 8, static_cast<int>(kMaxDeclaredBuffers)}) {
     bundle.manifest.buffers.resize(buffers);
     EXPECT_EQ(read_xclbin(write_xclbin(bundle)).origin.declared_buffers, std::max(5, buffers));
   }
@@ -149,7 +149,7 @@ TEST(Records, RefuseWrongFormsAndHugeCounts) {
               "manifest-form");
   }
   EXPECT_EQ(manifest_fault(std::string(100'000, '[') + std::string(100'000, ']')), "manifest-form");
-  EXPECT_EQ(manifest_fault(std::string(kMostManifestRecords + 1, '[')), "bundle-limit");
+  EXPECT_EQ(manifest_fault(std::string(kMaxManifestRecords + 1, '[')), "bundle-limit");
 
   const auto program_fault = [](std::string_view bytes) {
     return error_of<BundleError>([&] { read_programs(bytes); }).id;
@@ -164,8 +164,8 @@ TEST(Records, RefuseWrongFormsAndHugeCounts) {
 TEST(Records, CutLongSourceLinesAndRefuseLongNames) {
   Manifest manifest = sample::manifest();
   manifest.lines[0].text.assign(100'000, '\xFF');
-  EXPECT_LE(read_manifest(write_manifest(manifest)).lines[0].text.size(), kMostNameBytes);
-  manifest.application.assign(kMostNameBytes + 1, 'a');
+  EXPECT_LE(read_manifest(write_manifest(manifest)).lines[0].text.size(), kMaxNameBytes);
+  manifest.application.assign(kMaxNameBytes + 1, 'a');
   EXPECT_EQ(error_of<BundleError>([&] { write_manifest(manifest); }).id, "bundle-limit");
 }
 

@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "bundle/bytes.h"
-#include "bundle/device_image.h"
+#include "bundle/xclbin/device_image.h"
 #include "tests/bundle/sample_bundle.h"
 #include "tests/support/expect_error.h"
 

@@ -6,10 +6,10 @@
 #include <filesystem>
 #include <functional>
 
-#include "kernels/outline.h"
-#include "kernels/packing.h"
+#include "kernels/source/outline.h"
+#include "kernels/source/packing.h"
 #include "placer/layout/bare_netlist.h"
-#include "support/files.h"
+#include "support/system/files.h"
 #include "tests/fuzz/targets.h"
 
 namespace tilewright::fuzz {

@@ -7,10 +7,10 @@
 #include <string_view>
 
 #include "bundle/bytes.h"
-#include "bundle/container.h"
 #include "bundle/describe.h"
-#include "bundle/device_image.h"
-#include "bundle/records.h"
+#include "bundle/records/records.h"
+#include "bundle/xclbin/container.h"
+#include "bundle/xclbin/device_image.h"
 #include "tests/bundle/sample_bundle.h"
 #include "validator/validator.h"
 

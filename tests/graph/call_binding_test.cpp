@@ -1,4 +1,4 @@
-#include "graph/call_binding.h"
+#include "graph/rules/call_binding.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -2,7 +2,7 @@
 // simulator on what it is sent, so these tests check our calls to XRT, and say nothing of a real NPU.
 #include <numeric>
 
-#include "bundle/container.h"
+#include "bundle/xclbin/container.h"
 #include "codegen/compile.h"
 #include "codegen/native/machine_code.h"
 #include "graph/tracer.h"
@@ -10,7 +10,7 @@
 #include "runtime/xrt/discovery.h"
 #include "simulator/simulator.h"
 #include "support/format.h"
-#include "support/interruption.h"
+#include "support/system/interruption.h"
 #include "tests/graph/toy_kernel.h"
 #include "tests/hardware/stand_in_xrt.h"
 #include "tests/hardware/test_linker.h"

@@ -9,10 +9,10 @@
 
 #include "codegen/compile.h"
 #include "graph/tracer.h"
-#include "kernels/toolchain.h"
+#include "kernels/build/toolchain.h"
 #include "simulator/engine/core.h"
-#include "support/files.h"
-#include "support/process.h"
+#include "support/system/files.h"
+#include "support/system/process.h"
 #include "tests/graph/toy_kernel.h"
 #include "tests/simulator/hand_built.h"
 

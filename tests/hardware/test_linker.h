@@ -1,7 +1,7 @@
 // Out: while it lives, Clang and lld for another 32-bit target take Peano's place (test_linker/bin/clang++).
 #pragma once
 
-#include "kernels/toolchain.h"
+#include "kernels/build/toolchain.h"
 #include "tests/kernels/kernel_fixture.h"
 
 namespace tilewright {

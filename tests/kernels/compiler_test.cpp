@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <array>
 
-#include "kernels/toolchain.h"
+#include "kernels/build/toolchain.h"
 #include "support/format.h"
-#include "support/interruption.h"
+#include "support/system/interruption.h"
 #include "tests/kernels/kernel_fixture.h"
 
 namespace tilewright {

@@ -3,8 +3,8 @@
 #include <fstream>
 #include <thread>
 
-#include "kernels/relocation.h"
-#include "kernels/signature.h"
+#include "kernels/signature/signature.h"
+#include "kernels/source/relocation.h"
 #include "support/format.h"
 #include "tests/kernels/kernel_fixture.h"
 
@@ -68,7 +68,7 @@ TEST_F(Cache, EveryDamagedFileIsMadeAgain) {
     std::map<fs::path, std::string> damaged;
     for (const fs::directory_entry& file : fs::recursive_directory_iterator(cache_directory())) {
       if (!file.is_regular_file()) continue;
-      std::string bytes = read_file(file, kMostEntryBytes);
+      std::string bytes = read_file(file, kMaxEntryBytes);
       // The seals stay whole in the first round, and must tell on the files that they vouch for.
       if (!truncates && (file.path().filename() == "record" || file.path().filename() == "digest")) continue;
       if (truncates) {

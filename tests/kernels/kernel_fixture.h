@@ -7,11 +7,11 @@
 #include <cstdlib>
 #include <optional>
 
-#include "kernels/cache.h"
+#include "kernels/build/cache.h"
 #include "kernels/compiler.h"
 #include "kernels/kernel.h"
 #include "kernels/loaded_kernel.h"
-#include "support/files.h"
+#include "support/system/files.h"
 #include "tests/support/expect_error.h"
 
 namespace tilewright {

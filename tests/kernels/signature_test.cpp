@@ -140,7 +140,7 @@ TEST_F(Signatures, WrongEntriesAreExplained) {
   }
   EXPECT_EQ(refusal({.text = "void k() {}", .boilerplate = true, .defines = {{"A", "1\n#error"}}}).id,
             "kernel-define");
-  EXPECT_EQ(refusal({.text = std::string(kMostSourceBytes + 1, ' ')}).id, "kernel-too-large");
+  EXPECT_EQ(refusal({.text = std::string(kMaxSourceBytes + 1, ' ')}).id, "kernel-too-large");
   EXPECT_EQ(refusal({.text = std::string("\xFF\xFEv\0o\0", 6)}).id, "kernel-encoding");
 }
 

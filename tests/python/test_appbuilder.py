@@ -12,7 +12,7 @@ import pytest
 from frontend_kernels import ADD, PAIR, Rows, adder, app_of, copier, frames, mixer, noise, pair_model
 
 import tilewright as tw
-from tilewright import design as design_module
+from tilewright.building import design as design_module
 
 pytestmark = pytest.mark.filterwarnings("error::tilewright.TilewrightWarning")
 

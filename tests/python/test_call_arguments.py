@@ -11,8 +11,8 @@ import pytest
 from frontend_kernels import adder, app_of, frames
 
 import tilewright as tw
-from tilewright import widgets
 from tilewright.cli import main
+from tilewright.display import widgets
 from tilewright.sequence import Sequence
 
 SUB = """#include <stdint.h>

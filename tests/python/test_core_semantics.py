@@ -161,11 +161,11 @@ LOOPS = """#include <aie_api/aie.hpp>
 constexpr int sum(int n) { int s = 0; AIE_LOOP_RANGE(1) for (int i = 0; i < n; ++i) s += i; return s; }
 static_assert(sum(3) == 3);
 extern "C" void count(const int16* x, int16* y, int form, int n) {
-  constexpr int kLeast = 6;
+  constexpr int kMin = 6;
   int i = 0, trips = 0;
   if (form == 0)
 #pragma clang loop unroll(disable)
-#pragma clang loop min_iteration_count(kLeast) max_iteration_count(8)  // form 0
+#pragma clang loop min_iteration_count(kMin) max_iteration_count(8)  // form 0
     for (; i < n; ++i) ++trips;
   else if (form == 1) {
     AIE_PREPARE_FOR_PIPELINING

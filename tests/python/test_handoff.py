@@ -7,9 +7,9 @@ import pytest
 from frontend_kernels import Rows, adder, app_of, frames, noise
 
 import tilewright as tw
-from tilewright import metadata
-from tilewright.nodes import KernelMeta
-from tilewright.repr_dict import ReprDict
+from tilewright.display.repr_dict import ReprDict
+from tilewright.riallto import metadata
+from tilewright.riallto.nodes import KernelMeta
 
 READ = "itbuffer_0___ITout___add___in_buffer"
 WRITE = "add___out_buffer___itbuffer_1___ITin"

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 import tilewright as tw
-from tilewright import rtps
 from tilewright.cli import main
 from tilewright.lib import Plus1
+from tilewright.running import rtps
 from tilewright.sequence import Sequence
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

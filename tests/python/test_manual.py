@@ -9,7 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SOURCE_FOLDERS = "support device graph kernels placer bundle simulator validator codegen runtime python"
+SOURCE_FOLDERS = "support device array graph kernels placer bundle simulator validator codegen runtime python"
 
 
 def examples_of(page):

@@ -20,7 +20,7 @@ from mlir_aie_designs import (
 
 import tilewright as tw
 from tilewright.cli import main
-from tilewright.validation import examine, open_bundle
+from tilewright.running.validation import examine, open_bundle
 
 HOST, MEMORY, CORE = (0, 0), (0, 1), (0, 2)
 ONE_COLUMN = Design().pipeline(0).xclbin()

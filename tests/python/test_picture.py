@@ -10,10 +10,10 @@ import pytest
 import tilewright as tw
 from tilewright import lib
 from tilewright._core.bundle import Bundle
+from tilewright.display.picture import draw
+from tilewright.display.picture.from_bundle import scene_of_bundle
+from tilewright.display.picture.layout import Layout
 from tilewright.lib.edges import FRAME, EdgeDetect
-from tilewright.picture import draw
-from tilewright.picture.from_bundle import scene_of_bundle
-from tilewright.picture.layout import Layout
 
 
 def texts(svg, tag="text"):

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tilewright.display.picture.style import SHEET
 from tilewright.lib.edges import FRAME, EdgeDetect
-from tilewright.picture.style import SHEET
 
 
 def test_the_sheet_needs_no_variables_and_keeps_dark_mode():

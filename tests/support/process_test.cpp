@@ -1,11 +1,11 @@
-#include "support/process.h"
+#include "support/system/process.h"
 
 #include <gtest/gtest.h>
 
 #include <csignal>
 #include <stdexcept>
 
-#include "support/interruption.h"
+#include "support/system/interruption.h"
 
 namespace tilewright {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "support/digest.h"
 #include "support/element_type.h"
-#include "support/files.h"
 #include "support/format.h"
 #include "support/random.h"
+#include "support/system/files.h"
 #include "tests/support/expect_error.h"
 
 namespace tilewright {

@@ -1,4 +1,4 @@
-// The functions that kernels/core_semantics.cpp inserts calls of. No C++ names them.
+// The functions that kernels/build/core_semantics.cpp inserts calls of. No C++ names them.
 #pragma once
 
 #include "tilewright/lanes/address.h"

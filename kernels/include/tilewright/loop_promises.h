@@ -1,6 +1,6 @@
 // What a checked build wraps round a loop whose hints promise a number of trips (see
-// kernels/loop_promises.h). Each wrapper is a loop that runs once, so the user's other pragmas still find a
-// loop after them.
+// kernels/source/loop_promises.h). Each wrapper is a loop that runs once, so the user's other pragmas still
+// find a loop after them.
 #pragma once
 
 #ifdef TILEWRIGHT_CHECKS

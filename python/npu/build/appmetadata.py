@@ -1,3 +1,3 @@
-from tilewright.metadata import AppMetada
+from tilewright.riallto.metadata import AppMetada
 
 __all__ = ["AppMetada"]

@@ -1,3 +1,3 @@
-from tilewright.nodes import Buffer, ITBuffer, MTBuffer
+from tilewright.riallto.nodes import Buffer, ITBuffer, MTBuffer
 
 __all__ = ["Buffer", "ITBuffer", "MTBuffer"]

@@ -1,3 +1,3 @@
-from tilewright.kernel_builder import KernelObjectBuilder
+from tilewright.building.kernel_builder import KernelObjectBuilder
 
 __all__ = ["KernelObjectBuilder"]

@@ -1,3 +1,3 @@
-from tilewright.nodes import KernelMeta
+from tilewright.riallto.nodes import KernelMeta
 
 __all__ = ["KernelMeta"]

@@ -1,2 +1,2 @@
-from tilewright.buffer import PynqBuffer as PynqBuffer
-from tilewright.runner import AppRunner as AppRunner
+from tilewright.running.buffer import PynqBuffer as PynqBuffer
+from tilewright.running.runner import AppRunner as AppRunner

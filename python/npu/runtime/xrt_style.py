@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tilewright._core.bundle import Bundle, read_file
 from tilewright.errors import GraphError
 from tilewright.files import PathLike
-from tilewright.runner import AppRunner
+from tilewright.running.runner import AppRunner
 
 
 class xclBOSyncDirection(enum.IntEnum):

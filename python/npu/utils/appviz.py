@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
+from tilewright.display.notebook import show_picture
 from tilewright.files import PathLike, write_named_or_own
-from tilewright.notebook import show_picture
 
 
 class AppViz:
     """`metadata` is what `to_json` or `to_metadata` gives. It holds no routes, so these are only sketched."""
 
     def __init__(self, metadata: Any) -> None:
-        from tilewright.picture import draw_handoff
+        from tilewright.display.picture import draw_handoff
 
         handoff = metadata if isinstance(metadata, Mapping) else metadata._handoff()
         self._name = handoff["application"]

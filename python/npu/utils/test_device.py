@@ -3,7 +3,7 @@
 import gc
 import subprocess
 
-from tilewright.runner import AppRunner
+from tilewright.running.runner import AppRunner
 
 # The release of AMD's driver that Riallto asks for, and that Tilewright stands in for.
 DRIVER_VERSION = "10.1109.8.100"

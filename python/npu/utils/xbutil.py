@@ -7,7 +7,7 @@ from typing import Any
 
 from tilewright._core.runtime import loaded_applications
 from tilewright._extras import require
-from tilewright.notebook import running_shell
+from tilewright.display.notebook import running_shell
 
 
 class XBUtil:

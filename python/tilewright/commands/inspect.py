@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tilewright.commands import validate
-from tilewright.validation import open_bundle
+from tilewright.running.validation import open_bundle
 
 Json = dict[str, Any]
 

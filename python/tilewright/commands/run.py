@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from tilewright._core.runtime import Caller
 from tilewright._core.support import write_files
 from tilewright.errors import GraphError
-from tilewright.runner import AppRunner
+from tilewright.running.runner import AppRunner
 
 if TYPE_CHECKING:
     from tilewright._core.runtime import _Buffer

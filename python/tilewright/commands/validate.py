@@ -2,7 +2,7 @@
 
 import argparse
 
-from tilewright.validation import examine
+from tilewright.running.validation import examine
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

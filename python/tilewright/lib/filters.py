@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from tilewright._core.support import Diagnostic
+from tilewright.building.kernel import Kernel
+from tilewright.building.kernel_options import whole_number
+from tilewright.building.tracing.scope import current_scope, mistake
 from tilewright.errors import KernelError, warn
-from tilewright.kernel import Kernel
-from tilewright.kernel_options import whole_number
 from tilewright.lib import arithmetic
 from tilewright.lib.arithmetic import Bytes
 from tilewright.lib.stock import StockKernel, bytes_of, vector_rate
-from tilewright.tracing.scope import current_scope, mistake
 
 # By width. They name the sources.
 _USUAL_HEIGHTS = {1280: 720, 1920: 1080}

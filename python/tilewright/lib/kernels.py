@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from tilewright.kernel import Kernel
-from tilewright.kernel_options import dtype_named
+from tilewright.building.kernel import Kernel
+from tilewright.building.kernel_options import dtype_named
 from tilewright.lib import arithmetic
 from tilewright.lib.arithmetic import Bytes
 from tilewright.lib.stock import StockKernel, bytes_of, vector_rate

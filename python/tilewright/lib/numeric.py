@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from tilewright._core.graph import Proxy
 from tilewright._core.kernels import Kernel as Signature
+from tilewright.building.kernel import Kernel
+from tilewright.building.tracing.scope import mistake
 from tilewright.errors import Error
-from tilewright.kernel import Kernel
 from tilewright.lib.stock import CALL_CYCLES, source_path, vector_rate
-from tilewright.tracing.scope import mistake
 
 Array = NDArray[Any]
 

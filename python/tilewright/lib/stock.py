@@ -6,9 +6,9 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 
 from tilewright._core.support import resource_directory
-from tilewright.kernel import Kernel
+from tilewright.building.kernel import Kernel
+from tilewright.building.tracing.scope import mistake
 from tilewright.lib.arithmetic import Bytes
-from tilewright.tracing.scope import mistake
 
 # An allowance for the call, the set-up and filling the loop's pipeline.
 CALL_CYCLES = 40

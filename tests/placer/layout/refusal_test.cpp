@@ -1,7 +1,7 @@
 // Designs that cannot fit, and what their users are told.
 #include <gmock/gmock.h>
 
-#include "support/interruption.h"
+#include "support/system/interruption.h"
 #include "tests/placer/layout/sketch.h"
 
 namespace tilewright {

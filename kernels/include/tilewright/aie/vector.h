@@ -144,7 +144,7 @@ class vector : public detail::Register<vector, T, N> {
 
   template <aie_dm_resource = aie_dm_resource::none>
   TILEWRIGHT_INLINE void load_unaligned(const T* address, unsigned /*aligned_elems*/ = 1) {
-    // A copy, by which kernels/checked_code.cpp tells this load from one that the vectoriser made.
+    // A copy, by which kernels/build/checked_code.cpp tells this load from one that the vectoriser made.
     typename vector::Stored loaded;
     __builtin_memcpy(&loaded, address, sizeof loaded);
     this->stored_ = loaded;

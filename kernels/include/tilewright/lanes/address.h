@@ -1,7 +1,7 @@
 // Where an aligned vector access really goes: the core clears the low bits of the address.
 //
-// Host and device addresses of tile memory agree modulo 64, and kernels/core_semantics.cpp puts the kernel's
-// own arrays on multiples of 64.
+// Host and device addresses of tile memory agree modulo 64, and kernels/build/core_semantics.cpp puts the
+// kernel's own arrays on multiples of 64.
 #pragma once
 
 #include "tilewright/scalars.h"

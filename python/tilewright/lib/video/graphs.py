@@ -5,14 +5,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tilewright.appbuilder import AppBuilder
-from tilewright.kernel import Kernel
+from tilewright.building.appbuilder import AppBuilder
+from tilewright.building.kernel import Kernel
+from tilewright.building.transfers import MTConcat, MTPassThrough, MTSplit
 from tilewright.lib import arithmetic, kernels
 from tilewright.lib.arithmetic import Bytes
 from tilewright.lib.filters import Filter2d
 from tilewright.lib.stock import CALL_CYCLES, StockKernel, bytes_of, source_path
 from tilewright.lib.video.sources import HD, Size
-from tilewright.transfers import MTConcat, MTPassThrough, MTSplit
 
 LAPLACIAN = (0, 1, 0, 1, -4, 1, 0, 1, 0)
 UNIT_WEIGHT = 4096

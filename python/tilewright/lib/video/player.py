@@ -10,7 +10,7 @@ from tilewright.lib import arithmetic
 from tilewright.lib.arithmetic import Bytes
 from tilewright.lib.video.display import DisplayImage
 from tilewright.lib.video.sources import Size, Source
-from tilewright.runner import AppRunner
+from tilewright.running.runner import AppRunner
 
 
 class pxtype(enum.Enum):

@@ -4,15 +4,15 @@ import copy
 import functools
 from typing import Any, ClassVar
 
-from tilewright import widgets
-from tilewright.design import Design
+from tilewright.building.design import Design
+from tilewright.building.tracing.scope import names_kept
+from tilewright.display import widgets
 from tilewright.files import PathLike
 from tilewright.lib.video import graphs
 from tilewright.lib.video.application import VideoApplication
 from tilewright.lib.video.player import pxtype
 from tilewright.lib.video.sources import Size
-from tilewright.runner import AppRunner
-from tilewright.tracing.scope import names_kept
+from tilewright.running.runner import AppRunner
 
 Weights = tuple[int, ...]
 

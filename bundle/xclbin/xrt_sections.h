@@ -1,0 +1,47 @@
+// The sections from which XRT and the NPU's driver learn of a kernel, its arguments and its device image.
+// In: a kernel's name, buffer count, width and PDI. Out: those sections; and the way back.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "bundle/bundle.h"
+#include "bundle/xclbin/container.h"
+
+namespace tilewright {
+
+struct XrtKernel {
+  std::string name;
+  ArgumentConvention convention = ArgumentConvention::Current;
+  int buffers = 0;
+  int columns = 0;
+  std::string_view pdi;
+  // Only reading gives these two.
+  int last_start_column = 0;
+  int others = 0;  // kernels that have another PDI
+};
+
+// An application's name, with '_' for each byte that XRT would misread, and cut to fit its tables.
+std::string xrt_kernel_name(std::string_view application);
+
+// Writes the current argument convention only.
+class XrtSections {
+ public:
+  XrtSections(const XrtKernel& kernel, const Device& device, const Uuid& uuid);
+  // They are views of this object.
+  std::vector<Section> sections() const;
+
+ private:
+  std::string memories_;
+  std::string partition_;
+  std::string metadata_;
+  std::string instances_;
+  std::string connections_;
+  std::string group_connections_;
+};
+
+// The first kernel that has a PDI. Throws BundleError, also for tables that XRT would read out of bounds.
+XrtKernel read_xrt_kernel(const Container& container);
+
+}  // namespace tilewright

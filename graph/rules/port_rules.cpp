@@ -1,0 +1,137 @@
+#include "graph/rules/port_rules.h"
+
+#include <algorithm>
+
+#include "support/format.h"
+
+namespace tilewright {
+namespace {
+
+// A slice of a result must keep the alignment that vector loads rely on, on every device.
+constexpr int64_t kSliceAlignment = 64;
+
+std::vector<ArrayType> split_types(ArrayType whole, int pieces) {
+  if (pieces < 1 || pieces > kMaxNodes || whole.shape.empty() || whole.shape[0] % pieces != 0) {
+    throw GraphError(
+        {.id = "uneven-split",
+         .message = format("MTSplit can only split an array evenly: {} does not make {} equal pieces "
+                           "along its first axis",
+                           whole.str(), pieces),
+         .hint = "pad or reshape the array, or pass slices of it to the kernels"});
+  }
+  whole.shape[0] /= pieces;
+  return {static_cast<size_t>(pieces), whole};
+}
+
+ArrayType concat_type(std::span<const Value> legs) {
+  ArrayType whole;
+  for (const Value& leg : legs) {
+    ArrayType type = leg.type();
+    if (type.shape.empty()) type.shape = {1};
+    const int64_t length = type.shape[0];
+    if (&leg == legs.data()) {
+      whole = type;
+      continue;
+    }
+    type.shape[0] = whole.shape[0];
+    if (type != whole) {
+      throw GraphError(
+          {.id = "concat-shapes",
+           .message = format("MTConcat cannot join {} to {}: they may differ only in their first axis",
+                             leg.type().str(), legs[0].type().str()),
+           .hint = "give the legs one dtype, and reshape them to match"});
+    }
+    whole.shape[0] += length;
+  }
+  return whole;
+}
+
+}  // namespace
+
+std::vector<ArrayType> buffered_types(NodeKind kind, int pieces, std::span<const Value> inputs) {
+  if (kind == NodeKind::Concat ? inputs.empty() : inputs.size() != 1) {
+    throw GraphError({.id = "input-count",
+                      .message = format("this memory-tile operation takes {} buffer, not {}",
+                                        kind == NodeKind::Concat ? "at least one" : "one", inputs.size())});
+  }
+  if (kind == NodeKind::Split) return split_types(inputs[0].type(), pieces);
+  return {kind == NodeKind::Concat ? concat_type(inputs) : inputs[0].type()};
+}
+
+void check_arguments(const Node& node, std::span<const Argument> arguments) {
+  const std::vector<Parameter>& parameters = node.kernel.type->parameters;
+  const auto fits = [](const Argument& argument, const Parameter& parameter) {
+    return std::holds_alternative<Number>(argument) != parameter.is_buffer;
+  };
+  const auto is_output = [](const Argument& argument) { return std::holds_alternative<ArrayType>(argument); };
+  if (!std::ranges::equal(arguments, parameters, fits) || std::ranges::none_of(arguments, is_output)) {
+    throw GraphError(
+        {.id = "call-arguments",
+         .message = format("'{}' takes a buffer for each pointer, at least one of them an output, "
+                           "and a number for each other of its {}",
+                           node.name, counted(std::ssize(parameters), "parameter"))},
+        Builtin::Type);
+  }
+}
+
+void check_part(const ArrayType& type, const AccessPattern& pattern, int64_t whole, bool by_kernel) {
+  if (pattern.dimensions.empty() &&
+      (by_kernel ? pattern.offset % kSliceAlignment == 0 : pattern.run == whole)) {
+    return;
+  }
+  throw GraphError(
+      {.id = "result-view",
+       .message = format("a {} view of a buffer on the array cannot be taken here", type.str()),
+       .notes = {format("a kernel takes a result whole, or consecutive bytes from a multiple of {}; "
+                        "the host and memory tiles take it whole",
+                        kSliceAlignment)},
+       .hint = "use MTSplit, give the kernel several outputs, or slice the host array instead"});
+}
+
+void check_extent(const Node& node, const Parameter& parameter, const ArrayType& type) {
+  const int64_t needed =
+      std::max<int64_t>(1, parameter.element ? parameter.extent * size_of(*parameter.element) : 0);
+  if (type.bytes() >= needed) return;
+  throw GraphError({.id = "short-buffer",
+                    .message = format("'{}' of '{}' needs at least {}, and {} has {}", parameter.name,
+                                      node.name, counted(needed, "byte"), type.str(), grouped(type.bytes())),
+                    .hint = "check the array's shape and dtype against the kernel's signature"});
+}
+
+void check_write_size(const ArrayType& from, const ArrayType& to) {
+  if (to.bytes() != from.bytes()) {
+    throw GraphError({.id = "write-size",
+                      .message = format("cannot write {} ({}) into a view of {} ({})", from.str(),
+                                        counted(from.bytes(), "byte"), to.str(), counted(to.bytes(), "byte")),
+                      .hint = "make the sizes equal: a write neither broadcasts nor converts"});
+  }
+}
+
+void check_same_ports(const Node& node, std::span<const NodePort> inputs, std::span<const NodePort> outputs) {
+  if (!std::ranges::equal(inputs, node.inputs, {}, &NodePort::parameter, &NodePort::parameter)) {
+    const auto listed = [](std::span<const NodePort> ports) {
+      std::vector<std::string> names;
+      for (const NodePort& port : ports) names.push_back(port.name);
+      return format("{} ({})", counted(std::ssize(ports), "input"), quoted_list(names));
+    };
+    throw GraphError({.id = "input-count",
+                      .message = format("'{}' is called with {}, but previously called with {}", node.name,
+                                        listed(inputs), listed(node.inputs)),
+                      .hint = "use a separate object for each way of calling it"});
+  }
+  const auto check_sizes = [&](std::span<const NodePort> now, std::span<const NodePort> first) {
+    for (size_t i = 0; i < now.size(); ++i) {
+      if (now[i].type.bytes() == first[i].type.bytes()) continue;
+      throw GraphError(
+          {.id = "unequal-blocks",
+           .message = format("'{}' of '{}' is {} here, but was {} at its first call; a port moves "
+                             "blocks of one size",
+                             first[i].name, node.name, now[i].type.str(), first[i].type.str()),
+           .hint = "pad the array to whole blocks, or use a second object for the odd one"});
+    }
+  };
+  check_sizes(inputs, node.inputs);
+  check_sizes(outputs, node.outputs);
+}
+
+}  // namespace tilewright

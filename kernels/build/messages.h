@@ -1,0 +1,39 @@
+// In: what Clang or the linker printed about a source tree. Out: positions in it, and errors for the user.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/error.h"
+#include "support/source_tree.h"
+#include "support/system/process.h"
+
+namespace tilewright {
+
+// The line of the user's that `text` begins by naming, as in "./blur.cpp:12:5: error: ...".
+std::optional<SourceLocation> named_location(std::string_view text, const SourceTree& tree);
+
+// `line` counts from 1.
+SourceLocation location_in(const SourceTree& tree, const std::string& file, int line);
+
+// The lines worth showing, without those that only say how a file came to be included.
+std::vector<std::string> message_lines(std::string_view printed);
+
+// Whether a warning is of a constant index outside an array, which Clang folds away before a check sees it.
+inline bool is_out_of_bounds(std::string_view warning) { return warning.ends_with("[-Warray-bounds]"); }
+
+// The first line of each warning that is worth showing. A warning's place is the first line of the user's
+// that it or its notes name.
+std::vector<std::string> warning_lines(std::string_view printed, const SourceTree& tree,
+                                       const std::function<bool(const SourceLocation&)>& is_ignored);
+
+Diagnostic compile_errors(std::string_view printed, const SourceTree& tree);
+// `diagnostic`, with the entry's name in it if it is one of those.
+Diagnostic naming_kernel(Diagnostic diagnostic, std::string_view entry);
+KernelError compile_error(const ProcessResult& failed, const SourceTree& tree,
+                          Builtin builtin = Builtin::CalledProcess);
+
+}  // namespace tilewright

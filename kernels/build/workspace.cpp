@@ -1,0 +1,143 @@
+#include "kernels/build/workspace.h"
+
+#include <algorithm>
+#include <map>
+
+#include "kernels/build/messages.h"
+#include "kernels/source/file_stamps.h"
+#include "kernels/source/lexer.h"
+#include "support/format.h"
+#include "support/system/files.h"
+#include "support/system/installation.h"
+
+namespace tilewright {
+namespace fs = std::filesystem;
+namespace {
+
+fs::path prelude_path() { return resource_directory() / "include/tilewright/prelude.h"; }
+
+bool can_be_written(const SourceTree& tree, const std::string& name) {
+  if (name.empty() || name.find('\0') != std::string::npos) return false;
+  const fs::path path = name;
+  if (path.is_absolute() || path.lexically_normal().string() != name) return false;
+  fs::path folder;
+  for (const fs::path& part : path) {
+    if (part.empty() || part == "." || part == ".." || tree.files.contains(folder)) return false;
+    folder /= part;
+  }
+  return true;
+}
+
+void check_names(const SourceTree& tree) {
+  const auto fail = [](std::string message) {
+    throw BundleError(
+        {.id = "source-name", .message = std::move(message), .hint = "build the application again"});
+  };
+  if (!tree.files.contains(tree.main))
+    fail(format("a kernel's sources lack their main file '{}'", tree.main));
+  for (const auto& [name, text] : tree.files) {
+    if (!can_be_written(tree, name)) fail(format("a kernel's source '{}' has no plain, relative name", name));
+  }
+}
+
+// aie.hpp reads such macros, so it must wait for the kernel's own #include.
+bool configures_api(std::string_view text) {
+  Lexer lexer(text);
+  while (const Token token = lexer.next()) {
+    if (token.kind != TokenKind::Directive) continue;
+    const std::vector<Token> words = directive_tokens(text, token);
+    if (words.size() < 2 || words[0] != "define") continue;
+    if (words[1].text.starts_with("AIE2_") || words[1].text.starts_with("AIE_API_")) return true;
+  }
+  return false;
+}
+
+// Clang does not notice every changed byte. A thread reads the header again only when its stamp has changed.
+bool is_intact(const fs::path& header, const fs::path& record) {
+  thread_local std::map<fs::path, FileStamps> verified;
+  if (const auto known = verified.find(header); known != verified.end() && known->second.hold()) return true;
+  FileStamps stamps;
+  if (!stamps.note(header) || read_sealed(record) != file_digest(header)) return false;
+  verified[header] = std::move(stamps);
+  return true;
+}
+
+// Clang refuses a precompiled header that is older than the system's headers.
+bool blames_precompiled_header(const ProcessResult& result, const fs::path& header) {
+  return result.status < 0 ||
+         (!result.succeeded() && result.errors.find(header.filename()) != std::string::npos) ||
+         result.errors.find("error: malformed or corrupted") != std::string::npos;
+}
+
+}  // namespace
+
+void write_tree(const SourceTree& tree, const fs::path& folder) {
+  check_names(tree);
+  for (const auto& [name, text] : tree.files) {
+    fs::create_directories((folder / name).parent_path());
+    write_file(folder / name, text);
+  }
+}
+
+Workspace::Workspace(const SourceTree& tree, const CompileOptions& options)
+    : toolchain_(Toolchain::current()), options_(options), main_(tree.main) {
+  write_tree(tree, sources());
+  configures_api_ =
+      std::ranges::any_of(tree.files, [](const auto& file) { return configures_api(file.second); });
+}
+
+ProcessResult Workspace::run(const std::vector<std::string>& command) {
+  history_ += join(command, " ") + "\n";
+  return run_process(command, sources());
+}
+
+ProcessResult Workspace::run_on_main(const std::vector<std::string>& prelude,
+                                     const std::vector<std::string>& flags) {
+  std::vector<std::string> command = toolchain_->command(options_);
+  command.insert(command.end(), prelude.begin(), prelude.end());
+  if (!configures_api_)
+    command.insert(command.end(), {"-include", resource_directory() / "include/aie_api/aie.hpp"});
+  command.insert(command.end(), flags.begin(), flags.end());
+  command.insert(command.end(), {"-x", "c++", "./" + main_});
+  return run(command);
+}
+
+ProcessResult Workspace::preprocess() { return run_on_main({"-include", prelude_path()}, {"-E", "-P"}); }
+
+ProcessResult Workspace::compile(const std::vector<std::string>& flags) {
+  const fs::path header = precompiled_header();
+  ProcessResult result = run_on_main({"-include-pch", header}, flags);
+  if (!blames_precompiled_header(result, header)) return result;
+  fs::remove(header);
+  return run_on_main({"-include", prelude_path()}, flags);
+}
+
+fs::path Workspace::precompiled_header() {
+  // It records where our headers are, so two installations cannot share one.
+  const fs::path entry = toolchain_->key("headers", options_).add(resource_directory().string()).path();
+  fs::path header = entry / "tilewright.pch";
+  const fs::path record = entry / "digest";
+  mark_used(entry);
+  if (is_intact(header, record)) return header;
+  const EntryLock lock(entry);
+  if (is_intact(header, record)) return header;
+
+  std::vector<std::string> command = toolchain_->command(options_);
+  command.insert(command.end(), {"-c", "-Xclang", "-fno-pch-timestamp", "-x", "c++-header", prelude_path(),
+                                 "-o", output("new.pch")});
+  const ProcessResult result = run(command);
+  if (!result.succeeded()) {
+    throw KernelError({.id = "compiler-unusable",
+                       .message = format("'{}' cannot compile the headers that every kernel needs",
+                                         toolchain_->clang().string()),
+                       .notes = message_lines(result.errors),
+                       .hint = "check TILEWRIGHT_MARCH if it is set, and that the C++ standard library is "
+                               "installed: sudo apt-get install g++"});
+  }
+  write_sealed(record, file_digest(output("new.pch")));
+  fs::rename(output("new.pch"), header);
+  count_stored(entry);
+  return header;
+}
+
+}  // namespace tilewright

@@ -1,0 +1,117 @@
+#include "placer/passes/core_data.h"
+
+#include <algorithm>
+
+#include "support/arithmetic.h"
+#include "support/format.h"
+
+namespace tilewright {
+namespace {
+
+// Whether loops of a few statements give the sequence, so that the core's program stays short.
+bool is_regular(std::span<const int64_t> sequence) {
+  constexpr int64_t kMaxTerms = 8;
+  LoopFolder folder;
+  for (const int64_t& value : sequence) folder.add(0, {&value, 1});
+  return folded_size(std::move(folder).finish()) <= kMaxTerms;
+}
+
+int reserve(CoreData& data, std::string name, std::string contents) {
+  contents.resize(round_up(std::ssize(contents), kWordBytes));
+  data.reservations.push_back({std::move(name), std::ssize(contents)});
+  data.contents.push_back(std::move(contents));
+  return static_cast<int>(data.reservations.size()) - 1;
+}
+
+// Stores each value once if the order of the entries is then still regular, and otherwise one for each
+// firing.
+void tabulate(CoreData& data, ScalarSource& source, std::string name, const std::vector<int64_t>& values) {
+  std::string table;
+  const auto append = [&](int64_t value) {
+    for (int byte = 0; byte < source.bytes; ++byte) table.push_back(static_cast<char>(value >> 8 * byte));
+  };
+  std::map<int64_t, int64_t> stored;
+  for (const int64_t value : values) {
+    const auto [entry, is_new] = stored.try_emplace(value, table.size());
+    if (is_new) append(value);
+    source.offsets.push_back(entry->second);
+  }
+  if (!is_regular(source.offsets)) {
+    table.clear();
+    for (size_t firing = 0; firing < values.size(); ++firing) {
+      source.offsets[firing] = std::ssize(table);
+      append(values[firing]);
+    }
+  }
+  source.kind = ScalarSource::Kind::Table;
+  source.reservation = reserve(data, std::move(name), std::move(table));
+}
+
+void add_scalars(CoreData& data, const Schedule& schedule, int kernel) {
+  const Node& node = schedule.graph->nodes[kernel];
+  std::vector<ScalarSource>& sources = data.scalars[kernel];
+  int64_t runtime_bytes = 0;
+  for (int index = 0; index < std::ssize(node.scalars); ++index) {
+    const Parameter& parameter = node.kernel.type->parameters[node.scalars[index].parameter];
+    ScalarSource& source = sources.emplace_back();
+    source.bytes = std::max(kWordBytes, size_of(*parameter.element));
+    if (!node.scalars[index].varies) {
+      source.offsets = {round_up(runtime_bytes, source.bytes)};
+      runtime_bytes = source.offsets[0] + source.bytes;
+      continue;
+    }
+    std::vector<int64_t> values;
+    for (const int step : schedule.firings[kernel])
+      values.push_back(static_cast<int64_t>(schedule.scalar(step, index)));
+    source.kind = ScalarSource::Kind::Computed;
+    if (!is_regular(values)) tabulate(data, source, format("{}.{} table", node.name, parameter.name), values);
+  }
+  if (runtime_bytes == 0) return;
+  for (ScalarSource& source : sources) {
+    if (source.kind == ScalarSource::Kind::Runtime)
+      source.reservation = static_cast<int>(data.reservations.size());
+  }
+  data.reservations.push_back({node.name + " parameters", runtime_bytes, true});
+  data.contents.emplace_back();
+}
+
+void add_constants(CoreData& data, const Schedule& schedule, int kernel) {
+  const Node& node = schedule.graph->nodes[kernel];
+  for (const int step : schedule.firings[kernel]) {
+    for (int port = 0; port < std::ssize(node.inputs); ++port) {
+      const auto constant = static_cast<int>(schedule.position(step, port));
+      if (schedule.form(step).operands[port].origin != Origin::Constant || data.constants.contains(constant))
+        continue;
+      data.constants[constant] = reserve(data, format("{}.{} constant", node.name, node.inputs[port].name),
+                                         schedule.graph->constants[constant]);
+    }
+  }
+}
+
+}  // namespace
+
+CoreData find_core_data(const Plan& plan, int core, MemoryNeeds needs) {
+  const Schedule& schedule = *plan.schedule;
+  const Graph& graph = plan.graph();
+  const std::vector<int>& kernels = plan.cores[core];
+  CoreData data{.reservations = {{"stack", stack_bytes(graph, kernels, needs), true}}, .contents = {""}};
+  if (const int64_t bytes = statics_bytes(graph, kernels, needs); bytes > 0) {
+    const auto owner = std::ranges::max(
+        kernels, {}, [&](const int& kernel) { return statics_bytes(graph, {&kernel, 1}, needs); });
+    data.statics = static_cast<int>(data.reservations.size());
+    data.reservations.push_back({graph.nodes[owner].name + " statics", bytes});
+    data.contents.emplace_back();
+  }
+  int first_step = schedule.size();
+  for (const int kernel : kernels) {
+    add_scalars(data, schedule, kernel);
+    add_constants(data, schedule, kernel);
+    first_step = std::min(first_step, schedule.firings[kernel].front());
+  }
+  data.needs_start_lock = std::ranges::all_of(schedule.form(first_step).operands, [](const Operand& operand) {
+    return operand.origin == Origin::Constant;
+  });
+  return data;
+}
+
+}  // namespace tilewright

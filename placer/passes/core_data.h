@@ -1,0 +1,40 @@
+// In: one core of a Plan. Out: what its memory holds besides rings, and where each of its scalars comes from.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "placer/ir/plan.h"
+#include "placer/kernel_memory.h"
+#include "placer/layout/netlist.h"
+
+namespace tilewright {
+
+struct ScalarSource {
+  enum class Kind {
+    Runtime,   // the same in every call: the host writes it before each run
+    Computed,  // a function of the core's loop indices
+    Table,
+  };
+
+  Kind kind = Kind::Runtime;
+  int reservation = 0;
+  int bytes = 4;                 // one word or two
+  std::vector<int64_t> offsets;  // within the reservation: one, or for a table one for each firing
+};
+
+struct CoreData {
+  std::vector<Reservation> reservations;  // the stack first
+  std::vector<std::string> contents;      // of each reservation when loaded; empty if it has none
+  std::optional<int> statics;             // the reservation of the kernels' statics and constant tables
+  std::map<int, int> constants;           // the reservation of each of Graph::constants that the core uses
+  std::map<int, std::vector<ScalarSource>> scalars;  // by node
+  // Its first call has no input to wait for, and would run before the host has written its parameters.
+  bool needs_start_lock = false;
+};
+
+CoreData find_core_data(const Plan& plan, int core, MemoryNeeds needs);
+
+}  // namespace tilewright

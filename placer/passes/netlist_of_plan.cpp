@@ -1,0 +1,131 @@
+#include "placer/passes/netlist_of_plan.h"
+
+#include <algorithm>
+
+#include "placer/ir/slots.h"
+#include "placer/passes/timing.h"
+#include "support/format.h"
+
+namespace tilewright {
+namespace {
+
+// One slot more than the least lets a ring's writer and reader work at once.
+Depth overlapped(int least, int objects) { return {least, std::max(least, std::min(least + 1, objects))}; }
+
+class NetlistBuilder {
+ public:
+  NetlistBuilder(const Plan& plan, const Device& device)
+      : plan_(plan), graph_(plan.graph()), device_(device) {}
+
+  Netlist run(std::span<const CoreData> cores) && {
+    for (size_t core = 0; core < cores.size(); ++core) add_core(plan_.cores[core], cores[core]);
+    for (int stage = 0; stage < std::ssize(plan_.stages); ++stage) add_stage(stage);
+    for (const Flow& flow : plan_.flows) add_net(flow);
+    return std::move(netlist_);
+  }
+
+ private:
+  void add_core(const std::vector<int>& kernels, const CoreData& data) {
+    const Node& first = graph_.nodes[kernels[0]];
+    NetlistNode node{.name = first.name,
+                     .where = graph_.lines[first.line],
+                     .reservations = data.reservations,
+                     .locks = data.needs_start_lock ? 1 : 0};
+    if (kernels.size() > 1)
+      node.name += (kernels.size() > 2 ? " ... " : " + ") + graph_.nodes[kernels.back()].name;
+    for (const int kernel : kernels) {
+      if (const auto& pin = graph_.nodes[kernel].kernel.tile) node.pin = Tile{pin->first, pin->second};
+    }
+    netlist_.nodes.push_back(std::move(node));
+  }
+
+  void add_stage(int index) {
+    const Stage& stage = plan_.stages[index];
+    NetlistStage buffering{stage.name, static_cast<int>(netlist_.nodes.size())};
+    netlist_.nodes.push_back({stage.name, TileKind::Memory, graph_.lines[stage.line]});
+    lanes_.push_back(find_lanes(plan_, index));
+    for (const Lane& lane : lanes_.back()) {
+      buffering.lane_bytes.push_back(lane.bytes);
+      if (lane.reader < 0) continue;
+      const int least = most_alive(plan_.flows[lane.writer].transfers, plan_.flows[lane.reader].transfers);
+      if (least > stage.depth.value_or(least)) refuse_depth(stage, lane, least);
+      buffering.depth.least = std::max(buffering.depth.least, least);
+    }
+    buffering.depth = stage.depth
+                          ? Depth{*stage.depth, *stage.depth}
+                          : overlapped(buffering.depth.least, plan_.flows[lanes_.back()[0].writer].objects);
+    netlist_.stages.push_back(std::move(buffering));
+  }
+
+  [[noreturn]] void refuse_depth(const Stage& stage, const Lane& lane, int least) const {
+    const Terminal& writer = plan_.flows[lane.writer].source;
+    const Terminal& reader = plan_.flows[lane.reader].sinks[0];
+    throw MappingError(
+        {.id = "depth-too-small",
+         .message = format("'{}' is pinned to depth {}, and needs depth {} for the callgraph not to deadlock",
+                           stage.name, *stage.depth, least),
+         .where = graph_.lines[stage.line],
+         .notes = {format("'{}' waits for room in '{}', at {}", writer.name, stage.name,
+                          graph_.lines[writer.line].str()),
+                   format("'{}' waits for '{}' to take its oldest object, at {}", stage.name, reader.name,
+                          graph_.lines[reader.line].str()),
+                   format("'{}' takes it only after '{}' has sent {}", reader.name, writer.name,
+                          counted(least, "object"))},
+         .hint = format("pass depth={}, or leave the depth out to have it derived", least)},
+        Certainty::NotFound);
+  }
+
+  NetEnd end_of(const Flow& flow, const Terminal& terminal) {
+    NetEnd end{terminal.index, terminal.name};
+    if (terminal.site == Site::Core) {
+      if (flow.parts.size() > 1) end.name += format(" ({} blocks at a time)", flow.parts.size());
+      end.descriptors_per_slot = static_cast<int>(core_pieces(flow, device_).size());
+    } else if (terminal.site == Site::Stage) {
+      end.stage = terminal.index;
+      end.node = netlist_.stages[end.stage].node;
+      end.descriptors_per_slot = static_cast<int>(
+          stage_pieces(plan_.stages[end.stage], lanes_[end.stage], terminal, device_).size());
+    } else {
+      end.node = static_cast<int>(netlist_.nodes.size());
+      netlist_.nodes.push_back({terminal.name, TileKind::Interface, graph_.lines[terminal.line]});
+    }
+    return end;
+  }
+
+  void add_net(const Flow& flow) {
+    Net net{.name = flow.source.name,
+            .where = graph_.lines[flow.source.line],
+            .source = end_of(flow, flow.source),
+            .slot_bytes = part_offsets(flow, device_).back(),
+            .traffic = flow.objects * flow.bytes()};
+    const bool from_core = flow.source.site == Site::Core;
+    if (from_core) net.source.depth = overlapped(source_depth(flow), flow.objects);
+    for (const Terminal& sink : flow.sinks) {
+      NetEnd& end = net.sinks.emplace_back(end_of(flow, sink));
+      if (sink.site != Site::Core) continue;
+      end.depth = overlapped(sink_depth(flow, sink), flow.objects);
+      if (from_core)
+        end.shared_depth = overlapped(shared_depth(flow, sink), flow.is_local(sink) ? 1 : flow.objects);
+    }
+    // Results that nothing takes still need somewhere to be written.
+    if (net.sinks.empty())
+      net.sinks.push_back({.node = net.source.node,
+                           .name = net.name,
+                           .shared_depth = {source_depth(flow), source_depth(flow)}});
+    netlist_.nets.push_back(std::move(net));
+  }
+
+  const Plan& plan_;
+  const Graph& graph_;
+  const Device& device_;
+  std::vector<std::vector<Lane>> lanes_;
+  Netlist netlist_;
+};
+
+}  // namespace
+
+Netlist netlist_of(const Plan& plan, std::span<const CoreData> cores, const Device& device) {
+  return NetlistBuilder(plan, device).run(cores);
+}
+
+}  // namespace tilewright

@@ -1,0 +1,17 @@
+// In: a Plan with a core for each kernel, and a number of tiles. Out: the same with that many cores.
+//
+// Kernels are lined up so that each follows those that feed it, and the line is cut into runs whose heaviest
+// is as light as can be. A kernel weighs its declared cycles, or else the words that it moves. A run
+// also ends where its statics would outgrow a tile.
+#pragma once
+
+#include "device/device.h"
+#include "placer/ir/plan.h"
+#include "placer/kernel_memory.h"
+
+namespace tilewright {
+
+// Pinned kernels never share with each other, so more cores than `tiles` may remain.
+void share_tiles(Plan& plan, int tiles, const Device& device, MemoryNeeds needs);
+
+}  // namespace tilewright

@@ -1,0 +1,42 @@
+// In: a Plan. Out: when each object moves, and so how many slots each ring needs.
+//
+// An object moves as late as it can: just before its first use at any sink, and before every later object.
+// It then takes a slot at every sink until that sink's last use, and at its source from being written until
+// it moves. Slots are taken and given back in order. A ring's least depth is the most slots taken at one
+// time.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "placer/ir/plan.h"
+
+namespace tilewright {
+
+// Sets every flow's `transfers`, drops the empty flows, and puts a stage's inputs before its outputs.
+// Throws MappingError if some object would have to move before it is made.
+void time_transfers(Plan& plan);
+
+// Each of these gives a time for each object, and never goes backwards.
+
+// When the source has finished it.
+std::vector<Time> made_times(const Flow& flow);
+// When a core first needs its slot, to write or to read it or a later one. kNever if it never does.
+std::vector<Time> first_needed(const Terminal& core, int objects);
+// When a core gives its slot back. An object that the core does not use is given back as it arrives.
+std::vector<Time> finished_times(const Flow& flow, const Terminal& sink);
+
+// The most objects that are between their two times at once, both included.
+int most_alive(std::span<const Time> from, std::span<const Time> until);
+
+int source_depth(const Flow& flow);
+int sink_depth(const Flow& flow, const Terminal& sink);
+// Of one ring that the source's core writes and the sink's reads.
+int shared_depth(const Flow& flow, const Terminal& sink);
+// Of a sink that gets each object just as it needs it.
+int unhurried_depth(const Flow& flow, const Terminal& sink);
+
+// Whether two flows have as many objects, and neither is ever more than `slack` of them ahead.
+bool in_step(const Flow& first, const Flow& second, int slack);
+
+}  // namespace tilewright

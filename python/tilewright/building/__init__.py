@@ -1,0 +1,1 @@
+"""Kernels, callgraphs and their compilation."""

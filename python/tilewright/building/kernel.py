@@ -1,0 +1,260 @@
+"""A C++ kernel, as a callgraph calls it."""
+
+import copy
+import os
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Self
+
+from tilewright._core import kernels as core
+from tilewright.building.kernel_builder import KernelObjectBuilder
+from tilewright.building.kernel_options import (
+    bad_option,
+    kernel_source,
+    output_rules,
+    template_arguments,
+    whole_number,
+)
+from tilewright.building.tracing.calls import run_behaviour
+from tilewright.building.tracing.scope import count_new_node, current_scope, mistake, next_name
+from tilewright.display.notebook import show_code
+from tilewright.display.summaries import kernel_html
+from tilewright.errors import KernelError
+from tilewright.files import PathLike, write_named_or_own
+from tilewright.riallto.nodes import KernelMeta
+from tilewright.riallto.ports import BufferPort, Port, RTPPort
+
+
+class Kernel(KernelMeta):
+    """One instance of a C++ function, which runs on a compute tile.
+
+    Args:
+        srccode: C++ text, or the path of a `.cpp`, `.cc` or `.cxx` file.
+        behavioralfx: The Python model. It gets the kernel, reads `k.<input>.array` and `k.<scalar>.value`,
+            and assigns `k.<output>.array`.
+        top_function: The entry. The default is the last function in the text.
+        requires_boilerplate: Supply the usual includes and C linkage.
+        outputs: For each output, the name of the input that it is shaped like, or `(shape, dtype)`.
+        defines: Macros.
+        include_dirs: Folders to search for headers.
+        name: The instance's name. The default is `<entry>_<n>`.
+        stateless: A promise that no call depends on an earlier one.
+        overwrites: A promise that every call writes every output byte, so that none need be cleared.
+        cycles: What one call costs, for estimates: a number, or a function of the kernel, like a model.
+        stack: The bytes of stack to reserve.
+    """
+
+    ttype = "CT"
+
+    def __init__(
+        self,
+        srccode: PathLike,
+        behavioralfx: Callable[[Any], object] | None = None,
+        top_function: str | None = None,
+        requires_boilerplate: bool = False,
+        *,
+        outputs: Mapping[str, Any] | None = None,
+        defines: Mapping[str, Any] | None = None,
+        include_dirs: Iterable[PathLike] = (),
+        name: str | None = None,
+        stateless: bool = False,
+        overwrites: bool = False,
+        cycles: float | Callable[[Any], float] | None = None,
+        stack: int | None = None,
+    ) -> None:
+        signature = core.Kernel(
+            kernel_source(srccode, top_function, requires_boilerplate, defines, include_dirs)
+        )
+        if name is not None and not (isinstance(name, str) and name):
+            raise bad_option(f"a kernel cannot be called {name!r}", "pass a string that is not empty")
+        self.behavioralfx: Callable[[Any], object] | None = behavioralfx or getattr(
+            type(self), "behavioralfx", None
+        )
+        self._outputs, self._output_rules = outputs, output_rules(signature, outputs)
+        self._given_name = name
+        self._stateless = bool(stateless)
+        self._overwrites = bool(overwrites)
+        # The scalars that describe the buffers. A runner refuses any value but the traced one.
+        self._size_parameters: list[str] = []
+        self._cycles = cycles if callable(cycles) else whole_number(cycles or 0, "cycles=")
+        self._stack = None if stack is None else whole_number(stack, "stack=")
+        self._earlier_outputs: list[int] = []
+        count_new_node()
+        super().__init__(name or next_name(signature.name), signature.name)
+        self._adopt(signature)
+        self._start_afresh()
+
+    def _adopt(self, signature: core.Kernel) -> None:
+        """Take new ports from `signature`, with whatever the old ones of the same names held."""
+        self._signature = signature
+        earlier = {port.name: port for port in self.ports}
+        ports: list[Port] = []
+        for parameter in signature.parameters:
+            kind = BufferPort if parameter.is_buffer else RTPPort
+            old = earlier.get(parameter.name)
+            port = copy.copy(old) if isinstance(old, kind) else kind(parameter.name, parameter.c_type, self)
+            port.pdtype, port.parent = parameter.c_type, self
+            ports.append(port)
+        self._ports_by_parameter: list[Any] = ports
+        self.ports = sorted(ports, key=lambda port: isinstance(port, RTPPort))
+
+    def _start_afresh(self) -> None:
+        self.kb = KernelObjectBuilder()
+        self._locks: dict[int, threading.RLock] = {}
+        self._state: dict[Any, Any] = {}
+        self._deduced: dict[tuple[str | None, ...], core.Kernel] = {}
+
+    @property
+    def _lock(self) -> threading.RLock:
+        """One for each process: a thread that held it at a fork does not exist in the child."""
+        return self._locks.get(os.getpid()) or self._locks.setdefault(os.getpid(), threading.RLock())
+
+    def _refresh(self) -> None:
+        """Follow any edit of the kernel's files. One trace or plain run looks only once."""
+        scope = current_scope.get()
+        if scope is not None and self in scope.refreshed:
+            return
+        with self._lock:
+            if edited := self._signature.reread():
+                self._follow(edited, self._outputs)
+        if scope is not None:
+            scope.refreshed.add(self)
+
+    def _follow(self, edited: core.Kernel, outputs: Mapping[str, Any] | None) -> None:
+        self._outputs, self._output_rules = outputs, output_rules(edited, outputs)
+        before = [(port.name, port.pdtype) for port in self._ports_by_parameter]
+        if before != [(parameter.name, parameter.c_type) for parameter in edited.parameters]:
+            # The next call settles the directions anew. Only an output's array still means something.
+            self._earlier_outputs = []
+            self.ports = [port for port in self.ports if port.io != "in"]
+            for port in self.ports:
+                port.io = None
+        self._adopt(edited)
+        self.ktype = self.shortname = edited.name
+        self._state, self._deduced = {}, {}
+
+    def _copy_with(self, signature: core.Kernel, name: str) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), name=name)
+        twin._adopt(signature)
+        twin._start_afresh()
+        return twin
+
+    def _check_calls(self, calls: int) -> None:
+        """For a subclass to refuse the number of calls that one trace has made of it."""
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Take the inputs and the scalars, and return the output, or a tuple of the outputs."""
+        scope = current_scope.get()
+        if scope is not None and scope.recorder is not None:
+            return scope.recorder.call(self, args, kwargs)
+        return run_behaviour(self, args, kwargs)
+
+    @property
+    def outputs(self) -> Any:
+        """As the constructor's argument. Assign it to a kernel that was made without, as a cell's is."""
+        # Riallto has no such member, so its programs may mean a parameter of that name.
+        return next((port for port in self.ports if port.name == "outputs"), self._outputs)
+
+    @outputs.setter
+    def outputs(self, outputs: Mapping[str, Any] | None) -> None:
+        with self._lock:
+            if edited := self._signature.reread():
+                self._follow(edited, outputs)
+            else:
+                self._outputs, self._output_rules = outputs, output_rules(self._signature, outputs)
+
+    @property
+    def model_state(self) -> dict[Any, Any]:
+        """A model's counterpart of C++ statics. It starts empty in each trace, `app(...)` and `verify`."""
+        scope = current_scope.get()
+        return self._state if scope is None else scope.state_of(self)
+
+    @property
+    def template_parameters(self) -> list[tuple[str, str]]:
+        """The name and kind of each template parameter that has no argument yet."""
+        self._refresh()
+        return [(parameter.name, parameter.kind) for parameter in self._signature.template_parameters]
+
+    def specialize(self, /, *args: Any, **kwargs: Any) -> Self:
+        """A new kernel with these template arguments: numbers, NumPy types, or C++ as strings."""
+        self._refresh()
+        signature = self._signature.specialize(template_arguments(self._signature, args, kwargs))
+        count_new_node()
+        return self._copy_with(signature, self._given_name or next_name(self.ktype))
+
+    @property
+    def srccode(self) -> str:
+        """The source, with the boilerplate if it needs that."""
+        self._refresh()
+        return self._signature.completed_text
+
+    @property
+    def _srccode(self) -> str:
+        self._refresh()
+        return self._signature.source.text
+
+    @property
+    def srcfile(self) -> str | None:
+        path = self._signature.source.path
+        return None if path is None else str(path)
+
+    def completed_srccode(self) -> str:
+        return self.srccode
+
+    def display(self) -> None:
+        """Show the source."""
+        show_code(self._srccode, "cpp")
+
+    def to_cpp(self, file: PathLike | None = None) -> None:
+        """Write the source, by default to `<name>.cpp` in the working directory."""
+        write_named_or_own(file, self.name, ".cpp", self.srccode)
+
+    def build(self, debug: bool = False) -> None:
+        """Compile the kernel alone. `debug` prints the compiler's output."""
+        self._refresh()
+        self.kb.build(self._signature, debug)
+
+    @property
+    def objfile(self) -> str:
+        """Build, and give the path of an object file that the caller may delete."""
+        self._refresh()
+        return self.kb.object_file(self._signature)
+
+    @property
+    def asm(self) -> str:
+        """The listing of the kernel's host code, after `build`."""
+        if self.kb.built is None:
+            raise mistake(
+                RuntimeError,
+                KernelError,
+                id="not-built",
+                message=f"kernel '{self.name}' is not built (compiled), so it has no listing",
+                hint="call build() first",
+            )
+        return self.kb.built().listing()
+
+    def asmdisplay(self) -> None:
+        show_code(self.asm, "gas")
+
+    def _repr_html_(self) -> str:
+        return kernel_html(self)
+
+    def __copy__(self) -> Self:
+        return self._copy_with(self._signature, self.name)
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._refresh()
+        transient = ("kb", "_locks", "_state", "_deduced")
+        return {name: value for name, value in vars(self).items() if name not in transient}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._start_afresh()
+
+
+def entry_points(
+    source: PathLike, *, defines: Mapping[str, Any] | None = None, include_dirs: Iterable[PathLike] = ()
+) -> list[str]:
+    """The functions and function templates in `source` that could be a kernel's `top_function`."""
+    return core.entry_points(kernel_source(source, defines=defines, include_dirs=include_dirs))

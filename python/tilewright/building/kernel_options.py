@@ -1,0 +1,135 @@
+"""Checks what users pass to `Kernel` and `specialize`, and puts it in the form that the compiler takes."""
+
+import importlib
+import numbers
+import operator
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from tilewright._core import kernels as core
+from tilewright.building.tracing.scope import mistake
+from tilewright.errors import Error, KernelError
+from tilewright.files import PathLike
+
+# An output is shaped like the parameter with this index, or has this shape and dtype.
+OutputRule = int | tuple[tuple[int, ...], np.dtype[Any]]
+
+
+def dtype_named(name: str) -> np.dtype[Any]:
+    if name == "bfloat16":
+        importlib.import_module("ml_dtypes")  # which teaches NumPy that name
+    return np.dtype(name)
+
+
+_SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++")
+
+
+def bad_option(message: str, hint: str, builtin: type[Exception] = ValueError) -> Error:
+    return mistake(builtin, KernelError, id="kernel-option", message=message, hint=hint)
+
+
+def as_cpp(value: Any, what: str) -> str:
+    """A template argument, or a macro's value."""
+    if isinstance(value, str):
+        return core.c_name(value) or value
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if isinstance(value, numbers.Integral):
+        return str(int(value))
+    if isinstance(value, numbers.Real):
+        return repr(float(value))
+    if value is int or value is float:
+        return str(value.__name__)
+    if isinstance(value, type | np.dtype) and (name := core.c_name(np.dtype(value).name)):
+        return name
+    raise bad_option(
+        f"{what} cannot be {value!r}", "pass a number, a NumPy number type, or C++ as a string", TypeError
+    )
+
+
+def kernel_source(
+    srccode: PathLike,
+    entry: str | None = None,
+    boilerplate: bool = False,
+    defines: Mapping[str, Any] | None = None,
+    include_dirs: Iterable[PathLike] = (),
+) -> core.KernelSource:
+    if not isinstance(srccode, str | os.PathLike):
+        raise bad_option(
+            f"a kernel's source cannot be of type {type(srccode).__name__}",
+            "pass C++ text, or the path of a .cpp file",
+            TypeError,
+        )
+    is_path = not isinstance(srccode, str) or (
+        srccode.lower().endswith(_SOURCE_SUFFIXES) and "\n" not in srccode
+    )
+    macros = {
+        name: "" if value is None else value if isinstance(value, str) else as_cpp(value, f"macro '{name}'")
+        for name, value in (defines or {}).items()
+    }
+    return core.KernelSource(
+        text=None if is_path else os.fspath(srccode),
+        path=srccode if is_path else None,
+        entry=entry or "",
+        boilerplate=boilerplate,
+        defines=macros,
+        include_dirs=[include_dirs] if isinstance(include_dirs, str | os.PathLike) else list(include_dirs),
+    )
+
+
+def template_arguments(
+    signature: core.Kernel, args: Sequence[Any], kwargs: Mapping[str, Any]
+) -> dict[str, str]:
+    names = [parameter.name for parameter in signature.template_parameters]
+    given = dict(zip(names, args, strict=False))
+    hint = f"its open template parameters are ({', '.join(names)})"
+    if len(args) > len(names):
+        raise bad_option(f"'{signature.name}' was given {len(args)} template arguments", hint, TypeError)
+    if twice := sorted(given.keys() & kwargs.keys()):
+        raise bad_option(f"'{signature.name}' was given '{twice[0]}' twice", hint, TypeError)
+    return {
+        name: as_cpp(value, f"template parameter '{name}'") for name, value in (given | dict(kwargs)).items()
+    }
+
+
+def output_rules(signature: core.Kernel, outputs: Mapping[str, Any] | None) -> dict[int, OutputRule]:
+    """By parameter index, in order."""
+    hint = 'write outputs={"y": "x"} for an output shaped like input x, or outputs={"y": ((64,), np.float32)}'
+    if outputs is None:
+        return {}
+    if not isinstance(outputs, Mapping):
+        raise bad_option(f"outputs= cannot be of type {type(outputs).__name__}", hint, TypeError)
+    pointers = {p.name: index for index, p in enumerate(signature.parameters) if p.is_buffer}
+    rules: dict[int, OutputRule] = {}
+    for name, rule in outputs.items():
+        if name not in pointers:
+            raise bad_option(
+                f"outputs= names {name!r}, which is not a pointer parameter of '{signature.name}'",
+                f"choose from {', '.join(pointers)}",
+            )
+        if isinstance(rule, str):
+            if rule not in pointers or rule in outputs:
+                raise bad_option(
+                    f"output '{name}' cannot be shaped like '{rule}', which is not an input", hint
+                )
+            rules[pointers[name]] = pointers[rule]
+            continue
+        try:
+            shape, dtype = rule
+            sizes = tuple(map(operator.index, shape if isinstance(shape, Iterable) else [shape]))
+            if any(size < 1 for size in sizes):
+                raise ValueError("each size must be at least 1")
+            rules[pointers[name]] = sizes, dtype_named(dtype) if isinstance(dtype, str) else np.dtype(dtype)
+        except (TypeError, ValueError) as error:
+            raise bad_option(f"output '{name}' cannot be {rule!r}: {error}", hint) from None
+    return dict(sorted(rules.items()))
+
+
+def whole_number(value: Any, what: str) -> int:
+    """A count of bytes or cycles, rounded up."""
+    if not isinstance(value, numbers.Real) or not 0 <= float(value) < 2**53:
+        raise bad_option(f"{what} cannot be {value!r}", "pass a number that is not negative")
+    return int(np.ceil(float(value)))

@@ -1,0 +1,138 @@
+"""In: a callgraph and its arguments. Out: a Trace."""
+
+import inspect
+import operator
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewright._core.codegen import CompileOptions
+from tilewright._core.graph import Proxy, Recorder, Recording
+from tilewright._core.kernels import Kernel as Signature
+from tilewright.building.kernel import Kernel
+from tilewright.building.tracing.calls import Call
+from tilewright.building.tracing.scope import Scope, entered, for_models, map_leaves, mistake, restart_names
+from tilewright.errors import MappingError
+
+
+@dataclass
+class Trace:
+    name: str
+    args: tuple[Any, ...]
+    options: CompileOptions
+    recording: Recording
+    # By node index: a copy of each kernel as its first call left it, and the kernel itself.
+    kernels: dict[int, Kernel]
+    originals: dict[int, Kernel]
+    # By node index, parameter and NumPy's name: the dtypes of the inputs. A name lacks a record's fields.
+    dtypes: dict[tuple[int, int, str], np.dtype[Any]]
+    # What the callgraph returned, with a view of a host buffer for each traced value.
+    returned: Any
+    seconds: float
+
+
+def _pin_of(kernel: Kernel) -> tuple[int, int] | None:
+    if kernel.tloc is None:
+        return None
+    try:
+        column, row = map(operator.index, kernel.tloc)
+        if max(abs(column), abs(row)) < 2**31:
+            return column, row
+    except (TypeError, ValueError):
+        pass
+    raise mistake(
+        ValueError,
+        MappingError,
+        id="bad-pin",
+        message=f"'{kernel.name}' is pinned to tile {kernel.tloc!r}, which does not exist",
+        hint="set tloc to (column, row), or to None",
+    )
+
+
+class _Planner:
+    """Works out each call that is unlike any before it. The recorder repeats the rest by itself."""
+
+    def __init__(self, name: str) -> None:
+        self.recorder = Recorder(name, self.plan)
+        self.scope = Scope(self.recorder, name_counts=restart_names())
+        self.nodes: dict[tuple[Kernel, Any], int] = {}
+        self.first_calls: dict[int, Kernel] = {}
+        self.dtypes: dict[tuple[int, int, str], np.dtype[Any]] = {}
+
+    def plan(
+        self, kernel: Kernel, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[int, list[int], list[NDArray[Any]], int, bool]:
+        # The data may be anything: uninitialised arrays, or zeros in place of another kernel's results.
+        with kernel._lock, np.errstate(all="ignore"), for_models():
+            call = Call(kernel, args, kwargs)
+            has_model = kernel.behavioralfx is not None
+            is_declared = bool(kernel._output_rules)
+            arrays = call.modelled_outputs() if has_model else call.blank_outputs()
+            call.settle([array.copy() for array in arrays] if has_model else arrays)
+            key = kernel, tuple(call.signature.source.template_arguments.items())
+            if key not in self.nodes:
+                self.nodes[key] = self._declare(kernel, call.signature)
+            for index, value in enumerate(call.values):
+                if isinstance(value, np.ndarray):
+                    self.dtypes[self.nodes[key], index, value.dtype.name] = value.dtype
+            depends_on_scalars = (has_model and not is_declared) or callable(kernel._cycles)
+            return self.nodes[key], call.slots, arrays, call.cycles(), depends_on_scalars
+
+    def _declare(self, kernel: Kernel, signature: Signature) -> int:
+        node = self.recorder.add_kernel(
+            signature,
+            kernel.name,
+            kernel._stack,
+            kernel._stateless,
+            kernel._overwrites,
+            kernel._size_parameters,
+        )
+        self.first_calls[node] = kernel._copy_with(signature, kernel.name)
+        return node
+
+
+def _labels(callgraph: Callable[..., Any], count: int) -> list[str]:
+    """The callgraph's own names for its first `count` positional arguments."""
+    labels: list[str] = []
+    for parameter in inspect.signature(callgraph).parameters.values():
+        if parameter.kind is parameter.VAR_POSITIONAL:
+            labels += [f"{parameter.name}[{index}]" for index in range(count - len(labels))]
+        labels.append(parameter.name)
+    return (labels + [""] * count)[:count]
+
+
+def trace(name: str, callgraph: Callable[..., Any], args: tuple[Any, ...], options: CompileOptions) -> Trace:
+    start = time.perf_counter()
+    planner = _Planner(name)
+    recorder = planner.recorder
+    planner.scope.shapes = [argument.shape for argument in args if isinstance(argument, np.ndarray)]
+    try:
+        with entered(planner.scope):
+            traced = [
+                recorder.argument(argument, label) if isinstance(argument, np.ndarray) else argument
+                for argument, label in zip(args, _labels(callgraph, len(args)), strict=True)
+            ]
+            returned = map_leaves(
+                lambda value: recorder.returned(value) if isinstance(value, Proxy) else value,
+                callgraph(*traced),
+            )
+            kernels, originals, indices = {}, {}, {}
+            for (kernel, _), node in planner.nodes.items():
+                if (index := recorder.index_of(node)) is not None:
+                    kernel._check_calls(recorder.firings(node))
+                    recorder.pin(node, _pin_of(kernel))  # only now: a callgraph may set it after the call
+                    kernels[index], originals[index], indices[node] = planner.first_calls[node], kernel, index
+        dtypes = {
+            (indices[node], parameter, dtype_name): dtype
+            for (node, parameter, dtype_name), dtype in planner.dtypes.items()
+            if node in indices
+        }
+        recording = recorder.finish()
+        seconds = time.perf_counter() - start
+        return Trace(name, args, options, recording, kernels, originals, dtypes, returned, seconds)
+    finally:
+        recorder.close()

@@ -1,0 +1,1 @@
+"""Loaded applications, their buffers and their run-time parameters."""

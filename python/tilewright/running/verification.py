@@ -1,0 +1,119 @@
+"""In: each firing of a simulated run. Out: a `Mismatch` at the first that differs from its kernel's model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewright._core.runtime import FiringRecord
+from tilewright._core.support import Diagnostic
+from tilewright.building.design import Design
+from tilewright.building.kernel import Kernel
+from tilewright.building.tracing.calls import Call
+from tilewright.building.tracing.scope import Scope, entered
+from tilewright.building.tracing.trace import Trace
+from tilewright.errors import Mismatch, warn
+
+_RELATIVE_TOLERANCES = {"bfloat16": 2.0**-6, "float16": 2.0**-9, "float32": 1e-5, "float64": 1e-12}
+
+
+@dataclass
+class _Instance:
+    kernel: Kernel
+    placed: Kernel  # a copy, with the tile and the signature that the design has
+    original: int  # the node in the trace
+    input_types: list[list[tuple[list[int], str, int]]]  # for each firing
+    scope: Scope  # holds the model's state
+
+
+class Verifier:
+    """Gives each model the inputs that its C++ had, so one kernel's error is never blamed on the next."""
+
+    def __init__(self, trace: Trace, design: Design, rtol: float | None, atol: float | None) -> None:
+        self._rtol = rtol
+        self._atol = atol
+        placed: dict[str, Any] = {node.name: node for node in design._metadata.kernels}
+        recording = design._compiled.recording(trace.recording)
+        self._dtypes = trace.dtypes
+        self._instances: dict[str, _Instance] = {}
+        unchecked = []
+        for (name, original, kind, _, _), types in zip(
+            recording.nodes(), recording.firing_types(), strict=True
+        ):
+            if kind != "kernel":
+                continue
+            if trace.originals[original].behavioralfx is None:
+                unchecked.append(name)
+            else:
+                scope = Scope(shapes=[arg.shape for arg in trace.args if isinstance(arg, np.ndarray)])
+                self._instances[name] = _Instance(
+                    trace.originals[original], placed[name], original, types, scope
+                )
+        if unchecked:
+            message = f"verify cannot check kernels that have no model: {', '.join(unchecked)}"
+            warn([Diagnostic(id="no-model", message=message, hint="give each a behavioralfx", warning=True)])
+
+    def check(self, firing: FiringRecord) -> None:
+        if firing.instance not in self._instances:
+            return
+        instance = self._instances[firing.instance]
+        ports = instance.placed._ports_by_parameter
+        arguments: list[Any] = firing.arguments
+        types = iter(instance.input_types[firing.number])
+        inputs = {}
+        for index, (port, argument) in enumerate(zip(ports, arguments, strict=True)):
+            if port.io == "in" and isinstance(argument, bytes):
+                shape, dtype, _ = next(types)
+                inputs[port.name] = np.ndarray(shape, self._dtypes[instance.original, index, dtype], argument)
+            elif port.io == "in":
+                inputs[port.name] = argument
+        with instance.kernel._lock, entered(instance.scope):
+            call = Call(instance.kernel, (), inputs, instance.placed._signature)
+            expected = call.modelled_outputs()
+        for index, wanted in zip(call.outputs, expected, strict=True):
+            self._compare(firing, instance.placed, ports[index].name, arguments[index], wanted)
+
+    def _compare(
+        self, firing: FiringRecord, kernel: Kernel, port: str, written: bytes, wanted: NDArray[Any]
+    ) -> None:
+        if len(written) != wanted.nbytes:
+            raise _mismatch(
+                firing, kernel, f"'{port}' has {len(written):,} bytes and the model's {wanted.nbytes:,}"
+            )
+        actual = np.frombuffer(written, wanted.dtype).reshape(wanted.shape)
+        differs = actual != wanted
+        tolerance = []
+        if actual.dtype.name in _RELATIVE_TOLERANCES:
+            exact = wanted.astype(np.float64)
+            finite = np.abs(exact[np.isfinite(exact)])
+            rtol = _RELATIVE_TOLERANCES[actual.dtype.name] if self._rtol is None else self._rtol
+            # Cancellation leaves an error of the size of the typical term, however small the result.
+            atol = rtol * finite.sum() / max(finite.size, 1) if self._atol is None else self._atol
+            differs = ~np.isclose(actual.astype(np.float64), exact, rtol, atol, equal_nan=True)
+            tolerance = [f"the tolerances are rtol={rtol:.3g} and atol={atol:.3g}"]
+        if differs.any():
+            element = np.unravel_index(np.argmax(differs), differs.shape)
+            raise _mismatch(
+                firing,
+                kernel,
+                f"{port}[{', '.join(map(str, element))}] is {actual[element]} in C++ "
+                f"and {wanted[element]} in the model",
+                f"{np.count_nonzero(differs):,} of its {differs.size:,} elements differ",
+                *tolerance,
+            )
+
+
+def _mismatch(firing: FiringRecord, kernel: Kernel, difference: str, *notes: str) -> Mismatch:
+    file, line, text = firing.where
+    return Mismatch.of(
+        ValueError,
+        id="model-mismatch",
+        message=f"'{firing.instance}' on tile {kernel.tloc} differs from its model "
+        f"at firing {firing.number}: {difference}",
+        file=file,
+        line=line,
+        text=text,
+        notes=notes,
+        hint="both had the same inputs, so the fault is in this kernel or its model",
+    )
