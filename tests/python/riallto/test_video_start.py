@@ -43,7 +43,8 @@ def still(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("statement", "frame"), [("__builtin_trap()", FRAME), ("memcpy(y, x, 5120)", np.zeros((800, 5120), np.uint8))]
+    ("statement", "frame"),
+    [("__builtin_trap()", FRAME), ("memcpy(y, x, 5120)", np.zeros((800, 5120), np.uint8))],
 )
 def test_start_raises_and_leaves_nothing_behind(statement, frame, still, tmp_path, displayed):
     xclbin = ByRows(statement).compile(frame, frame).save(tmp_path)

@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import threading
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -236,9 +235,9 @@ for checks in (False, True):
 
 
 def test_checks_work_under_a_cap_on_memory():
-    settings = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    settings = os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
     command = [sys.executable, "-c", CAPPED]
-    printed = subprocess.check_output(command, cwd=Path(__file__).parent, env=settings, text=True)
+    printed = subprocess.check_output(command, env=settings, text=True)
     assert printed.count("kernel-out-of-bounds") == 2
 
 

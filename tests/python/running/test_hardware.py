@@ -16,7 +16,7 @@ from tilewright.lib import Plus1
 from tilewright.running import rtps
 from tilewright.sequence import Sequence
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 
 
 class Increment(tw.AppBuilder):
@@ -120,7 +120,7 @@ def test_a_handoff_fills_rialltos_placeholders(tmp_path):
 
 def test_doctor_finds_what_the_build_finds(monkeypatch, capsys, tmp_path):
     monkeypatch.delenv("TILEWRIGHT_AIE_API", raising=False)
-    monkeypatch.setenv("MLIR_AIE_INSTALL_DIR", str(Path(__file__).parents[1] / "hardware/test_linker"))
+    monkeypatch.setenv("MLIR_AIE_INSTALL_DIR", str(Path(__file__).parents[2] / "hardware/test_linker"))
     monkeypatch.setenv("PEANO_INSTALL_DIR", str(tmp_path))
     monkeypatch.setenv("TILEWRIGHT_XRT_MODULE", __file__)
     assert main(["doctor"]) == 0

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 INCLUDE = ROOT / "kernels" / "include"
 PROGRAMS = ROOT / "tests" / "kernels" / "aie_api"
 CLANG = os.environ.get("TILEWRIGHT_CXX") or shutil.which("clang++-19") or "clang++"

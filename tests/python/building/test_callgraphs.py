@@ -96,7 +96,7 @@ def test_random_views_match_numpy_or_are_refused():
             accepted += 1
         except tw.GraphError as error:
             assert error.id in ("whole-words", "view-reversed", "view-of-copy", "write-target"), seed
-            assert Path(error.diagnostic.file).parent == Path(__file__).parent
+            assert Path(error.diagnostic.file).is_relative_to(Path(__file__).parents[1])
     assert accepted >= 60
 
 
