@@ -47,23 +47,23 @@ class SetupWriter {
   void for_each_end(Visit visit) const {
     for (size_t index = 0; index < plan_.flows.size(); ++index) {
       const Flow& flow = plan_.flows[index];
-      visit(flow, flow.source, layout_.nets[index].source);
+      visit(flow, flow.source, layout_.nets[NetId(index)].source);
       for (size_t sink = 0; sink < flow.sinks.size(); ++sink)
-        visit(flow, flow.sinks[sink], layout_.nets[index].sinks[sink]);
+        visit(flow, flow.sinks[sink], layout_.nets[NetId(index)].sinks[sink]);
     }
   }
 
   void set_core_control(const CoreControl& field, const CoreControl& value) {
     for (size_t core = 0; core < plan_.cores.size(); ++core) {
-      commands_.emplace_back(
-          MaskWrite{core_control_address(layout_.nodes[core].tile), encode(field), encode(value)});
+      commands_.emplace_back(MaskWrite{core_control_address(layout_.nodes[NetlistNodeId(core)].tile),
+                                       encode(field), encode(value)});
     }
   }
 
   void load_memories() {
     for (size_t core = 0; core < plan_.cores.size(); ++core) {
       for (size_t index = 0; const std::string& contents : mapping_.cores[core].contents) {
-        const Location place = layout_.nodes[core].reservations[index++];
+        const Location place = layout_.nodes[NetlistNodeId(core)].reservations[index++];
         if (contents.empty()) continue;
         BlockWrite block{address_of({place.tile, place.address}),
                          std::vector<uint32_t>(contents.size() / kWordBytes)};
@@ -98,7 +98,7 @@ class SetupWriter {
 
   std::vector<ServedRing> stage_rings(size_t stage) const {
     std::vector<ServedRing> rings;
-    for (size_t index = 0; const LaneLayout& lane : layout_.stages[stage]) {
+    for (size_t index = 0; const LaneLayout& lane : layout_.stages[NetlistStageId(stage)]) {
       const bool is_read = lanes_[stage][index++].reader >= 0;
       rings.push_back({&layout_.rings[lane.ring], is_read ? std::optional(lane.locks) : std::nullopt});
     }

@@ -40,13 +40,13 @@ class ProgramWriter {
         core_(core),
         instance_of_(instance_of),
         data_(mapping.cores[core]),
-        node_(mapping.layout.nodes[core]),
+        node_(mapping.layout.nodes[NetlistNodeId(core)]),
         windows_(mapping.device->core_windows(node_.tile)),
         program_{.tile = node_.tile} {}
 
   CoreProgram run() && {
     for (size_t flow = 0; flow < mapping_.plan.flows.size(); ++flow) {
-      add_queues(mapping_.plan.flows[flow], mapping_.layout.nets[flow]);
+      add_queues(mapping_.plan.flows[flow], mapping_.layout.nets[NetId(flow)]);
     }
     for (const int kernel : mapping_.plan.cores[core_]) {
       for (int firing = 0; const int step : schedule_.firings[kernel]) {

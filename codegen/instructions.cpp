@@ -69,7 +69,7 @@ class TaskScheduler {
 
  private:
   void plan_tasks(const HostStream& stream, const std::set<int>& cuts) {
-    const NetLayout& net = mapping_.layout.nets[stream.flow];
+    const NetLayout& net = mapping_.layout.nets[NetId(stream.flow)];
     ChannelTasks& channel = channels_.emplace_back();
     channel.use = &*(stream.writes() ? net.sinks[stream.sink] : net.source).channel;
 
@@ -192,7 +192,7 @@ std::vector<Instruction> host_instructions(const Mapping& mapping, const Manifes
     }
   }
   for (size_t core = 0; core < mapping.cores.size(); ++core) {
-    const NodeLayout& node = mapping.layout.nodes[core];
+    const NodeLayout& node = mapping.layout.nodes[NetlistNodeId(core)];
     if (!mapping.cores[core].needs_start_lock) continue;
     instructions.emplace_back(
         Write{lock_address(*mapping.device, {node.tile, node.locks[0]}), encode_lock_value(1)});

@@ -41,7 +41,7 @@ void add_cores(Manifest& manifest, const Mapping& mapping) {
   std::map<int, ManifestInstance> by_node;
   for (size_t core = 0; core < mapping.cores.size(); ++core) {
     const CoreData& data = mapping.cores[core];
-    const NodeLayout& place = mapping.layout.nodes[core];
+    const NodeLayout& place = mapping.layout.nodes[NetlistNodeId(core)];
     for (const auto& [node, scalars] : data.scalars)
       by_node[node] = instance_of(mapping.plan.graph().nodes[node], scalars, place);
     for (size_t index = 0; index < data.reservations.size(); ++index) {
@@ -67,28 +67,28 @@ void add_cores(Manifest& manifest, const Mapping& mapping) {
 
 void add_rings(Manifest& manifest, const Mapping& mapping) {
   const Layout& layout = mapping.layout;
-  const auto name_slots = [&](int index, const std::string& name) {
+  const auto name_slots = [&](RingId index, const std::string& name) {
     const Ring& ring = layout.rings[index];
     for (const uint32_t slot : ring.slots)
       manifest.regions.push_back({name, RegionKind::Slot, ring.tile, slot, ring.slot_bytes});
   };
-  const auto name_locks = [&](int ring, LockPair locks, const std::string& name, int line) {
+  const auto name_locks = [&](RingId ring, LockPair locks, const std::string& name, int line) {
     manifest.locks.push_back({layout.rings[ring].tile, locks.free, "room in " + name, line});
     manifest.locks.push_back({layout.rings[ring].tile, locks.full, "data in " + name, line});
   };
-  const auto name_end = [&](const Terminal& terminal, const EndLayout& end, int source_ring) {
-    if (end.ring >= 0 && end.ring != source_ring) name_slots(end.ring, terminal.name);
+  const auto name_end = [&](const Terminal& terminal, const EndLayout& end, RingId source_ring) {
+    if (end.ring && end.ring != source_ring) name_slots(end.ring, terminal.name);
     if (end.locks) name_locks(end.ring, *end.locks, terminal.name, terminal.line);
   };
 
   for (size_t index = 0; const Flow& flow : mapping.plan.flows) {
-    const NetLayout& net = layout.nets[index++];
-    name_end(flow.source, net.source, -1);
+    const NetLayout& net = layout.nets[NetId(index++)];
+    name_end(flow.source, net.source, {});
     for (size_t sink = 0; sink < flow.sinks.size(); ++sink)
       name_end(flow.sinks[sink], net.sinks[sink], net.source.ring);
   }
   for (size_t index = 0; const Stage& stage : mapping.plan.stages) {
-    const std::vector<LaneLayout>& lanes = layout.stages[index++];
+    const std::vector<LaneLayout>& lanes = layout.stages[NetlistStageId(index++)];
     for (size_t lane = 0; lane < lanes.size(); ++lane) {
       const std::string name = lanes.size() == 1 ? stage.name : format("{} lane {}", stage.name, lane);
       name_slots(lanes[lane].ring, name);

@@ -50,7 +50,7 @@ double serial_seconds(const Design& design) {
   }
   for (size_t index = 0; const Flow& flow : mapping.plan.flows) {
     // Each end is charged for the bytes, and for filling the whole route once for each piece that it moves.
-    const int64_t crossing = std::ssize(mapping.layout.nets[index++].route) * timing.switch_cycles;
+    const int64_t crossing = std::ssize(mapping.layout.nets[NetId(index++)].route) * timing.switch_cycles;
     const auto cost_at = [&](const Terminal& end) {
       return flow.bytes() / timing.stream_bytes_per_cycle +
              crossing * (std::ssize(flow.parts) + std::ssize(end.legs));

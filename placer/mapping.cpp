@@ -19,9 +19,9 @@ std::vector<int64_t> outline_of(const Netlist& netlist, int columns) {
   std::vector<int64_t> outline = {columns, std::ssize(netlist.nodes)};
   for (const NetlistStage& stage : netlist.stages) outline.push_back(stage.depth.least);
   for (const Net& net : netlist.nets) {
-    outline.insert(outline.end(), {-1, net.slot_bytes, net.source.node, net.source.depth.least});
+    outline.insert(outline.end(), {-1, net.slot_bytes, net.source.node.index, net.source.depth.least});
     for (const NetEnd& sink : net.sinks)
-      outline.insert(outline.end(), {sink.node, sink.depth.least, sink.shared_depth.least});
+      outline.insert(outline.end(), {sink.node.index, sink.depth.least, sink.shared_depth.least});
   }
   return outline;
 }
@@ -30,11 +30,11 @@ std::vector<Tile> tiles_of_nodes(const Mapping& mapping) {
   const Plan& plan = mapping.plan;
   std::vector<Tile> tiles(plan.graph().nodes.size());
   for (size_t core = 0; core < plan.cores.size(); ++core) {
-    for (const int node : plan.cores[core]) tiles[node] = mapping.layout.nodes[core].tile;
+    for (const int node : plan.cores[core]) tiles[node] = mapping.layout.nodes[NetlistNodeId(core)].tile;
   }
   // Backwards, so that a node of several stages gets the tile of its first.
   for (size_t stage = plan.stages.size(); stage-- > 0;) {
-    const Tile tile = mapping.layout.nodes[mapping.netlist.stages[stage].node].tile;
+    const Tile tile = mapping.layout.nodes[mapping.netlist.stages[NetlistStageId(stage)].node].tile;
     for (const int node : plan.stages[stage].nodes) tiles[node] = tile;
   }
   return tiles;

@@ -114,7 +114,8 @@ void check_pins(const Graph& graph, const Device& device, int columns) {
       pinned.nodes.push_back(
           {node.name, TileKind::Compute, graph.lines[node.line], Tile{pin->first, pin->second}});
   }
-  if (std::optional<Diagnostic> fault = count_shortfall(pinned, device, columns)) refuse(std::move(*fault));
+  if (std::optional<Shortfall> fault = count_shortfall(pinned, device, columns))
+    refuse(std::move(fault->diagnostic));
 }
 
 void check_block_sizes(const Schedule& schedule, const Device& device, MemoryNeeds needs) {

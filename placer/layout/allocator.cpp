@@ -75,7 +75,7 @@ void Allocator::choose_pools() {
 bool Allocator::try_pools(int tile, bool pairs_loops) {
   std::vector<Demand> groups;
   std::vector<std::pair<int, size_t>> members;  // an end, and its group
-  for (int net = 0; net < claims_.netlist().nets.size(); ++net) {
+  for (const NetId net : claims_.netlist().nets.ids()) {
     const int source = claims_.source_of(net);
     bool joins_source = false;
     for (int end = source; end < claims_.end_of(net); ++end) {
@@ -94,14 +94,13 @@ bool Allocator::try_pools(int tile, bool pairs_loops) {
 
 void Allocator::list_streams() {
   const auto terminal = [&](int end) { return Terminal{arrangement_.homes[end], pools_[end]}; };
-  for (int net = 0; net < claims_.netlist().nets.size(); ++net) {
-    Stream stream{.source = terminal(claims_.source_of(net))};
+  for (const NetId net : claims_.netlist().nets.ids()) {
+    Stream stream{.net = net, .source = terminal(claims_.source_of(net))};
     for (int end = claims_.source_of(net) + 1; end < claims_.end_of(net); ++end) {
       if (arrangement_.homes[end] != kShared) stream.sinks.push_back(terminal(end));
     }
     if (stream.sinks.empty()) continue;
     streams_.push_back(std::move(stream));
-    streamed_nets_.push_back(net);
   }
 }
 
@@ -110,7 +109,7 @@ void Allocator::open_stocks() {
   for (const auto& [tile, claim] : placed_) {
     if (claim.slot_bytes > 0) buffers[tile] += claim.depth.least;
   }
-  for (int stage = 0; stage < claims_.netlist().stages.size(); ++stage) {
+  for (const NetlistStageId stage : claims_.netlist().stages.ids()) {
     const NetlistStage& described = claims_.netlist().stages[stage];
     buffers[arrangement_.tiles[described.node]] +=
         (std::ssize(described.lane_bytes) - 1) * depths_[claims_.stage_ring(stage)];
@@ -143,10 +142,10 @@ LockPair Allocator::take_locks(int tile) {
   return {first, first + 1};
 }
 
-int Allocator::take_ring(int tile, int64_t slot_bytes, int depth) {
-  Ring& ring = layout_.rings.emplace_back(Ring{.tile = fabric_.tile(tile), .slot_bytes = slot_bytes});
+RingId Allocator::take_ring(int tile, int64_t slot_bytes, int depth) {
+  Ring ring{.tile = fabric_.tile(tile), .slot_bytes = slot_bytes};
   for (int slot = 0; slot < depth; ++slot) ring.slots.push_back(take_bytes(tile, slot_bytes));
-  return static_cast<int>(layout_.rings.size()) - 1;
+  return layout_.rings.add(std::move(ring));
 }
 
 ChannelUse Allocator::take_channel(int end, int number) {
@@ -163,8 +162,8 @@ ChannelUse Allocator::take_channel(int end, int number) {
 
 // Every stack comes before anything that a neighbour puts in its tile.
 void Allocator::allocate_nodes() {
-  const std::vector<NetlistNode>& nodes = claims_.netlist().nodes;
-  for (int node = 0; node < nodes.size(); ++node) {
+  const auto& nodes = claims_.netlist().nodes;
+  for (const NetlistNodeId node : nodes.ids()) {
     const int tile = arrangement_.tiles[node];
     NodeLayout& result = layout_.nodes.emplace_back(NodeLayout{.tile = fabric_.tile(tile)});
     for (int position = 0; position < nodes[node].reservations.size(); ++position) {
@@ -183,7 +182,7 @@ void Allocator::allocate_nodes() {
 }
 
 void Allocator::allocate_stages() {
-  for (int stage = 0; stage < claims_.netlist().stages.size(); ++stage) {
+  for (const NetlistStageId stage : claims_.netlist().stages.ids()) {
     const NetlistStage& described = claims_.netlist().stages[stage];
     const int tile = arrangement_.tiles[described.node];
     std::vector<LaneLayout>& lanes = layout_.stages.emplace_back();
@@ -193,7 +192,7 @@ void Allocator::allocate_stages() {
   }
 }
 
-void Allocator::allocate_rings(int net) {
+void Allocator::allocate_rings(NetId net) {
   const int64_t slot_bytes = claims_.netlist().nets[net].slot_bytes;
   const int source = claims_.source_of(net);
   NetLayout& result = layout_.nets.emplace_back();
@@ -216,10 +215,10 @@ Layout Allocator::finish(const std::vector<Route>& routes) {
   open_stocks();
   allocate_nodes();
   allocate_stages();
-  for (int net = 0; net < claims_.netlist().nets.size(); ++net) allocate_rings(net);
+  for (const NetId net : claims_.netlist().nets.ids()) allocate_rings(net);
   for (int stream = 0; stream < routes.size(); ++stream) {
-    const int source = claims_.source_of(net_of(stream));
-    NetLayout& result = layout_.nets[net_of(stream)];
+    const int source = claims_.source_of(streams_[stream].net);
+    NetLayout& result = layout_.nets[streams_[stream].net];
     auto number = routes[stream].channels.begin();
     result.source.channel = take_channel(source, *number++);
     for (int sink = 0; sink < result.sinks.size(); ++sink) {

@@ -17,7 +17,6 @@ class Allocator {
   Allocator(const Fabric& fabric, const Claims& claims, const Arrangement& arrangement);
 
   const std::vector<Stream>& streams() const { return streams_; }
-  int net_of(int stream) const { return streamed_nets_[stream]; }
 
   // `routes` run parallel to streams(). Call it once.
   Layout finish(const std::vector<Route>& routes);
@@ -40,11 +39,11 @@ class Allocator {
   void open_stocks();
   uint32_t take_bytes(int tile, int64_t bytes);
   LockPair take_locks(int tile);
-  int take_ring(int tile, int64_t slot_bytes, int depth);
+  RingId take_ring(int tile, int64_t slot_bytes, int depth);
   ChannelUse take_channel(int end, int number);
   void allocate_nodes();
   void allocate_stages();
-  void allocate_rings(int net);
+  void allocate_rings(NetId net);
 
   const Fabric& fabric_;
   const Claims& claims_;
@@ -55,7 +54,6 @@ class Allocator {
   std::vector<int> channel_claims_;        // by end: its position in `placed_`
   std::vector<std::optional<int>> pools_;  // by end, where the choice matters
   std::vector<Stream> streams_;
-  std::vector<int> streamed_nets_;
 
   std::vector<Stock> stocks_;
   Layout layout_;

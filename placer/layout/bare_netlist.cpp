@@ -20,8 +20,7 @@ Json pair_of(Tile tile) { return {tile.column, tile.row}; }
 // The one memory that serves the net's ends otherwise than each from its own tile.
 std::optional<Tile> named_memory(const Net& net, const NetLayout& placed, const Layout& layout) {
   const auto borrowed = [&](const NetEnd& end, const EndLayout& served) {
-    return served.ring >= 0 &&
-           (!served.channel || served.channel->channel.tile != layout.nodes[end.node].tile);
+    return served.ring && (!served.channel || served.channel->channel.tile != layout.nodes[end.node].tile);
   };
   if (borrowed(net.source, placed.source)) return layout.rings[placed.source.ring].tile;
   for (size_t i = 0; i < net.sinks.size(); ++i) {
@@ -58,11 +57,11 @@ std::string place(std::string_view json, const PlaceOptions& options, const std:
 
   Json result = {
       {"placement", Json::object()}, {"nets", Json::object()}, {"stream_hops", layout.stream_hops}};
-  for (size_t node = 0; node < netlist.nodes.size(); ++node) {
+  for (const NetlistNodeId node : netlist.nodes.ids()) {
     const Tile tile = layout.nodes[node].tile;
     result["placement"][netlist.nodes[node].name] = {{"column", tile.column}, {"row", tile.row}};
   }
-  for (size_t net = 0; net < netlist.nets.size(); ++net) {
+  for (const NetId net : netlist.nets.ids()) {
     result["nets"][netlist.nets[net].name] = describe(netlist.nets[net], layout.nets[net], layout, device);
   }
   result["seconds"] = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

@@ -32,13 +32,13 @@ Claims::Claims(const Netlist& netlist, const Device& device)
       device_(device),
       of_nodes_(netlist.nodes.size()),
       stage_channels_(netlist.stages.size()) {
-  for (int node = 0; node < netlist.nodes.size(); ++node) add_node(node);
+  for (const NetlistNodeId node : netlist.nodes.ids()) add_node(node);
   first_ends_.push_back(0);
-  for (int net = 0; net < netlist.nets.size(); ++net) add_net(net);
-  for (int stage = 0; stage < netlist.stages.size(); ++stage) add_stage(stage);
+  for (const NetId net : netlist.nets.ids()) add_net(net);
+  for (const NetlistStageId stage : netlist.stages.ids()) add_stage(stage);
 }
 
-void Claims::add_node(int node) {
+void Claims::add_node(NetlistNodeId node) {
   const NetlistNode& described = netlist_.nodes[node];
   for (int position = 0; position < described.reservations.size(); ++position) {
     const Reservation& reservation = described.reservations[position];
@@ -81,7 +81,7 @@ End Claims::end_at_core(const Net& net, const NetEnd& end, Direction direction) 
           .shared_depth = capped(end.shared_depth, limits, slot_bytes)};
 }
 
-void Claims::add_net(int net) {
+void Claims::add_net(NetId net) {
   const Net& described = netlist_.nets[net];
   ensure(!described.sinks.empty(), "a net has a sink");
   const auto add_end = [&](const NetEnd& end, Direction direction) {
@@ -100,7 +100,7 @@ void Claims::add_net(int net) {
       channel.descriptors_per_slot = device_.limits(kind).queue_depth;
       of_nodes_[end.node].push_back(channel);
     } else {
-      ensure(end.stage >= 0 && netlist_.stages.at(end.stage).node == end.node,
+      ensure(end.stage && netlist_.stages.at(end.stage).node == end.node,
              "an end at a memory node names one of that node's stages");
       stage_channels_[end.stage].push_back(channel);
     }
@@ -111,7 +111,7 @@ void Claims::add_net(int net) {
   first_ends_.push_back(static_cast<int>(ends_.size()));
 }
 
-void Claims::add_stage(int stage) {
+void Claims::add_stage(NetlistStageId stage) {
   const NetlistStage& described = netlist_.stages[stage];
   const TileLimits& limits = device_.limits(TileKind::Memory);
   Claim rings{.name = &described.name,
@@ -150,7 +150,7 @@ void Claims::add_stage(int stage) {
   }
 }
 
-Claim Claims::source_ring(int net, std::span<const int> homes) const {
+Claim Claims::source_ring(NetId net, std::span<const int> homes) const {
   Claim ring = ends_[source_of(net)].streamed;
   Depth shared{1, 1};
   int readers = 0;
@@ -182,11 +182,11 @@ Claim Claims::source_ring(int net, std::span<const int> homes) const {
 std::vector<PlacedClaim> Claims::all(const Arrangement& arrangement) const {
   const std::vector<int>& homes = arrangement.homes;
   std::vector<PlacedClaim> placed;
-  for (int node = 0; node < of_nodes_.size(); ++node) {
+  for (const NetlistNodeId node : of_nodes_.ids()) {
     for (const Claim& claim : of_nodes_[node]) placed.push_back({arrangement.tiles[node], claim});
   }
   for (int i = 0; i < loose_.size(); ++i) placed.push_back({homes[ends_.size() + i], loose_[i].claim});
-  for (int net = 0; net < netlist_.nets.size(); ++net) {
+  for (const NetId net : netlist_.nets.ids()) {
     for (int end = source_of(net); end < end_of(net); ++end) {
       if (!ends_[end].at_core || homes[end] == kShared) continue;
       placed.push_back({homes[end], end == source_of(net) ? source_ring(net, homes) : ends_[end].streamed});

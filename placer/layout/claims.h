@@ -80,7 +80,7 @@ struct Claim {
 
 // The ends of all nets are numbered in one sequence, each net's source before its sinks.
 struct End {
-  int node = 0;
+  NetlistNodeId node;
   bool at_core = false;
   bool loops_back = false;  // a sink on the source's own core
   Claim streamed;           // at a core: its ring and channel, if it is served by a stream
@@ -95,7 +95,7 @@ inline bool is_loose(const NetlistNode& node, int position) {
 }
 
 struct LooseReservation {
-  int node = 0;
+  NetlistNodeId node;
   int position = 0;  // among the node's
   Claim claim;
 };
@@ -105,7 +105,7 @@ inline constexpr int kNowhere = -1;
 inline constexpr int kShared = -2;  // a sink that reads the source's ring
 
 struct Arrangement {
-  std::vector<int> tiles;  // of the nodes
+  IdVector<NetlistNodeId, int> tiles;
   std::vector<int> homes;  // of the ends, and then of the loose reservations
 };
 
@@ -122,24 +122,24 @@ class Claims {
   const Device& device() const { return device_; }
 
   const std::vector<End>& ends() const { return ends_; }
-  int source_of(int net) const { return first_ends_[net]; }
-  int end_of(int net) const { return first_ends_[net + 1]; }  // one past its last sink
+  int source_of(NetId net) const { return first_ends_[net.index]; }
+  int end_of(NetId net) const { return first_ends_[net.index + 1]; }  // one past its last sink
   const std::vector<LooseReservation>& loose() const { return loose_; }
 
   // Values of Claim::ring.
-  int stage_ring(int stage) const { return static_cast<int>(ends_.size()) + stage; }
+  int stage_ring(NetlistStageId stage) const { return static_cast<int>(ends_.size()) + stage.index; }
   static int end_ring(int end) { return end; }
 
   // What a node takes of its own tile.
-  std::span<const Claim> of_node(int node) const { return of_nodes_[node]; }
+  std::span<const Claim> of_node(NetlistNodeId node) const { return of_nodes_[node]; }
   // The ring of a net whose source is a core. It depends on which sinks read it in place.
-  Claim source_ring(int net, std::span<const int> homes) const;
+  Claim source_ring(NetId net, std::span<const int> homes) const;
   std::vector<PlacedClaim> all(const Arrangement& arrangement) const;
 
  private:
-  void add_node(int node);
-  void add_net(int net);
-  void add_stage(int stage);
+  void add_node(NetlistNodeId node);
+  void add_net(NetId net);
+  void add_stage(NetlistStageId stage);
   End end_at_core(const Net& net, const NetEnd& end, Direction direction) const;
 
   const Netlist& netlist_;
@@ -147,8 +147,8 @@ class Claims {
   std::vector<End> ends_;
   std::vector<int> first_ends_;
   std::vector<LooseReservation> loose_;
-  std::vector<std::vector<Claim>> of_nodes_;
-  std::vector<std::vector<Claim>> stage_channels_;
+  IdVector<NetlistNodeId, std::vector<Claim>> of_nodes_;
+  IdVector<NetlistStageId, std::vector<Claim>> stage_channels_;
 };
 
 }  // namespace tilewright::layout

@@ -19,7 +19,7 @@ class Counter {
       : claims_(claims), netlist_(claims.netlist()), device_(claims.device()), columns_(columns) {}
 
   // What no width would mend comes before what a wider partition would.
-  std::optional<Diagnostic> run() {
+  std::optional<Shortfall> run() {
     if (auto found = check_pins()) return found;
     gather();
     if (auto found = check_nodes()) return found;
@@ -38,19 +38,20 @@ class Counter {
   std::string partition() const { return format("{} of {}", counted(columns_, "column"), device_.name); }
   int tile_count(TileKind kind) const { return static_cast<int>(device_.tiles(kind, columns_).size()); }
 
-  std::optional<Diagnostic> check_pins() const {
+  std::optional<Shortfall> check_pins() const {
     std::map<Tile, const NetlistNode*> holders;
     for (const NetlistNode& node : netlist_.nodes) {
       if (!node.pin) continue;
       const Tile pin = *node.pin;
       if (!device_.contains(pin) || pin.column >= columns_ || device_.kind(pin) != node.kind) {
         const std::vector<Tile> tiles = device_.tiles(node.kind, columns_);
-        return Diagnostic{.id = "pin-tile",
+        return Shortfall{LayoutFailure::BadPin,
+                         {.id = "pin-tile",
                           .message = format("'{}' is pinned to {} tile {}, which does not exist in {}",
                                             node.name, name_of(node.kind), pin.str(), partition()),
                           .where = node.where,
                           .hint = format("pin it between {} and {}, or not at all", tiles.front().str(),
-                                         tiles.back().str())};
+                                         tiles.back().str())}};
       }
       const auto [holder, is_first] = holders.emplace(pin, &node);
       if (is_first || (!is_alone(node) && !is_alone(*holder->second))) continue;
@@ -61,7 +62,7 @@ class Counter {
           .where = node.where,
           .hint = "pin one of them elsewhere, or not at all"};
       if (!holder->second->where.file.empty()) clash.notes.push_back(holder->second->where.str());
-      return clash;
+      return Shortfall{LayoutFailure::BadPin, std::move(clash)};
     }
     return std::nullopt;
   }
@@ -71,7 +72,7 @@ class Counter {
     in_reach_.resize(netlist_.nodes.size());
     for (const LooseReservation& loose : claims_.loose()) add_buffer(loose.node, loose.claim);
     std::vector<int> homes(claims_.ends().size(), kNowhere);
-    for (int net = 0; net < netlist_.nets.size(); ++net) {
+    for (const NetId net : netlist_.nets.ids()) {
       if (claims_.ends()[claims_.source_of(net)].at_core) {
         gather_from_core(net, homes);
         continue;
@@ -83,9 +84,9 @@ class Counter {
     }
   }
 
-  void gather_from_core(int net, std::vector<int>& homes) {
+  void gather_from_core(NetId net, std::vector<int>& homes) {
     const End& source = claims_.ends()[claims_.source_of(net)];
-    std::map<int, Claim> readers;  // by node: a ring that is its own or the source's
+    std::map<NetlistNodeId, Claim> readers;  // a ring that is its own or the source's
     int depth = 1;
     for (int sink = claims_.source_of(net) + 1; sink < claims_.end_of(net); ++sink) {
       const End& end = claims_.ends()[sink];
@@ -108,15 +109,15 @@ class Counter {
     for (const auto& [node, claim] : readers) in_reach_[node].push_back(claim);
   }
 
-  void add_buffer(int node, const Claim& claim) {
+  void add_buffer(NetlistNodeId node, const Claim& claim) {
     in_reach_[node].push_back(claim);
     distinct_buffers_.push_back(claim);
   }
 
   // `describe` gives the subject and the supplier, and is called only if something is short.
   template <typename Describe>
-  std::optional<Diagnostic> check(std::span<const Claim> claims, TileKind kind, int tiles,
-                                  Describe describe) const {
+  std::optional<Shortfall> check(std::span<const Claim> claims, TileKind kind, int tiles,
+                                 Describe describe) const {
     const TileLimits& limits = device_.limits(kind);
     Demand total;
     for (const Claim& claim : claims) total.add(claim.demand());
@@ -133,13 +134,13 @@ class Counter {
     return explain({*resource, kind, tiles, subject, supplier, {claims.begin(), claims.end()}}, device_);
   }
 
-  std::optional<Diagnostic> check_nodes() const {
+  std::optional<Shortfall> check_nodes() const {
     const auto reach_of = [&](Tile tile) { return static_cast<int>(device_.core_windows(tile).size()); };
     int widest_reach = 0;
     for (const Tile tile : device_.tiles(TileKind::Compute, std::min(columns_, 2))) {
       widest_reach = std::max(widest_reach, reach_of(tile));
     }
-    for (int number = 0; number < netlist_.nodes.size(); ++number) {
+    for (const NetlistNodeId number : netlist_.nodes.ids()) {
       const NetlistNode& node = netlist_.nodes[number];
       const auto in_one_tile = [&](const std::string& name) {
         return [&] { return std::pair(format("'{}'", name), format("one {} tile has", name_of(node.kind))); };
@@ -149,7 +150,7 @@ class Counter {
       if (in_reach_[number].empty()) continue;
       for (const Claim& claim : in_reach_[number]) {
         if (auto found = check({&claim, 1}, node.kind, 1, in_one_tile(*claim.name))) {
-          found->notes.emplace_back("a port's buffers cannot span two tiles");
+          found->diagnostic.notes.emplace_back("a port's buffers cannot span two tiles");
           return found;
         }
       }
@@ -166,9 +167,9 @@ class Counter {
     return std::nullopt;
   }
 
-  std::optional<Diagnostic> check_pinned_tiles() const {
+  std::optional<Shortfall> check_pinned_tiles() const {
     std::map<Tile, std::vector<Claim>> pinned;
-    for (int number = 0; number < netlist_.nodes.size(); ++number) {
+    for (const NetlistNodeId number : netlist_.nodes.ids()) {
       if (const std::optional<Tile> pin = netlist_.nodes[number].pin) {
         const std::span<const Claim> own = claims_.of_node(number);
         pinned[*pin].insert(pinned[*pin].end(), own.begin(), own.end());
@@ -183,7 +184,7 @@ class Counter {
     return std::nullopt;
   }
 
-  std::optional<Diagnostic> check_tile_count(TileKind kind) const {
+  std::optional<Shortfall> check_tile_count(TileKind kind) const {
     std::vector<const NetlistNode*> alone;
     std::vector<Tile> shared_pins;
     int shared = 0;
@@ -205,19 +206,20 @@ class Counter {
     const std::string_view initials = kind == TileKind::Compute  ? "CT"
                                       : kind == TileKind::Memory ? "MT"
                                                                  : "IT";
-    return Diagnostic{
+    Diagnostic diagnostic{
         .id = "tile-count",
         .message = format("no more free {} tiles: the design needs {} {} tiles, and there are {} in {}",
                           initials, need, name_of(kind), tiles, partition()),
         .where = alone[std::min<size_t>(tiles, alone.size() - 1)]->where,
         .notes = {format("{} each take a tile", quoted_list(names))},
         .hint = format("use fewer {} nodes", name_of(kind))};
+    return Shortfall{LayoutFailure::Tiles, std::move(diagnostic)};
   }
 
-  std::optional<Diagnostic> check_total(TileKind kind) const {
+  std::optional<Shortfall> check_total(TileKind kind) const {
     std::vector<Claim> all;
     if (kind == TileKind::Compute) all = distinct_buffers_;
-    for (int number = 0; number < netlist_.nodes.size(); ++number) {
+    for (const NetlistNodeId number : netlist_.nodes.ids()) {
       const std::span<const Claim> own = claims_.of_node(number);
       if (netlist_.nodes[number].kind == kind) all.insert(all.end(), own.begin(), own.end());
     }
@@ -227,13 +229,13 @@ class Counter {
   }
 
   // The links between the lowest cores and the tiles below them.
-  std::optional<Diagnostic> check_crossing(PortKind heading) const {
+  std::optional<Shortfall> check_crossing(PortKind heading) const {
     const bool from_core = heading == PortKind::South;
     const auto is_core = [&](const NetEnd& end) {
       return netlist_.nodes[end.node].kind == TileKind::Compute;
     };
-    std::vector<int> nets;
-    for (int number = 0; number < netlist_.nets.size(); ++number) {
+    std::vector<NetId> nets;
+    for (const NetId number : netlist_.nets.ids()) {
       const Net& net = netlist_.nets[number];
       if (is_core(net.source) == from_core &&
           std::ranges::any_of(net.sinks, [&](const NetEnd& sink) { return is_core(sink) != from_core; })) {
@@ -253,13 +255,13 @@ class Counter {
   const Netlist& netlist_;
   const Device& device_;
   int columns_;
-  std::vector<std::vector<Claim>> in_reach_;  // by node
-  std::vector<Claim> distinct_buffers_;       // those of `in_reach_` that no two cores could share
+  IdVector<NetlistNodeId, std::vector<Claim>> in_reach_;
+  std::vector<Claim> distinct_buffers_;  // those of `in_reach_` that no two cores could share
 };
 
 }  // namespace
 
-std::optional<Diagnostic> find_shortfall(const Claims& claims, int columns) {
+std::optional<Shortfall> find_shortfall(const Claims& claims, int columns) {
   return Counter(claims, columns).run();
 }
 

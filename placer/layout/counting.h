@@ -4,9 +4,10 @@
 #include <optional>
 
 #include "placer/layout/claims.h"
+#include "placer/layout/layout.h"
 
 namespace tilewright::layout {
 
-std::optional<Diagnostic> find_shortfall(const Claims& claims, int columns);
+std::optional<Shortfall> find_shortfall(const Claims& claims, int columns);
 
 }  // namespace tilewright::layout

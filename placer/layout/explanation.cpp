@@ -37,6 +37,7 @@ void list_competitors(const std::vector<Competitor>& competitors, Diagnostic& di
 }
 
 struct Wording {
+  LayoutFailure reason;
   std::string id;
   std::string_view unit;
   std::string_view hint;
@@ -48,17 +49,32 @@ Wording wording_of(Resource resource) {
   constexpr std::string_view kShallower = "use smaller depths, or fewer legs in a split or a concat";
   switch (resource) {
     case Resource::InputChannels:
-      return {.id = "dma-channels", .unit = "input DMA channel", .hint = kFewerStreams};
+      return {.reason = LayoutFailure::DmaChannels,
+              .id = "dma-channels",
+              .unit = "input DMA channel",
+              .hint = kFewerStreams};
     case Resource::OutputChannels:
-      return {.id = "dma-channels", .unit = "output DMA channel", .hint = kFewerStreams};
+      return {.reason = LayoutFailure::DmaChannels,
+              .id = "dma-channels",
+              .unit = "output DMA channel",
+              .hint = kFewerStreams};
     case Resource::Memory:
-      return {.id = "tile-memory", .unit = "byte", .hint = "pass smaller blocks"};
+      return {.reason = LayoutFailure::Memory,
+              .id = "tile-memory",
+              .unit = "byte",
+              .hint = "pass smaller blocks"};
     case Resource::Locks:
-      return {.id = "tile-locks", .unit = "lock", .hint = kFewerStreams};
+      return {.reason = LayoutFailure::Locks, .id = "tile-locks", .unit = "lock", .hint = kFewerStreams};
     case Resource::DescriptorPools:
-      return {.id = "descriptor-pool", .unit = "descriptor", .hint = kShallower};
+      return {.reason = LayoutFailure::Descriptors,
+              .id = "descriptor-pool",
+              .unit = "descriptor",
+              .hint = kShallower};
     default:
-      return {.id = "dma-descriptors", .unit = "descriptor", .hint = kShallower};
+      return {.reason = LayoutFailure::Descriptors,
+              .id = "dma-descriptors",
+              .unit = "descriptor",
+              .hint = kShallower};
   }
 }
 
@@ -100,16 +116,16 @@ std::string_view heading_name(PortKind heading) {
   }
 }
 
-Diagnostic explain_cut(const Fabric& fabric, const Claims& claims, const Arrangement& arrangement,
-                       const Cut& cut) {
+Shortfall explain_cut(const Fabric& fabric, const Claims& claims, const Arrangement& arrangement,
+                      const Cut& cut) {
   const bool vertical = cut.heading == PortKind::North || cut.heading == PortKind::South;
   const bool forward = cut.heading == PortKind::North || cut.heading == PortKind::East;
   const auto is_past = [&](int end) {
     const Tile tile = fabric.tile(arrangement.homes[end]);
     return ((vertical ? tile.row : tile.column) > cut.line) == forward;
   };
-  std::vector<int> nets;
-  for (int net = 0; net < claims.netlist().nets.size(); ++net) {
+  std::vector<NetId> nets;
+  for (const NetId net : claims.netlist().nets.ids()) {
     if (is_past(claims.source_of(net))) continue;
     for (int end = claims.source_of(net) + 1; end < claims.end_of(net); ++end) {
       if (arrangement.homes[end] == kShared || !is_past(end)) continue;
@@ -124,7 +140,7 @@ Diagnostic explain_cut(const Fabric& fabric, const Claims& claims, const Arrange
 
 }  // namespace
 
-Diagnostic explain(const Shortage& shortage, const Device& device) {
+Shortfall explain(const Shortage& shortage, const Device& device) {
   const Resource resource = shortage.resource;
   const TileLimits& limits = device.limits(shortage.kind);
   const auto share = [&](const Claim& claim) { return amount(claim.demand(), resource); };
@@ -132,7 +148,8 @@ Diagnostic explain(const Shortage& shortage, const Device& device) {
   std::erase_if(claims, [&](const Claim& claim) { return share(claim) == 0; });
   std::stable_sort(claims.begin(), claims.end(),
                    [&](const Claim& a, const Claim& b) { return share(a) > share(b); });
-  if (resource == Resource::Fields) return explain_misfit(claims.front(), limits, shortage.kind);
+  if (resource == Resource::Fields)
+    return {LayoutFailure::RegisterField, explain_misfit(claims.front(), limits, shortage.kind)};
 
   int64_t need = 0;
   std::vector<Competitor> competitors;
@@ -155,17 +172,17 @@ Diagnostic explain(const Shortage& shortage, const Device& device) {
                                  limits.descriptor_pools, limits.descriptors / limits.descriptor_pools);
   }
   list_competitors(competitors, diagnostic);
-  return diagnostic;
+  return {wording.reason, std::move(diagnostic)};
 }
 
-Diagnostic explain_link(const Netlist& netlist, std::span<const int> nets, const std::string& link,
-                        int ports) {
+Shortfall explain_link(const Netlist& netlist, std::span<const NetId> nets, const std::string& link,
+                       int ports) {
   Diagnostic diagnostic{.id = "switch-ports",
                         .message = format("{} must go {}, where the switches carry {}",
                                           counted(std::ssize(nets), "stream"), link, ports),
                         .hint = "pack several arrays into one, so that there are fewer streams"};
   std::vector<Competitor> competitors;
-  for (const int number : nets) {
+  for (const NetId number : nets) {
     const Net& net = netlist.nets[number];
     std::vector<std::string> sinks;
     sinks.reserve(net.sinks.size());
@@ -173,11 +190,11 @@ Diagnostic explain_link(const Netlist& netlist, std::span<const int> nets, const
     competitors.push_back({format("'{}' to {}", net.source.name, quoted_list(sinks)), &net.where});
   }
   list_competitors(competitors, diagnostic);
-  return diagnostic;
+  return {LayoutFailure::SwitchPorts, std::move(diagnostic)};
 }
 
-Diagnostic explain_overdraft(const Fabric& fabric, const Claims& claims, const Arrangement& arrangement,
-                             const Ledger& ledger) {
+Shortfall explain_overdraft(const Fabric& fabric, const Claims& claims, const Arrangement& arrangement,
+                            const Ledger& ledger) {
   int worst = 0;
   for (int tile = 0; tile < fabric.size(); ++tile) {
     if (ledger.cost(tile).violation > ledger.cost(worst).violation) worst = tile;
@@ -197,14 +214,17 @@ Diagnostic explain_overdraft(const Fabric& fabric, const Claims& claims, const A
   return explain_cut(fabric, claims, arrangement, fabric.cuts()[cut]);
 }
 
-Diagnostic explain_jam(const Fabric& fabric, const Netlist& netlist, const Jam& jam) {
+Shortfall explain_jam(const Fabric& fabric, const Netlist& netlist, std::span<const Stream> streams,
+                      const Jam& jam) {
   const Device& device = fabric.device();
+  std::vector<NetId> nets;
+  nets.reserve(jam.streams.size());
+  for (const int stream : jam.streams) nets.push_back(streams[stream].net);
   if (jam.heading == PortKind::Dma) {
-    return explain_link(netlist, jam.streams, format("through the DMA of tile {}", jam.tile.str()),
+    return explain_link(netlist, nets, format("through the DMA of tile {}", jam.tile.str()),
                         2 * device.limits(jam.tile).channels);
   }
-  return explain_link(netlist, jam.streams,
-                      format("{} from tile {}", heading_name(jam.heading), jam.tile.str()),
+  return explain_link(netlist, nets, format("{} from tile {}", heading_name(jam.heading), jam.tile.str()),
                       links_from(device, fabric.columns(), jam.tile, jam.heading));
 }
 

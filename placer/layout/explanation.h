@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "placer/layout/claims.h"
+#include "placer/layout/layout.h"
 #include "placer/layout/ledger.h"
 #include "placer/layout/router.h"
 
@@ -22,17 +23,17 @@ struct Shortage {
   std::vector<Claim> claims;
 };
 
-Diagnostic explain(const Shortage& shortage, const Device& device);
+Shortfall explain(const Shortage& shortage, const Device& device);
 
 // More nets must take a link than it has ports. `link` is like "from row 2 to row 1".
-Diagnostic explain_link(const Netlist& netlist, std::span<const int> nets, const std::string& link,
-                        int ports);
+Shortfall explain_link(const Netlist& netlist, std::span<const NetId> nets, const std::string& link,
+                       int ports);
 
 // The worst overdraft of an arrangement, whose claims and streams `ledger` holds.
-Diagnostic explain_overdraft(const Fabric& fabric, const Claims& claims, const Arrangement& arrangement,
-                             const Ledger& ledger);
+Shortfall explain_overdraft(const Fabric& fabric, const Claims& claims, const Arrangement& arrangement,
+                            const Ledger& ledger);
 
-// `jam` lists nets here, not streams.
-Diagnostic explain_jam(const Fabric& fabric, const Netlist& netlist, const Jam& jam);
+Shortfall explain_jam(const Fabric& fabric, const Netlist& netlist, std::span<const Stream> streams,
+                      const Jam& jam);
 
 }  // namespace tilewright::layout

@@ -24,12 +24,12 @@ Floorplan::Floorplan(const Fabric& fabric, const Claims& claims, LayoutStyle sty
       parts_of_(claims.netlist().nodes.size()),
       ledger_(fabric, claims) {
   std::vector<int64_t> sizes;
-  for (int net = 0; net < claims.netlist().nets.size(); ++net) {
+  for (const NetId net : claims.netlist().nets.ids()) {
     parts_.push_back({claims.source_of(net), claims.end_of(net)});
     sizes.push_back(claims.netlist().nets[net].slot_bytes);
     for (int end = claims.source_of(net); end < claims.end_of(net); ++end) {
       std::vector<int>& parts = parts_of_[claims.ends()[end].node];
-      if (parts.empty() || parts.back() != net) parts.push_back(net);
+      if (parts.empty() || parts.back() != net.index) parts.push_back(net.index);
     }
   }
   int homes = static_cast<int>(claims.ends().size());
@@ -42,7 +42,8 @@ Floorplan::Floorplan(const Fabric& fabric, const Claims& claims, LayoutStyle sty
   for (std::vector<int>& parts : parts_of_) {
     std::stable_sort(parts.begin(), parts.end(), [&](int a, int b) { return sizes[a] > sizes[b]; });
   }
-  arrangement_ = {std::vector<int>(parts_of_.size(), kNowhere), std::vector<int>(homes, kNowhere)};
+  arrangement_ = {IdVector<NetlistNodeId, int>(parts_of_.size(), kNowhere),
+                  std::vector<int>(homes, kNowhere)};
   price_pairs();
 }
 
@@ -65,7 +66,7 @@ void Floorplan::price_pairs() {
 
 void Floorplan::restore(const Arrangement& arrangement) {
   const auto book_all = [&](int times) {
-    for (int node = 0; node < parts_of_.size(); ++node) {
+    for (const NetlistNodeId node : parts_of_.ids()) {
       const int tile = arrangement_.tiles[node];
       if (tile != kNowhere) ledger_.book(tile, claims_.of_node(node), times);
     }
@@ -212,15 +213,15 @@ void Floorplan::book(int part, int times) {
   const int home = arrangement_.homes[parts_[part].first];
   if (home == kNowhere) return;
   if (is_net(part)) {
-    book_net(part, times, false, 0);
+    book_net(NetId(part), times, false, 0);
   } else {
     ledger_.book(home, reservation(part).claim.demand(), times);
   }
 }
 
-void Floorplan::book_net(int net, int times, bool choose_sink_homes, int noise) {
+void Floorplan::book_net(NetId net, int times, bool choose_sink_homes, int noise) {
   std::vector<int>& homes = arrangement_.homes;
-  const Part& ends = parts_[net];
+  const Part& ends = part_of(net);
   const int source_home = homes[ends.first];
   work_ += kBookingWork * (ends.last - ends.first);
   if (claims_.ends()[ends.first].at_core)
@@ -262,15 +263,15 @@ void Floorplan::settle(int part, int noise) {
         cheapest_home(arrangement_.tiles[loose.node], loose.claim.demand(), kNowhere, noise);
     book(part, 1);
   } else if (tile_of(parts_[part].first) != kNowhere) {
-    settle_net(part, noise);
+    settle_net(NetId(part), noise);
   }
   parts_[part].cost = actual_cost(part);
   parts_cost_ += parts_[part].cost;
 }
 
-void Floorplan::serve_through(int net, int memory) {
+void Floorplan::serve_through(NetId net, int memory) {
   std::vector<int>& homes = arrangement_.homes;
-  const Part& ends = parts_[net];
+  const Part& ends = part_of(net);
   const TileSet through = memory == kNowhere ? 0 : only(memory);
   const int source = tile_of(ends.first);
   const bool holds_source = (fabric_.reach(source) & through) != 0;
@@ -287,13 +288,13 @@ void Floorplan::serve_through(int net, int memory) {
   }
 }
 
-void Floorplan::list_options(int net, int noise) {
-  const Part& ends = parts_[net];
+void Floorplan::list_options(NetId net, int noise) {
+  const Part& ends = part_of(net);
   const int source = tile_of(ends.first);
   options_.clear();
   const auto add = [&](int memory) {
     serve_through(net, memory);
-    options_.push_back({memory, actual_cost(net) + (noise > 0 ? random_.below(noise) : 0)});
+    options_.push_back({memory, actual_cost(net.index) + (noise > 0 ? random_.below(noise) : 0)});
     work_ += ends.last - ends.first - 1;
   };
   for (const int memory : fabric_.memories(source)) add(memory);
@@ -318,9 +319,9 @@ void Floorplan::list_options(int net, int noise) {
 }
 
 // Books the options in order of their own cost, until none that is left could beat the best.
-void Floorplan::settle_net(int net, int noise) {
+void Floorplan::settle_net(NetId net, int noise) {
   list_options(net, noise);
-  const auto homes = arrangement_.homes.begin() + parts_[net].first;
+  const auto homes = arrangement_.homes.begin() + part_of(net).first;
   const auto cheapest = [&] {
     return std::min_element(options_.begin(), options_.end(),
                             [](const Option& a, const Option& b) { return a.cost < b.cost; });
@@ -336,12 +337,12 @@ void Floorplan::settle_net(int net, int noise) {
     if (cost < least) {
       if (cost <= option->cost) return;
       least = cost;
-      best_homes_.assign(homes, homes + (parts_[net].last - parts_[net].first));
+      best_homes_.assign(homes, homes + (part_of(net).last - part_of(net).first));
     }
-    book(net, -1);
+    book(net.index, -1);
   }
   std::copy(best_homes_.begin(), best_homes_.end(), homes);
-  book(net, 1);
+  book(net.index, 1);
 }
 
 }  // namespace tilewright::layout

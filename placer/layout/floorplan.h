@@ -17,7 +17,7 @@
 namespace tilewright::layout {
 
 struct Move {
-  int node = 0;
+  NetlistNodeId node;
   int tile = 0;
 };
 
@@ -41,7 +41,7 @@ class Floorplan {
   int64_t weighted_cost() const { return cost().weighted(violation_weight_); }
   void set_violation_weight(int64_t weight) { violation_weight_ = weight; }
 
-  std::span<const int> parts_of(int node) const { return parts_of_[node]; }
+  std::span<const int> parts_of(NetlistNodeId node) const { return parts_of_[node]; }
   // Appends the parts that keep a buffer in `tile`.
   void list_parts_in(int tile, std::vector<int>& parts) const;
 
@@ -72,6 +72,7 @@ class Floorplan {
   };
 
   bool is_net(int part) const { return part < claims_.netlist().nets.size(); }
+  const Part& part_of(NetId net) const { return parts_[net.index]; }
   const LooseReservation& reservation(int part) const {
     return claims_.loose()[part - claims_.netlist().nets.size()];
   }
@@ -85,10 +86,10 @@ class Floorplan {
   int64_t actual_cost(int part) const;
   void book(int part, int times);
   void settle(int part, int noise);
-  void settle_net(int net, int noise);
-  void list_options(int net, int noise);
-  void serve_through(int net, int memory);
-  void book_net(int net, int times, bool choose_sink_homes, int noise);
+  void settle_net(NetId net, int noise);
+  void list_options(NetId net, int noise);
+  void serve_through(NetId net, int memory);
+  void book_net(NetId net, int times, bool choose_sink_homes, int noise);
   int cheapest_home(int core, const Demand& demand, int fed_from, int noise);
 
   const Fabric& fabric_;
@@ -98,7 +99,7 @@ class Floorplan {
   int64_t borrowing_cost_;  // of a buffer or a channel in a tile that is not its user's
   int64_t copying_cost_;    // of a stream from one core to another, besides its hops
   int64_t violation_weight_ = 0;
-  std::vector<std::vector<int>> parts_of_;
+  IdVector<NetlistNodeId, std::vector<int>> parts_of_;
   std::vector<int64_t> pair_costs_;  // the least for a net between two tiles
 
   Arrangement arrangement_;

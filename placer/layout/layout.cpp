@@ -23,16 +23,17 @@ constexpr int kMaxFruitlessSearches = 2;
 constexpr int64_t kNegligibleWork = 1 << 20;
 constexpr int kMaxJams = 6;
 
-std::optional<Diagnostic> prove_shortfall(const Claims& claims, int columns) {
+std::optional<Shortfall> prove_shortfall(const Claims& claims, int columns) {
   ensure(columns >= 1 && columns <= claims.device().columns, "the device has the columns asked for");
   return find_shortfall(claims, columns);
 }
 
-[[noreturn]] void give_up(const Claims& claims, int columns, Diagnostic diagnostic) {
+[[noreturn]] void give_up(const Claims& claims, int columns, Shortfall shortfall) {
+  Diagnostic& diagnostic = shortfall.diagnostic;
   diagnostic.message = format("no layout was found in {} of {}: in the closest, {}",
                               counted(columns, "column"), claims.device().name, diagnostic.message);
   diagnostic.notes.emplace_back("a layout may exist all the same: this is not proven");
-  throw MappingError(std::move(diagnostic), Certainty::NotFound);
+  throw LayoutError(std::move(shortfall), Certainty::NotFound);
 }
 
 // Leaves the search at the best arrangement found, and says whether that fits.
@@ -75,7 +76,7 @@ bool is_laid_out(const Netlist& netlist, const Device& device, LayoutOptions opt
   try {
     lay_out(netlist, device, options);
     return true;
-  } catch (const MappingError&) {
+  } catch (const LayoutError&) {
     return false;
   }
 }
@@ -107,7 +108,7 @@ void check_columns(const Device& device, int columns) {
                      Certainty::Proven);
 }
 
-std::optional<Diagnostic> count_shortfall(const Netlist& netlist, const Device& device, int columns) {
+std::optional<Shortfall> count_shortfall(const Netlist& netlist, const Device& device, int columns) {
   return layout::prove_shortfall(layout::Claims(netlist, device), columns);
 }
 
@@ -116,7 +117,7 @@ Layout lay_out(const Netlist& netlist, const Device& device, const LayoutOptions
   ensure(options.effort >= 1 && options.effort <= kMaxEffort, "the effort is in range");
   const Claims claims(netlist, device);
   if (auto shortfall = prove_shortfall(claims, options.columns)) {
-    throw MappingError(std::move(*shortfall), Certainty::Proven);
+    throw LayoutError(std::move(*shortfall), Certainty::Proven);
   }
   const Fabric fabric(device, options.columns);
   Search search(fabric, claims, options.style, options.seed);
@@ -134,20 +135,18 @@ Layout lay_out(const Netlist& netlist, const Device& device, const LayoutOptions
         format("routing attempt {} left {}", attempt, counted(std::ssize(routing.jams), "jammed link")));
     steer_clear(fabric, allocator.streams(), routing.jams, floorplan.ledger());
     if (attempt < kMaxJams) continue;
-    Jam& jam = routing.jams.front();
-    for (int& stream : jam.streams) stream = allocator.net_of(stream);
-    give_up(claims, options.columns, explain_jam(fabric, netlist, jam));
+    give_up(claims, options.columns, explain_jam(fabric, netlist, allocator.streams(), routing.jams.front()));
   }
 }
 
 Layout lay_out_or_advise(const Netlist& netlist, const Device& device, const LayoutOptions& options) {
   try {
     return lay_out(netlist, device, options);
-  } catch (const MappingError& error) {
+  } catch (const LayoutError& error) {
     Diagnostic diagnostic = error.diagnostic();
     if (const std::string room = layout::more_room(netlist, device, options); !room.empty())
       diagnostic.hint = format("{}, or {}", room, diagnostic.hint);
-    throw MappingError(std::move(diagnostic), error.certainty());
+    throw LayoutError({error.reason(), std::move(diagnostic)}, error.certainty());
   }
 }
 

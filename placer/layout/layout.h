@@ -1,15 +1,18 @@
 // In: a Netlist and a device. Out: a tile for each node, a route for each net, and every address, channel,
-// descriptor and lock that they use; or a MappingError that says what ran out.
+// descriptor and lock that they use; or a LayoutError that says what ran out.
 #pragma once
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "device/device.h"
 #include "placer/layout/netlist.h"
 
 namespace tilewright {
+
+using RingId = Id<struct Ring>;
 
 struct Location {
   Tile tile;
@@ -41,7 +44,7 @@ struct ChannelUse {
 // compute sink, in shared memory   the source's  with the source's core    none
 // compute sink, the source's node  the source's  none                      none
 struct EndLayout {
-  int ring = -1;  // in Layout::rings
+  RingId ring;
   std::optional<LockPair> locks;
   std::optional<ChannelUse> channel;
 };
@@ -53,7 +56,7 @@ struct NetLayout {
 };
 
 struct LaneLayout {
-  int ring = 0;
+  RingId ring;
   LockPair locks;
 };
 
@@ -73,13 +76,12 @@ struct TileUse {
   int locks = 0;
 };
 
-// `nodes`, `stages` and `nets` run parallel to the netlist's.
 struct Layout {
   int columns = 1;
-  std::vector<NodeLayout> nodes;
-  std::vector<std::vector<LaneLayout>> stages;
-  std::vector<NetLayout> nets;
-  std::vector<Ring> rings;
+  IdVector<NetlistNodeId, NodeLayout> nodes;
+  IdVector<NetlistStageId, std::vector<LaneLayout>> stages;
+  IdVector<NetId, NetLayout> nets;
+  IdVector<RingId, Ring> rings;
   std::vector<TileUse> use;  // of every tile that gives out anything
   int stream_hops = 0;       // for each net, the distinct switch-to-switch edges that it uses
 };
@@ -99,13 +101,40 @@ struct LayoutOptions {
   int effort = 4;  // from 1 to 1024; the length of the search is in proportion
 };
 
+// What a netlist that does not fit is short of.
+enum class LayoutFailure {
+  BadPin,  // to a tile that does not exist, or that another node needs to itself
+  Tiles,
+  DmaChannels,
+  SwitchPorts,
+  Memory,
+  Locks,
+  Descriptors,
+  RegisterField,  // a length or a depth that no descriptor or lock can hold
+};
+
+struct Shortfall {
+  LayoutFailure reason;
+  Diagnostic diagnostic;
+};
+
+class LayoutError : public MappingError {
+ public:
+  LayoutError(Shortfall shortfall, Certainty certainty)
+      : MappingError(std::move(shortfall.diagnostic), certainty), reason_(shortfall.reason) {}
+  LayoutFailure reason() const { return reason_; }
+
+ private:
+  LayoutFailure reason_;
+};
+
 // Throws MappingError unless the device can give a design that many.
 void check_columns(const Device& device, int columns);
 
 // Why the netlist cannot fit in `columns`, if counting alone shows it. Takes microseconds.
-std::optional<Diagnostic> count_shortfall(const Netlist& netlist, const Device& device, int columns);
+std::optional<Shortfall> count_shortfall(const Netlist& netlist, const Device& device, int columns);
 
-// The same inputs give the same layout on every machine.
+// Throws LayoutError. The same inputs give the same layout on every machine.
 Layout lay_out(const Netlist& netlist, const Device& device, const LayoutOptions& options);
 
 // As `lay_out`. A refusal's hint starts with the nearest width or device in which a layout is found, if any

@@ -111,7 +111,7 @@ Ledger::Ledger(const Fabric& fabric, const Claims& claims)
   for (int tile = 0; tile < fabric.size(); ++tile) limits_.push_back(&device.limits(fabric.kind(tile)));
 
   std::array<Demand, 3> totals;
-  for (int node = 0; node < claims.netlist().nodes.size(); ++node) {
+  for (const NetlistNodeId node : claims.netlist().nodes.ids()) {
     const auto kind = static_cast<size_t>(claims.netlist().nodes[node].kind);
     Demand own;
     for (const Claim& claim : claims.of_node(node)) own.add(claim.demand());

@@ -9,8 +9,13 @@
 
 #include "device/tile.h"
 #include "support/error.h"
+#include "support/id.h"
 
 namespace tilewright {
+
+using NetlistNodeId = Id<struct NetlistNode>;
+using NetlistStageId = Id<struct NetlistStage>;
+using NetId = Id<struct Net>;
 
 // How many slots a ring has. `least` avoids deadlock; `wanted` lets work overlap, where there is room.
 struct Depth {
@@ -41,20 +46,20 @@ struct NetlistNode {
 // A pass-through has one lane, and a split or a concat has one for each leg.
 struct NetlistStage {
   std::string name;
-  int node = 0;
+  NetlistNodeId node;
   std::vector<int64_t> lane_bytes;
   Depth depth;
 };
 
 // Where a net meets a node. It takes a DMA channel, unless it is served through shared memory.
 struct NetEnd {
-  int node = 0;
+  NetlistNodeId node;
   std::string name;  // for messages: "blend_0.a"
-  // That its channel needs. An interface channel takes one queue's worth in all.
+  // Ignored at an interface node, whose channel takes as many descriptors as its task queue holds.
   int descriptors_per_slot = 1;
-  int stage = -1;  // at a memory node: the stage whose rings it moves
-  Depth depth;     // at a compute node: of the ring at this end of a stream
-  // Of a compute sink with a compute source: what the source's ring needs if the sink reads that ring itself.
+  NetlistStageId stage;  // at a memory node: the stage whose rings it moves
+  Depth depth;           // at a compute node: of the ring at this end of a stream
+  // For a compute sink of a compute source: the depth of the source's ring if the sink reads it in place.
   // A ring with several readers is as deep as the deepest of them needs, the source's `depth` counting only
   // if some sink is streamed.
   Depth shared_depth;
@@ -71,9 +76,9 @@ struct Net {
 };
 
 struct Netlist {
-  std::vector<NetlistNode> nodes;
-  std::vector<NetlistStage> stages;
-  std::vector<Net> nets;
+  IdVector<NetlistNodeId, NetlistNode> nodes;
+  IdVector<NetlistStageId, NetlistStage> stages;
+  IdVector<NetId, Net> nets;
 };
 
 }  // namespace tilewright

@@ -184,7 +184,7 @@ class Reader {
     }
     const auto end = [&](const Field& node_name, const Field& depth_field) {
       if (++ends_ > kMaxEnds) fail(format("its nets have more than {} ends", grouped(kMaxEnds)));
-      const int node = look_up(nodes_, node_name, "the name of a node");
+      const NetlistNodeId node(look_up(nodes_, node_name, "the name of a node"));
       const int depth = static_cast<int>(count(depth_field, kMaxDepth));
       return NetEnd{.node = node,
                     .name = format("{} (net {})", netlist_.nodes[node].name, net.name),
@@ -206,19 +206,19 @@ class Reader {
 
   void read_link(const Field& link) {
     const auto net_of = [&](const Field& id) -> Net& {
-      return netlist_.nets[look_up(nets_, id, "the id of a net")];
+      return netlist_.nets[NetId(look_up(nets_, id, "the id of a net"))];
     };
     const std::vector<Field> outputs = some_items(member(link, "to"));
-    const int node = net_of(outputs.front()).source.node;
+    const NetlistNodeId node = net_of(outputs.front()).source.node;
     const std::string& node_name = netlist_.nodes[node].name;
     if (netlist_.nodes[node].kind != TileKind::Memory) {
       fail(format("{} leaves '{}', which is not a memory node", outputs.front().path, node_name));
     }
     const auto leg = [&](const Field& id, const Net& net, std::span<NetEnd> ends, std::string_view verb) {
       const auto is_here = [&](const NetEnd& end) { return end.node == node; };
-      const auto end = std::ranges::find_if(ends, [&](const NetEnd& e) { return is_here(e) && e.stage < 0; });
+      const auto end = std::ranges::find_if(ends, [&](const NetEnd& e) { return is_here(e) && !e.stage; });
       if (end != ends.end()) {
-        end->stage = static_cast<int>(netlist_.stages.size());
+        end->stage = NetlistStageId(netlist_.stages.size());
         return Leg{&*end, net.slot_bytes};
       }
       if (std::ranges::any_of(ends, is_here))
@@ -236,8 +236,8 @@ class Reader {
   }
 
   void buffer_if_unlinked(const Net& net, NetEnd& end) {
-    if (netlist_.nodes[end.node].kind != TileKind::Memory || end.stage >= 0) return;
-    end.stage = static_cast<int>(netlist_.stages.size());
+    if (netlist_.nodes[end.node].kind != TileKind::Memory || end.stage) return;
+    end.stage = NetlistStageId(netlist_.stages.size());
     add_stage(end.name, {{&end, net.slot_bytes}}, {});
   }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "placer/layout/fabric.h"
+#include "placer/layout/netlist.h"
 
 namespace tilewright::layout {
 
@@ -20,6 +21,7 @@ struct Terminal {
 };
 
 struct Stream {
+  NetId net;
   Terminal source;
   std::vector<Terminal> sinks;
 };

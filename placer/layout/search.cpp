@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <boost/graph/adjacency_list.hpp>
+#include <boost/graph/depth_first_search.hpp>
 
 #include "support/arithmetic.h"
 #include "support/system/interruption.h"
@@ -44,35 +46,40 @@ int64_t square_root(int64_t value) {
   return root;
 }
 
-// Depth first along the flow, so that each node comes soon after one that it is joined to.
-std::vector<int> flow_order(const Netlist& netlist) {
-  const int count = static_cast<int>(netlist.nodes.size());
-  std::vector<std::vector<int>> downstream(count);
-  std::vector<std::vector<int>> upstream(count);
-  for (const Net& net : netlist.nets) {
-    for (const NetEnd& sink : net.sinks) {
-      if (sink.node == net.source.node) continue;
-      downstream[net.source.node].push_back(sink.node);
-      upstream[sink.node].push_back(net.source.node);
+struct PreorderRecorder : boost::default_dfs_visitor {
+  std::vector<NetlistNodeId>* order;
+
+  void discover_vertex(size_t vertex, const auto& /*graph*/) const { order->emplace_back(vertex); }
+};
+
+// Depth first, downstream before upstream, so that each node comes soon after one that it is joined to.
+// The search starts from the pinned nodes, and then from those that nothing feeds.
+std::vector<NetlistNodeId> flow_order(const Netlist& netlist) {
+  std::vector<std::pair<int, int>> edges;
+  IdVector<NetlistNodeId, bool> is_fed(netlist.nodes.size());
+  for (const bool downstream : {true, false}) {
+    for (const Net& net : netlist.nets) {
+      for (const NetEnd& sink : net.sinks) {
+        if (sink.node == net.source.node) continue;
+        is_fed[sink.node] = true;
+        const int from = net.source.node.index;
+        edges.push_back(downstream ? std::pair(from, sink.node.index) : std::pair(sink.node.index, from));
+      }
     }
   }
-  std::vector<int> pending(count);
-  for (int node = 0; node < count; ++node) pending[node] = count - 1 - node;
-  const auto urgency = [&](int node) {
-    return std::pair(netlist.nodes[node].pin.has_value(), upstream[node].empty());
-  };
-  std::stable_sort(pending.begin(), pending.end(), [&](int a, int b) { return urgency(a) < urgency(b); });
+  const boost::adjacency_list<> graph(edges.begin(), edges.end(), netlist.nodes.size());
 
-  std::vector<int> order;
-  std::vector<bool> seen(count);
-  while (!pending.empty()) {
-    const int node = pending.back();
-    pending.pop_back();
-    if (seen[node]) continue;
-    seen[node] = true;
-    order.push_back(node);
-    pending.insert(pending.end(), upstream[node].rbegin(), upstream[node].rend());
-    pending.insert(pending.end(), downstream[node].rbegin(), downstream[node].rend());
+  std::vector<NetlistNodeId> roots;
+  for (const NetlistNodeId node : netlist.nodes.ids()) roots.push_back(node);
+  std::ranges::stable_sort(roots, {}, [&](NetlistNodeId node) {
+    return std::pair<bool, bool>(!netlist.nodes[node].pin, is_fed[node]);
+  });
+
+  std::vector<NetlistNodeId> order;
+  std::vector<boost::default_color_type> colors(roots.size(), boost::white_color);
+  for (const NetlistNodeId root : roots) {
+    if (colors[root.index] == boost::white_color)
+      boost::depth_first_visit(graph, root.index, PreorderRecorder{{}, &order}, colors.data());
   }
   return order;
 }
@@ -85,7 +92,7 @@ Search::Search(const Fabric& fabric, const Claims& claims, LayoutStyle style, ui
       random_(seed),
       floorplan_(fabric, claims, style, random_),
       occupants_(fabric.size()) {
-  for (int number = 0; number < claims.netlist().nodes.size(); ++number) {
+  for (const NetlistNodeId number : claims.netlist().nodes.ids()) {
     const int tiles = node(number).pin ? 1 : static_cast<int>(fabric.tiles(node(number).kind).size());
     if (tiles > 1) movable_.push_back(number);
     choices_ += tiles + (node(number).kind == TileKind::Compute ? 2 : 0);
@@ -106,7 +113,7 @@ Search::Search(const Fabric& fabric, const Claims& claims, LayoutStyle style, ui
 void Search::construct() {
   floorplan_.set_violation_weight(kOverridingWeight);
   std::array<int, 3> waiting_alone{};  // by TileKind
-  for (int number = 0; number < claims_.netlist().nodes.size(); ++number) {
+  for (const NetlistNodeId number : claims_.netlist().nodes.ids()) {
     if (node(number).pin) {
       change_ = {.moves = {{number, fabric_.number(*node(number).pin)}}};
       floorplan_.attempt(change_, kAnyCost);
@@ -115,7 +122,7 @@ void Search::construct() {
       ++waiting_alone[static_cast<size_t>(node(number).kind)];
     }
   }
-  for (const int number : flow_order(claims_.netlist())) {
+  for (const NetlistNodeId number : flow_order(claims_.netlist())) {
     if (node(number).pin) continue;
     int& waiting = waiting_alone[static_cast<size_t>(node(number).kind)];
     if (is_alone(number)) --waiting;
@@ -124,7 +131,7 @@ void Search::construct() {
 }
 
 // Ties go to the first tile: the westernmost column, and the lowest row in it.
-void Search::place_greedily(int number, int tiles_to_leave) {
+void Search::place_greedily(NetlistNodeId number, int tiles_to_leave) {
   const std::span<const int> tiles = fabric_.tiles(node(number).kind);
   const auto empty =
       std::count_if(tiles.begin(), tiles.end(), [&](int tile) { return occupants_[tile].empty(); });
@@ -146,9 +153,9 @@ void Search::place_greedily(int number, int tiles_to_leave) {
 }
 
 void Search::find_occupants() {
-  for (std::vector<int>& nodes : occupants_) nodes.clear();
-  const std::vector<int>& tiles = floorplan_.arrangement().tiles;
-  for (int number = 0; number < tiles.size(); ++number) occupants_[tiles[number]].push_back(number);
+  for (std::vector<NetlistNodeId>& nodes : occupants_) nodes.clear();
+  const auto& tiles = floorplan_.arrangement().tiles;
+  for (const NetlistNodeId number : tiles.ids()) occupants_[tiles[number]].push_back(number);
 }
 
 int64_t Search::first_temperature() const {
@@ -243,19 +250,19 @@ void Search::propose() {
 
 // Swaps everything on two tiles, unless something there is pinned.
 void Search::exchange(int tile, int other) {
-  const auto is_pinned = [&](int number) { return node(number).pin.has_value(); };
+  const auto is_pinned = [&](NetlistNodeId number) { return node(number).pin.has_value(); };
   if (tile == other || std::ranges::any_of(occupants_[tile], is_pinned) ||
       std::ranges::any_of(occupants_[other], is_pinned)) {
     return;
   }
-  for (const int number : occupants_[tile]) change_.moves.push_back({number, other});
-  for (const int number : occupants_[other]) change_.moves.push_back({number, tile});
+  for (const NetlistNodeId number : occupants_[tile]) change_.moves.push_back({number, other});
+  for (const NetlistNodeId number : occupants_[other]) change_.moves.push_back({number, tile});
 }
 
-int Search::tile_near_a_neighbour(int number) {
-  int neighbour = number;
+int Search::tile_near_a_neighbour(NetlistNodeId number) {
+  NetlistNodeId neighbour = number;
   const std::span<const int> parts = floorplan_.parts_of(number);
-  if (const int net = parts.empty() ? -1 : pick(parts); net >= 0 && net < claims_.netlist().nets.size()) {
+  if (const NetId net(parts.empty() ? -1 : pick(parts)); claims_.netlist().nets.contains(net)) {
     const int first = claims_.source_of(net);
     neighbour = claims_.ends()[first + random_.below(claims_.end_of(net) - first)].node;
   }
@@ -263,7 +270,7 @@ int Search::tile_near_a_neighbour(int number) {
 }
 
 void Search::propose_node_move() {
-  const int number = pick(movable_);
+  const NetlistNodeId number = pick(movable_);
   const int from = floorplan_.arrangement().tiles[number];
   const int to =
       random_.below(8) == 0 ? pick(fabric_.tiles(node(number).kind)) : tile_near_a_neighbour(number);
@@ -274,7 +281,8 @@ void Search::propose_node_move() {
   }
   change_.moves.push_back({number, to});
   if (occupants_[to].empty() || random_.below(2) == 0) return;
-  if (const int other = pick(occupants_[to]); !node(other).pin) change_.moves.push_back({other, from});
+  if (const NetlistNodeId other = pick(occupants_[to]); !node(other).pin)
+    change_.moves.push_back({other, from});
 }
 
 // Nodes that are tightly joined, such as a memory node and the interface node below it, only move together.

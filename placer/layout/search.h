@@ -32,20 +32,20 @@ class Search {
     bool stops_when_legal = false;
   };
 
-  const NetlistNode& node(int number) const { return claims_.netlist().nodes[number]; }
-  bool is_alone(int number) const { return layout::is_alone(node(number)); }
+  const NetlistNode& node(NetlistNodeId number) const { return claims_.netlist().nodes[number]; }
+  bool is_alone(NetlistNodeId number) const { return layout::is_alone(node(number)); }
   bool is_taken(int tile) const { return !occupants_[tile].empty() && is_alone(occupants_[tile].front()); }
   // The tiles of one kind that are close to `tile`.
   const std::vector<int>& nearby(TileKind kind, int tile) const {
     return nearby_[static_cast<int>(kind) * fabric_.size() + tile];
   }
   template <typename Items>
-  int pick(const Items& items) {
+  auto pick(const Items& items) {
     return items[random_.below(static_cast<int>(items.size()))];
   }
 
   void construct();
-  void place_greedily(int number, int tiles_to_leave);
+  void place_greedily(NetlistNodeId number, int tiles_to_leave);
   void find_occupants();
 
   int64_t first_temperature() const;
@@ -55,7 +55,7 @@ class Search {
   void propose_node_move();
   void propose_block_move();
   void propose_resettling();
-  int tile_near_a_neighbour(int number);
+  int tile_near_a_neighbour(NetlistNodeId number);
   void exchange(int tile, int other);
   void record_moves();
 
@@ -63,8 +63,8 @@ class Search {
   const Claims& claims_;
   Random random_;
   Floorplan floorplan_;
-  std::vector<int> movable_;
-  std::vector<std::vector<int>> occupants_;  // by tile
+  std::vector<NetlistNodeId> movable_;
+  std::vector<std::vector<NetlistNodeId>> occupants_;  // by tile
   std::vector<std::vector<int>> nearby_;
   int64_t choices_ = 0;  // a measure of the problem's size
   Change change_;

@@ -41,7 +41,7 @@ class NetlistBuilder {
 
   void add_stage(int index) {
     const Stage& stage = plan_.stages[index];
-    NetlistStage buffering{stage.name, static_cast<int>(netlist_.nodes.size())};
+    NetlistStage buffering{stage.name, NetlistNodeId(netlist_.nodes.size())};
     netlist_.nodes.push_back({stage.name, TileKind::Memory, graph_.lines[stage.line]});
     lanes_.push_back(find_lanes(plan_, index));
     for (const Lane& lane : lanes_.back()) {
@@ -76,17 +76,17 @@ class NetlistBuilder {
   }
 
   NetEnd end_of(const Flow& flow, const Terminal& terminal) {
-    NetEnd end{terminal.index, terminal.name};
+    NetEnd end{NetlistNodeId(terminal.index), terminal.name};
     if (terminal.site == Site::Core) {
       if (flow.parts.size() > 1) end.name += format(" ({} blocks at a time)", flow.parts.size());
       end.descriptors_per_slot = static_cast<int>(core_pieces(flow, device_).size());
     } else if (terminal.site == Site::Stage) {
-      end.stage = terminal.index;
+      end.stage = NetlistStageId(terminal.index);
       end.node = netlist_.stages[end.stage].node;
       end.descriptors_per_slot = static_cast<int>(
-          stage_pieces(plan_.stages[end.stage], lanes_[end.stage], terminal, device_).size());
+          stage_pieces(plan_.stages[terminal.index], lanes_[terminal.index], terminal, device_).size());
     } else {
-      end.node = static_cast<int>(netlist_.nodes.size());
+      end.node = NetlistNodeId(netlist_.nodes.size());
       netlist_.nodes.push_back({terminal.name, TileKind::Interface, graph_.lines[terminal.line]});
     }
     return end;

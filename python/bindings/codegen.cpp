@@ -59,7 +59,7 @@ std::vector<std::pair<int, int>> tiles_of(const Design& design) {
 py::dict host_channels_of(const Design& design) {
   py::dict channels;
   for (const HostStream& stream : design.mapping.host_streams) {
-    const NetLayout& net = design.mapping.layout.nets[stream.flow];
+    const NetLayout& net = design.mapping.layout.nets[NetId(stream.flow)];
     const Channel channel = (stream.writes() ? net.sinks[stream.sink] : net.source).channel->channel;
     std::set<std::string> names;
     for (const HostMove& move : stream.moves) names.insert(design.graph->buffers[move.view.buffer].name);

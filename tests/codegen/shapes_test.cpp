@@ -190,7 +190,7 @@ TEST_F(Shapes, IndependentChainsTakeAColumnEach) {
 
 TEST_F(Shapes, DeepPassThroughsUseBothDescriptorPools) {
   for (int i = 0; i < 2; ++i) trace.result(through(trace.add_pass_through(8), {array({64})}));
-  EXPECT_EQ(run({.columns = 1}).layout.rings[0].slots.size(), 8);
+  EXPECT_EQ(run({.columns = 1}).layout.rings.front().slots.size(), 8);
 }
 
 TEST_F(Shapes, LargeBlocksBorrowMemoryOrLoseDepth) {

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "placer/layout/layout.h"
-#include "tests/placer/layout/legality.h"
+#include "placer/layout/verify.h"
 
 namespace tilewright {
 namespace {
@@ -21,14 +21,14 @@ constexpr std::string_view kSplit = R"({
 TEST(BareNetlist, LinksBecomeStagesWithALaneForEachLeg) {
   const Netlist netlist = parse_netlist(kSplit, "split.json", Device::named("npu2"));
   ASSERT_EQ(netlist.stages.size(), 2);
-  EXPECT_EQ(netlist.stages[0].lane_bytes, (std::vector<int64_t>{100, 200}));
-  EXPECT_EQ(netlist.stages[0].depth.least, 3);
-  EXPECT_EQ(netlist.nets[0].sinks[0].descriptors_per_slot, 2);
-  EXPECT_EQ(netlist.nets[2].source.descriptors_per_slot, 1);
-  EXPECT_EQ(netlist.nets[3].source.descriptors_per_slot, 2);
-  EXPECT_EQ(netlist.nets[3].sinks[0].shared_depth.least, 5);
-  EXPECT_EQ(netlist.nets[4].sinks[0].stage, 1);
-  EXPECT_EQ(netlist.stages[1].depth.wanted, 4);
+  EXPECT_EQ(netlist.stages[NetlistStageId(0)].lane_bytes, (std::vector<int64_t>{100, 200}));
+  EXPECT_EQ(netlist.stages[NetlistStageId(0)].depth.least, 3);
+  EXPECT_EQ(netlist.nets[NetId(0)].sinks[0].descriptors_per_slot, 2);
+  EXPECT_EQ(netlist.nets[NetId(2)].source.descriptors_per_slot, 1);
+  EXPECT_EQ(netlist.nets[NetId(3)].source.descriptors_per_slot, 2);
+  EXPECT_EQ(netlist.nets[NetId(3)].sinks[0].shared_depth.least, 5);
+  EXPECT_EQ(netlist.nets[NetId(4)].sinks[0].stage, NetlistStageId(1));
+  EXPECT_EQ(netlist.stages[NetlistStageId(1)].depth.wanted, 4);
 }
 
 TEST(BareNetlist, IsPlacedFromText) {
@@ -36,7 +36,7 @@ TEST(BareNetlist, IsPlacedFromText) {
   text.replace(text.find("65536"), 5, "4096");
   const Device& device = Device::named("npu1");
   const Netlist netlist = parse_netlist(text, "split.json", device);
-  EXPECT_THAT(faults_of(netlist, device, lay_out(netlist, device, {.style = LayoutStyle::Bare})),
+  EXPECT_THAT(find_faults(netlist, device, lay_out(netlist, device, {.style = LayoutStyle::Bare})),
               testing::IsEmpty());
   // Each of the four streams takes a hop: both cores reach the memory of row 2.
   EXPECT_THAT(place(text, {.device = "npu1", .columns = 1}),

@@ -30,7 +30,7 @@ TEST(Layout, AnEmptyNetlistUsesNothing) { EXPECT_TRUE(Sketch().laid_out(2).use.e
 TEST(Layout, ALoneKernelTakesTheFirstCore) {
   for (int columns = 1; columns <= 4; ++columns) {
     const Layout layout = chain_of(1).laid_out(columns, "npu1", columns);
-    EXPECT_EQ(layout.nodes[0].tile, (Tile{0, 2}));
+    EXPECT_EQ(layout.nodes[NetlistNodeId(0)].tile, (Tile{0, 2}));
     EXPECT_EQ(layout.stream_hops, 4);
   }
 }
@@ -38,15 +38,15 @@ TEST(Layout, ALoneKernelTakesTheFirstCore) {
 TEST(Layout, AChainClimbsOneColumnThroughSharedMemory) {
   for (int seed = 0; seed < 5; ++seed) {
     const Layout layout = chain_of(4).laid_out(1, "npu1", seed);
-    for (int i = 0; i < 4; ++i) EXPECT_EQ(layout.nodes[i].tile, (Tile{0, 2 + i}));
-    for (int net = 1; net <= 3; ++net) EXPECT_TRUE(layout.nets[net].route.empty());
+    for (int i = 0; i < 4; ++i) EXPECT_EQ(layout.nodes[NetlistNodeId(i)].tile, (Tile{0, 2 + i}));
+    for (int net = 1; net <= 3; ++net) EXPECT_TRUE(layout.nets[NetId(net)].route.empty());
     for (const Ring& ring : layout.rings) EXPECT_EQ(ring.slots.size(), 2);
   }
 }
 
 TEST(Layout, AChainFillsTheWholeArrayWithoutStreamsBetweenCores) {
   const Layout layout = chain_of(32).laid_out(8, "npu2");
-  for (int net = 1; net < 32; ++net) EXPECT_TRUE(layout.nets[net].route.empty());
+  for (int net = 1; net < 32; ++net) EXPECT_TRUE(layout.nets[NetId(net)].route.empty());
   EXPECT_LE(layout.stream_hops, 7);
 }
 
@@ -64,7 +64,7 @@ TEST(Layout, CoresShareAThirdTilesMemory) {
   sketch.join(sketch.kernel("a", Tile{0, 2}),
               {sketch.kernel("b", Tile{0, 4}), sketch.kernel("c", Tile{1, 3})});
   const Layout layout = sketch.laid_out(2);
-  EXPECT_EQ(ring_of(layout, layout.nets[0].source).tile, (Tile{0, 3}));
+  EXPECT_EQ(ring_of(layout, layout.nets[NetId(0)].source).tile, (Tile{0, 3}));
   EXPECT_EQ(layout.stream_hops, 0);
 }
 
@@ -74,7 +74,7 @@ TEST(Layout, OneRingServesALoopANeighbourAndAStream) {
   sketch.join(source, {source, with_depth(sketch.kernel(), {5, 5}), sketch.host()});
   const Layout layout = sketch.laid_out(1);
   ASSERT_EQ(layout.rings.size(), 1);
-  EXPECT_EQ(layout.rings[0].slots.size(), 5);
+  EXPECT_EQ(layout.rings.front().slots.size(), 5);
 }
 
 TEST(Layout, TwelveMemoryInputsSplitSixAndSix) {
@@ -115,7 +115,7 @@ TEST(Layout, AThirdInputArrivesThroughANeighbour) {
   sketch.join(fma, {sketch.host()});
   const Layout layout = sketch.laid_out(2);
   int borrowed = 0;
-  for (const Ring& ring : layout.rings) borrowed += ring.tile == layout.nodes[0].tile ? 0 : 1;
+  for (const Ring& ring : layout.rings) borrowed += ring.tile == layout.nodes[NetlistNodeId(0)].tile ? 0 : 1;
   EXPECT_EQ(borrowed, 1);
 }
 
@@ -123,7 +123,7 @@ TEST(Layout, EightInputsUseEveryChannelInReach) {
   Sketch sketch;
   const NetEnd kernel = sketch.kernel();
   for (int i = 0; i < 8; ++i) sketch.join(sketch.host(), {kernel});
-  EXPECT_GT(sketch.laid_out(4).nodes[0].tile.column, 0);
+  EXPECT_GT(sketch.laid_out(4).nodes[NetlistNodeId(0)].tile.column, 0);
 }
 
 TEST(Layout, IndependentChainsTakeAColumnEach) {
@@ -131,7 +131,7 @@ TEST(Layout, IndependentChainsTakeAColumnEach) {
   for (int i = 0; i < 4; ++i) sketch.chain({sketch.host(), sketch.stage(), sketch.host()});
   const Layout layout = sketch.laid_out(4);
   std::set<int> columns;
-  for (int i = 0; i < 4; ++i) columns.insert(layout.nodes[3 * i + 1].tile.column);
+  for (int i = 0; i < 4; ++i) columns.insert(layout.nodes[NetlistNodeId(3 * i + 1)].tile.column);
   EXPECT_EQ(columns.size(), 4);
   EXPECT_EQ(layout.stream_hops, 8);
 }
@@ -146,7 +146,7 @@ TEST(Layout, MemoryNodesStreamToEachOther) {
   Sketch sketch;
   sketch.chain({sketch.host(), sketch.stage(), sketch.stage(), sketch.host()});
   EXPECT_EQ(sketch.laid_out(1).stream_hops, 2);
-  sketch.netlist.nodes[1].exclusive = true;
+  sketch.netlist.nodes[NetlistNodeId(1)].exclusive = true;
   EXPECT_EQ(sketch.laid_out(2).stream_hops, 5);
 }
 
@@ -163,8 +163,8 @@ TEST(Layout, ALargeRingBorrowsAWholeMemory) {
   sketch.join(sketch.host(), {kernel}, 32768);
   sketch.join(kernel, {sketch.host()}, 512);
   const Layout layout = sketch.laid_out(1);
-  const Ring& input = ring_of(layout, layout.nets[0].sinks[0]);
-  EXPECT_NE(input.tile, layout.nodes[0].tile);
+  const Ring& input = ring_of(layout, layout.nets[NetId(0)].sinks[0]);
+  EXPECT_NE(input.tile, layout.nodes[NetlistNodeId(0)].tile);
   EXPECT_EQ(input.slots, (std::vector<uint32_t>{0, 32768}));
 }
 
@@ -194,16 +194,17 @@ TEST(Layout, AnExactFitIsNotLostToGaps) {
 
 TEST(Layout, BuffersAfterAnOddStackAreAligned) {
   Sketch sketch = chain_of(1, 36);
-  sketch.netlist.nodes[0].reservations = {{"stack", 1028, true}, {"parameters", 4, true}};
+  sketch.netlist.nodes[NetlistNodeId(0)].reservations = {{"stack", 1028, true}, {"parameters", 4, true}};
   EXPECT_EQ(sketch.laid_out(1, "npu2").use.back().memory_bytes, 1088 + 64 + 4 * 64);
 }
 
 TEST(Layout, LargeConstantsSpreadOverTheMemoriesInReach) {
   Sketch sketch = chain_of(1);
-  for (int i = 0; i < 4; ++i) sketch.netlist.nodes[0].reservations.push_back({"weights", 60000});
+  for (int i = 0; i < 4; ++i)
+    sketch.netlist.nodes[NetlistNodeId(0)].reservations.push_back({"weights", 60000});
   const Layout layout = sketch.laid_out(2);
   std::set<Tile> tiles;
-  for (const Location& location : layout.nodes[0].reservations) tiles.insert(location.tile);
+  for (const Location& location : layout.nodes[NetlistNodeId(0)].reservations) tiles.insert(location.tile);
   EXPECT_EQ(tiles.size(), 4);
 }
 
@@ -224,7 +225,7 @@ TEST(Layout, ARingTooDeepToShareBecomesAStream) {
 TEST(Layout, WantedDepthStopsAtTheRangeOfALock) {
   Sketch sketch;
   sketch.join(sketch.kernel(), {with_depth(sketch.kernel(), {2, 1000})}, 4);
-  EXPECT_EQ(sketch.laid_out(1).rings.at(0).slots.size(), 63);
+  EXPECT_EQ(sketch.laid_out(1).rings.front().slots.size(), 63);
 }
 
 TEST(Layout, AMulticastTakesTheLeastTree) {

@@ -1,6 +1,5 @@
 // Seeded random netlists: each is laid out legally or refused, whatever its names and its order.
 #include <algorithm>
-#include <numeric>
 
 #include "support/random.h"
 #include "tests/placer/layout/sketch.h"
@@ -61,12 +60,13 @@ Netlist random_netlist(Random& random, int columns) {
 
 Netlist reordered(const Netlist& original, Random& random) {
   Netlist netlist = original;
-  std::vector<int> numbers(netlist.nodes.size());
-  std::iota(numbers.begin(), numbers.end(), 0);
-  random.shuffle(numbers);
-  for (int node = 0; node < numbers.size(); ++node) netlist.nodes[numbers[node]] = original.nodes[node];
+  std::vector<NetlistNodeId> shuffled;
+  for (const NetlistNodeId node : netlist.nodes.ids()) shuffled.push_back(node);
+  random.shuffle(shuffled);
+  const IdVector<NetlistNodeId, NetlistNodeId> numbers(shuffled.begin(), shuffled.end());
+  for (const NetlistNodeId node : numbers.ids()) netlist.nodes[numbers[node]] = original.nodes[node];
   for (NetlistStage& stage : netlist.stages) stage.node = numbers[stage.node];
-  random.shuffle(netlist.nets);
+  random.shuffle<std::vector<Net>>(netlist.nets);
   for (Net& net : netlist.nets) {
     random.shuffle(net.sinks);
     net.source.node = numbers[net.source.node];
@@ -80,7 +80,7 @@ std::optional<Layout> try_lay_out(const Netlist& netlist, const Device& device,
   const bool is_short = count_shortfall(netlist, device, options.columns).has_value();
   try {
     Layout layout = lay_out(netlist, device, options);
-    EXPECT_EQ(faults_of(netlist, device, layout), std::vector<std::string>());
+    EXPECT_EQ(find_faults(netlist, device, layout), std::vector<std::string>());
     return layout;
   } catch (const MappingError& error) {
     EXPECT_EQ(error.certainty() == Certainty::Proven, is_short) << error.what();
@@ -140,17 +140,19 @@ TEST(LayoutProperties, TheCheckerNoticesDamage) {
   sketch.chain({sketch.host(), sketch.stage(), sketch.kernel(), sketch.kernel(), sketch.host()});
   const Layout sound = sketch.laid_out(2);
   const std::vector<void (*)(Layout&)> damages = {
-      [](Layout& layout) { layout.nets[1].route.pop_back(); },
-      [](Layout& layout) { layout.nets[0].route[0].output.number ^= 1; },
-      [](Layout& layout) { layout.nets[1].source.channel->descriptors[0] ^= 32; },
-      [](Layout& layout) { layout.nets[2].sinks[0].locks->full = layout.nets[2].sinks[0].locks->free; },
-      [](Layout& layout) { layout.rings[0].slots[1] = layout.rings[0].slots[0] + 64; },
-      [](Layout& layout) { layout.nodes[3].tile = {1, 5}; },
+      [](Layout& layout) { layout.nets[NetId(1)].route.pop_back(); },
+      [](Layout& layout) { layout.nets[NetId(0)].route[0].output.number ^= 1; },
+      [](Layout& layout) { layout.nets[NetId(1)].source.channel->descriptors[0] ^= 32; },
+      [](Layout& layout) {
+        layout.nets[NetId(2)].sinks[0].locks->full = layout.nets[NetId(2)].sinks[0].locks->free;
+      },
+      [](Layout& layout) { layout.rings.front().slots[1] = layout.rings.front().slots[0] + 64; },
+      [](Layout& layout) { layout.nodes[NetlistNodeId(3)].tile = {1, 5}; },
   };
   for (const auto damage : damages) {
     Layout layout = sound;
     damage(layout);
-    EXPECT_FALSE(faults_of(sketch.netlist, Device::named("npu1"), layout).empty());
+    EXPECT_FALSE(find_faults(sketch.netlist, Device::named("npu1"), layout).empty());
   }
 }
 

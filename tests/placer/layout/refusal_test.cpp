@@ -88,7 +88,7 @@ TEST(Refusal, ABufferLargerThanATileIsNotHelpedByColumns) {
 TEST(Refusal, BuffersAreSummedOverWhatACoreReaches) {
   Sketch sketch;
   const NetEnd blend = sketch.kernel("blend");
-  sketch.netlist.nodes[0].reservations.resize(5, {"taps", 50000});
+  sketch.netlist.nodes[NetlistNodeId(0)].reservations.resize(5, {"taps", 50000});
   sketch.join(sketch.host(), {blend});
   EXPECT_THAT(refusal(sketch, 1),
               AllOf(HasSubstr("'blend' needs 201,344 bytes"), HasSubstr("can reach 196,608"),
@@ -99,7 +99,7 @@ TEST(Refusal, AFullDescriptorPoolIsNamed) {
   Sketch sketch;
   const NetEnd split = sketch.stage(3, 256, {8, 8});
   sketch.join(sketch.host(), {split});
-  sketch.netlist.nets[0].sinks[0].descriptors_per_slot = 4;
+  sketch.netlist.nets[NetId(0)].sinks[0].descriptors_per_slot = 4;
   EXPECT_THAT(refusal(sketch, 1), AllOf(HasSubstr("[descriptor-pool]"), HasSubstr("needs 32 descriptors"),
                                         HasSubstr("2 pools of 24")));
 }
@@ -133,7 +133,7 @@ TEST(Refusal, OneColumnCarriesFourStreamsDown) {
 TEST(Refusal, AFailedSearchShowsTheClosestLayoutAndSaysThatItIsNoProof) {
   Sketch sketch;
   sketch.kernel();
-  sketch.netlist.nodes[0].reservations.resize(5, {"table", 40000});
+  sketch.netlist.nodes[NetlistNodeId(0)].reservations.resize(5, {"table", 40000});
   EXPECT_THAT(
       refusal(sketch, 1, Certainty::NotFound),
       AllOf(HasSubstr("no layout was found"), HasSubstr("bytes of buffers; it has 65,536"),
@@ -160,14 +160,14 @@ Sketch with_a_hidden_jam() {
 
 TEST(Refusal, AJamSendsTheSearchElsewhere) {
   Sketch sketch = with_a_hidden_jam();
-  EXPECT_EQ(sketch.laid_out(2).nodes[0].tile.column, 1);
+  EXPECT_EQ(sketch.laid_out(2).nodes[NetlistNodeId(0)].tile.column, 1);
   sketch.netlist.nets.erase(sketch.netlist.nets.begin(), sketch.netlist.nets.begin() + 2);
-  EXPECT_EQ(sketch.laid_out(2).nodes[0].tile.column, 0);
+  EXPECT_EQ(sketch.laid_out(2).nodes[NetlistNodeId(0)].tile.column, 0);
 }
 
 TEST(Refusal, AJamThatCannotBeAvoidedNamesTheLink) {
   Sketch sketch = with_a_hidden_jam();
-  sketch.netlist.nodes[0].pin = Tile{0, 1};
+  sketch.netlist.nodes[NetlistNodeId(0)].pin = Tile{0, 1};
   EXPECT_THAT(refusal(sketch, 2, Certainty::NotFound),
               AllOf(HasSubstr("[switch-ports]"), HasSubstr("5 streams must go"), HasSubstr("from tile"),
                     HasSubstr("carry 4")));

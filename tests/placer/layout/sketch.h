@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "placer/layout/layout.h"
-#include "tests/placer/layout/legality.h"
+#include "placer/layout/verify.h"
 
 namespace tilewright {
 
@@ -18,9 +18,8 @@ class Sketch {
 
   // Each node is "written" on a line of its own.
   NetEnd node(TileKind kind, const std::string& name) {
-    const int number = static_cast<int>(netlist.nodes.size());
-    netlist.nodes.push_back({.name = name, .kind = kind, .where = {"app.py", 10 + number}});
-    return {.node = number, .name = name};
+    const int line = 10 + static_cast<int>(netlist.nodes.size());
+    return {.node = netlist.nodes.add({.name = name, .kind = kind, .where = {"app.py", line}}), .name = name};
   }
   NetEnd host() { return node(TileKind::Interface, "host"); }
   NetEnd kernel(const std::string& name = "kernel", std::optional<Tile> pin = {}) {
@@ -32,8 +31,7 @@ class Sketch {
   // The result is a leg's end. wide() makes it the end that moves every lane.
   NetEnd stage(int lanes = 1, int64_t bytes = 256, Depth depth = {}) {
     NetEnd end = node(TileKind::Memory, "stage");
-    end.stage = static_cast<int>(netlist.stages.size());
-    netlist.stages.push_back({"stage", end.node, std::vector<int64_t>(lanes, bytes), depth});
+    end.stage = netlist.stages.add({"stage", end.node, std::vector<int64_t>(lanes, bytes), depth});
     return end;
   }
   NetEnd wide(NetEnd end) const {
@@ -41,18 +39,18 @@ class Sketch {
     return end;
   }
 
-  int join(const NetEnd& source, const std::vector<NetEnd>& sinks, int64_t bytes = 256) {
+  NetId join(const NetEnd& source, const std::vector<NetEnd>& sinks, int64_t bytes = 256) {
     const int number = static_cast<int>(netlist.nets.size());
-    netlist.nets.push_back({"net", {"app.py", 100 + number}, source, sinks, bytes, 100 * bytes});
-    return number;
+    return netlist.nets.add({"net", {"app.py", 100 + number}, source, sinks, bytes, 100 * bytes});
   }
   void chain(const std::vector<NetEnd>& ends, int64_t bytes = 256) {
     for (size_t i = 1; i < ends.size(); ++i) join(ends[i - 1], {ends[i]}, bytes);
   }
 
   Layout laid_out(int columns, const char* device = "npu1", uint64_t seed = 0) const {
+    EXPECT_EQ(find_faults(netlist), std::vector<std::string>());
     Layout layout = lay_out(netlist, Device::named(device), {.columns = columns, .seed = seed});
-    EXPECT_EQ(faults_of(netlist, Device::named(device), layout), std::vector<std::string>());
+    EXPECT_EQ(find_faults(netlist, Device::named(device), layout), std::vector<std::string>());
     return layout;
   }
 };

@@ -1,46 +1,127 @@
-#include "tests/placer/layout/legality.h"
+#include "placer/layout/verify.h"
 
 #include <algorithm>
 #include <map>
 #include <set>
 
+#include "support/arithmetic.h"
+#include "support/format.h"
+
 namespace tilewright {
 namespace {
 
-class Checker {
+// Collects faults, each under the name of the part that is being checked.
+class FaultList {
  public:
-  Checker(const Netlist& netlist, const Device& device, const Layout& layout)
+  void enter(std::string part) { part_ = std::move(part); }
+  template <typename Key, typename Item>
+  const Item& enter(std::string_view prefix, const IdVector<Key, Item>& items, Key id) {
+    enter(format("{}{} '{}'", prefix, id.index, items[id].name));
+    return items[id];
+  }
+  bool require(bool holds, std::string_view fault) {
+    if (!holds) faults_.push_back(format("{}: {}", part_, fault));
+    return holds;
+  }
+  bool empty() const { return faults_.empty(); }
+  std::vector<std::string> take() { return std::move(faults_); }
+
+ private:
+  std::string part_;
+  std::vector<std::string> faults_;
+};
+
+void check_depth(Depth depth, FaultList& faults) { faults.require(depth.least >= 1, "a ring has no slot"); }
+
+void check_net_end(const Netlist& netlist, const Net& net, const NetEnd& end, FaultList& faults) {
+  if (!faults.require(netlist.nodes.contains(end.node), "an end is at no node")) return;
+  const TileKind kind = netlist.nodes[end.node].kind;
+  if (kind == TileKind::Memory) {
+    faults.require(netlist.stages.contains(end.stage) && netlist.stages[end.stage].node == end.node,
+                   "an end at a memory node names none of that node's stages");
+  } else {
+    faults.require(!end.stage, "an end away from the memory nodes names a stage");
+  }
+  if (kind != TileKind::Interface) faults.require(end.descriptors_per_slot >= 1, "an end has no descriptor");
+  if (kind != TileKind::Compute) return;
+  faults.require(net.slot_bytes > 0, "its slots are empty");
+  check_depth(end.depth, faults);
+  check_depth(end.shared_depth, faults);
+}
+
+class LayoutVerifier {
+ public:
+  LayoutVerifier(const Netlist& netlist, const Device& device, const Layout& layout)
       : netlist_(netlist), device_(device), layout_(layout) {}
 
   std::vector<std::string> run() {
-    for (int node = 0; node < netlist_.nodes.size(); ++node) check_node(node);
-    for (const Ring& ring : layout_.rings) {
+    check_shape();
+    if (!faults_.empty()) return faults_.take();
+    for (const NetlistNodeId node : netlist_.nodes.ids()) check_node(node);
+    for (const RingId id : layout_.rings.ids()) {
+      const Ring& ring = layout_.rings[id];
+      faults_.enter(format("ring{}", id.index));
       for (const uint32_t slot : ring.slots) take_memory({ring.tile, slot}, ring.slot_bytes);
     }
-    for (int stage = 0; stage < netlist_.stages.size(); ++stage) check_stage(stage);
-    for (int net = 0; net < netlist_.nets.size(); ++net) {
-      check_ends(netlist_.nets[net], layout_.nets.at(net));
+    for (const NetlistStageId stage : netlist_.stages.ids()) check_stage(stage);
+    for (const NetId net : netlist_.nets.ids()) {
+      check_ends(faults_.enter("net", netlist_.nets, net), layout_.nets.at(net));
       check_route(layout_.nets.at(net));
     }
+    faults_.enter("the layout");
     require(owned_rings_.size() == layout_.rings.size(), "a ring has no owner");
     require(hops_ == layout_.stream_hops, "stream_hops is wrong");
     check_use();
-    return faults_;
+    return faults_.take();
   }
 
  private:
-  void require(bool holds, const char* fault) {
-    if (!holds) faults_.emplace_back(fault);
+  bool require(bool holds, std::string_view fault) { return faults_.require(holds, fault); }
+
+  // What the other checks need before they can index the layout.
+  void check_shape() {
+    faults_.enter("the layout");
+    if (!require(layout_.nodes.size() == netlist_.nodes.size() &&
+                     layout_.stages.size() == netlist_.stages.size() &&
+                     layout_.nets.size() == netlist_.nets.size(),
+                 "it does not have the netlist's nodes, stages and nets")) {
+      return;
+    }
+    for (const NetlistNodeId id : netlist_.nodes.ids()) {
+      const NetlistNode& node = faults_.enter("node", netlist_.nodes, id);
+      require(layout_.nodes[id].reservations.size() == node.reservations.size(),
+              "a reservation has no place");
+    }
+    for (const NetlistStageId id : netlist_.stages.ids()) {
+      const NetlistStage& stage = faults_.enter("stage", netlist_.stages, id);
+      require(layout_.stages[id].size() == stage.lane_bytes.size(), "it has the wrong number of lanes");
+      for (const LaneLayout& lane : layout_.stages[id])
+        require(layout_.rings.contains(lane.ring), "a lane has no ring");
+    }
+    for (const NetId id : netlist_.nets.ids()) {
+      const Net& net = faults_.enter("net", netlist_.nets, id);
+      const NetLayout& placed = layout_.nets[id];
+      if (!require(placed.sinks.size() == net.sinks.size(), "it has the wrong number of sinks")) continue;
+      check_shape(net.source, placed.source);
+      for (size_t i = 0; i < net.sinks.size(); ++i) check_shape(net.sinks[i], placed.sinks[i]);
+    }
   }
+
+  void check_shape(const NetEnd& end, const EndLayout& served) {
+    if (is_core(end)) {
+      require(layout_.rings.contains(served.ring), "an end at a core has no ring");
+    } else {
+      require(served.channel.has_value(), "an end away from the cores has no channel");
+    }
+  }
+
   bool exists(Tile tile) const { return device_.contains(tile) && tile.column < layout_.columns; }
-  Tile tile_of(int node) const { return layout_.nodes.at(node).tile; }
+  Tile tile_of(NetlistNodeId node) const { return layout_.nodes.at(node).tile; }
   bool is_core(const NetEnd& end) const { return netlist_.nodes[end.node].kind == TileKind::Compute; }
 
-  // Its own memory, and those to the south, north and west.
-  static bool reaches(Tile core, Tile memory) {
-    if (memory.row < 2) return false;
-    return memory.column == core.column ? std::abs(memory.row - core.row) <= 1
-                                        : memory == Tile{core.column - 1, core.row};
+  bool reaches(Tile core, Tile memory) const {
+    return exists(core) && device_.kind(core) == TileKind::Compute &&
+           std::ranges::count(device_.core_windows(core), memory, &Window::tile) > 0;
   }
 
   void take_memory(Location start, int64_t bytes) {
@@ -66,7 +147,7 @@ class Checker {
     require(ring.slots.size() <= device_.limits(ring.tile).max_lock_value, "a lock cannot count that high");
   }
 
-  const Ring& own_ring(int number, int64_t bytes, Depth depth) {
+  const Ring& own_ring(RingId number, int64_t bytes, Depth depth) {
     const Ring& ring = layout_.rings.at(number);
     require(owned_rings_.insert(number).second, "a ring has two owners");
     require(ring.slot_bytes == bytes, "a ring's slots have the wrong size");
@@ -90,13 +171,13 @@ class Checker {
     use_[tile].descriptors += static_cast<int>(descriptors);
   }
 
-  void check_node(int number) {
-    const NetlistNode& node = netlist_.nodes[number];
+  void check_node(NetlistNodeId number) {
+    const NetlistNode& node = faults_.enter("node", netlist_.nodes, number);
     const NodeLayout& placed = layout_.nodes.at(number);
     require(exists(placed.tile) && device_.kind(placed.tile) == node.kind,
             "a node is on the wrong kind of tile");
     require(node.pin.value_or(placed.tile) == placed.tile, "a pin is ignored");
-    for (int other = 0; other < netlist_.nodes.size(); ++other) {
+    for (const NetlistNodeId other : netlist_.nodes.ids()) {
       const bool may_share = other == number || (node.kind != TileKind::Compute && !node.exclusive);
       require(may_share || tile_of(other) != placed.tile, "a node does not have its tile to itself");
     }
@@ -112,12 +193,12 @@ class Checker {
     for (const int lock : placed.locks) take_lock(placed.tile, lock);
   }
 
-  size_t depth_of_stage(int stage) const {
+  size_t depth_of_stage(NetlistStageId stage) const {
     return layout_.rings.at(layout_.stages.at(stage).at(0).ring).slots.size();
   }
 
-  void check_stage(int number) {
-    const NetlistStage& stage = netlist_.stages[number];
+  void check_stage(NetlistStageId number) {
+    const NetlistStage& stage = faults_.enter("stage", netlist_.stages, number);
     for (int i = 0; i < stage.lane_bytes.size(); ++i) {
       const LaneLayout& lane = layout_.stages.at(number).at(i);
       const Ring& ring = own_ring(lane.ring, stage.lane_bytes[i], stage.depth);
@@ -131,9 +212,9 @@ class Checker {
                  Depth depth) {
     const Tile tile = tile_of(end.node);
     if (!is_core(end)) {
-      require(served.ring == -1 && !served.locks, "an end away from the cores has a ring or locks");
-      const size_t descriptors = end.stage < 0 ? device_.limits(tile).queue_depth
-                                               : depth_of_stage(end.stage) * end.descriptors_per_slot;
+      require(!served.ring && !served.locks, "an end away from the cores has a ring or locks");
+      const size_t descriptors = !end.stage ? device_.limits(tile).queue_depth
+                                            : depth_of_stage(end.stage) * end.descriptors_per_slot;
       take_channel(served.channel.value(), tile, direction, descriptors);
       return;
     }
@@ -141,9 +222,9 @@ class Checker {
     require(reaches(tile, ring.tile), "a ring is out of its core's reach");
     require(served.locks.has_value() == served.channel.has_value(), "locks and channel do not go together");
     if (!served.channel) return;
-    take_locks(ring, served.locks.value());
+    if (served.locks) take_locks(ring, *served.locks);
     take_channel(*served.channel, ring.tile, direction, ring.slots.size() * end.descriptors_per_slot);
-    require(net.slot_bytes <= 4 * device_.limits(tile).max_length_words * end.descriptors_per_slot,
+    require(net.slot_bytes <= kWordBytes * device_.limits(tile).max_length_words * end.descriptors_per_slot,
             "a slot is too long for its descriptors");
   }
 
@@ -223,21 +304,49 @@ class Checker {
   const Netlist& netlist_;
   const Device& device_;
   const Layout& layout_;
-  std::vector<std::string> faults_;
+  FaultList faults_;
   std::map<Tile, std::vector<std::pair<int64_t, int64_t>>> memory_;
   std::map<Tile, TileUse> use_;
   std::set<std::pair<Tile, int>> locks_;
   std::set<std::pair<Tile, int>> descriptors_;
   std::set<std::pair<Tile, Port>> outputs_;
   std::set<Channel> channels_;
-  std::set<int> owned_rings_;
+  std::set<RingId> owned_rings_;
   int hops_ = 0;
 };
 
 }  // namespace
 
-std::vector<std::string> faults_of(const Netlist& netlist, const Device& device, const Layout& layout) {
-  return Checker(netlist, device, layout).run();
+std::vector<std::string> find_faults(const Netlist& netlist) {
+  FaultList faults;
+  for (const NetlistNodeId id : netlist.nodes.ids()) {
+    const NetlistNode& node = faults.enter("node", netlist.nodes, id);
+    faults.require(node.kind == TileKind::Compute || node.reservations.empty(),
+                   "only a compute node has reservations");
+    faults.require(node.locks >= 0, "its number of locks is negative");
+    for (const Reservation& reservation : node.reservations)
+      faults.require(reservation.bytes >= 0, "a reservation's size is negative");
+  }
+  for (const NetlistStageId id : netlist.stages.ids()) {
+    const NetlistStage& stage = faults.enter("stage", netlist.stages, id);
+    faults.require(netlist.nodes.contains(stage.node) && netlist.nodes[stage.node].kind == TileKind::Memory,
+                   "it is not at a memory node");
+    faults.require(!stage.lane_bytes.empty(), "it has no lane");
+    for (const int64_t bytes : stage.lane_bytes) faults.require(bytes > 0, "a lane is empty");
+    check_depth(stage.depth, faults);
+  }
+  for (const NetId id : netlist.nets.ids()) {
+    const Net& net = faults.enter("net", netlist.nets, id);
+    faults.require(!net.sinks.empty(), "it has no sink");
+    faults.require(net.traffic >= 0, "its traffic is negative");
+    check_net_end(netlist, net, net.source, faults);
+    for (const NetEnd& sink : net.sinks) check_net_end(netlist, net, sink, faults);
+  }
+  return faults.take();
+}
+
+std::vector<std::string> find_faults(const Netlist& netlist, const Device& device, const Layout& layout) {
+  return LayoutVerifier(netlist, device, layout).run();
 }
 
 }  // namespace tilewright
