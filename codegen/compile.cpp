@@ -30,7 +30,7 @@ std::vector<KernelMemory> memory_needs(const Graph& graph, const Device& device)
 }
 
 Design compile(const std::shared_ptr<const Graph>& graph, const MappingOptions& options,
-               std::optional<int> copies) {
+               std::optional<int> copies, const CoreToolchain& toolchain) {
   Stopwatch clock;
   check_complete(*graph);
   GraphKernels kernels = build_graph_kernels(*graph, Device::named(options.device));
@@ -42,7 +42,7 @@ Design compile(const std::shared_ptr<const Graph>& graph, const MappingOptions& 
   design.warnings = design.graph->warnings;
   std::vector<Diagnostic> unknown_stacks = stack_warnings(*graph, kernels);
   attach_kernels(design, std::move(kernels));
-  std::ranges::move(add_machine_code(design.bundle), std::back_inserter(design.warnings));
+  std::ranges::move(add_machine_code(design.bundle, toolchain), std::back_inserter(design.warnings));
   // The chip's compiler, where there is one, has had its own say on stacks.
   if (!design.bundle.manifest.has_machine_code)
     std::ranges::move(unknown_stacks, std::back_inserter(design.warnings));

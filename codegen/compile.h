@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "bundle/bundle.h"
+#include "codegen/native/core_toolchain.h"
 #include "graph/graph.h"
 #include "placer/mapping.h"
 #include "support/log.h"
@@ -32,7 +33,8 @@ struct Design {
 inline constexpr std::optional<int> kBestCopies = std::nullopt;
 
 Design compile(const std::shared_ptr<const Graph>& graph, const MappingOptions& options = {},
-               std::optional<int> copies = 1);
+               std::optional<int> copies = 1,
+               const CoreToolchain& toolchain = CoreToolchain::from_environment());
 
 // The middle of `compile`, which needs no compiler and no file: a Design with no kernel sources and no
 // xclbin, but with a report. `needs` is what memory_needs() gave for the graph.

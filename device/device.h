@@ -44,6 +44,7 @@ struct Window {
 struct Device {
   std::string_view name;                  // "npu1"
   int architecture;                       // of the cores: 20 for AIE2, 21 for AIE2P
+  std::string_view core_name;             // as compilers name that architecture: "aie2"
   int generation;                         // as transaction streams name it
   int columns;                            // that a design may use
   int first_column;                       // the physical column of the first of them

@@ -19,7 +19,7 @@ namespace tilewright {
 namespace fs = std::filesystem;
 namespace {
 
-std::string compile_or_throw(Workspace& workspace, const SourceTree& tree, const CompileOptions& options,
+std::string compile_or_throw(Workspace& workspace, const SourceTree& tree, const HostCodeOptions& options,
                              std::vector<std::string> flags) {
   flags.insert(flags.end(), {"-ferror-limit=10", "-ftemplate-backtrace-limit=6"});
   ProcessResult result = compile_as_core(workspace, options, flags);
@@ -29,7 +29,7 @@ std::string compile_or_throw(Workspace& workspace, const SourceTree& tree, const
 
 // Machine code for the checked module, which the linker must see first, and for the fast one.
 std::array<fs::path, 2> generate_code(Workspace& workspace, const SourceTree& tree,
-                                      const CompileOptions& options, const fs::path& ir) {
+                                      const HostCodeOptions& options, const fs::path& ir) {
   const TwinModules modules = twin_modules(read_file(ir, kMaxEntryBytes));
   std::vector<std::string> checked_flags = instrumentation_flags();
   // By default few firings run it, so a quick compile matters more than quick code.
@@ -50,7 +50,7 @@ std::array<fs::path, 2> generate_code(Workspace& workspace, const SourceTree& tr
 
 // Most kernels need nothing beyond the C library. For those the linker is run directly, which takes a small
 // part of the time that Clang needs to start and to link the C++ library in. Any other goes through Clang.
-fs::path link(Workspace& workspace, const SourceTree& tree, const CompileOptions& options,
+fs::path link(Workspace& workspace, const SourceTree& tree, const HostCodeOptions& options,
               const std::array<fs::path, 2>& code) {
   fs::path linked = workspace.output("kernel.so");
   const Toolchain& toolchain = workspace.toolchain();
@@ -75,7 +75,7 @@ fs::path link(Workspace& workspace, const SourceTree& tree, const CompileOptions
   return linked;
 }
 
-CompiledKernel build(const SourceTree& tree, const CompileOptions& options, const ObjectEntry& entry) {
+CompiledKernel build(const SourceTree& tree, const HostCodeOptions& options, const ObjectEntry& entry) {
   const EntryLock lock(entry.folder());
   if (std::optional<CompiledKernel> built_meanwhile = entry.find()) return *built_meanwhile;
 
@@ -89,7 +89,7 @@ CompiledKernel build(const SourceTree& tree, const CompileOptions& options, cons
 }
 
 // `sources` is empty, or has what each tree was packed from, so that an error can name its kernel.
-std::vector<CompiledKernel> compile_trees(std::span<const SourceTree> trees, const CompileOptions& options,
+std::vector<CompiledKernel> compile_trees(std::span<const SourceTree> trees, const HostCodeOptions& options,
                                           std::span<const KernelSource> sources) {
   std::vector<CompiledKernel> kernels(trees.size());
   std::vector<std::pair<size_t, ObjectEntry>> absent;
@@ -116,15 +116,17 @@ std::vector<CompiledKernel> compile_trees(std::span<const SourceTree> trees, con
 
 }  // namespace
 
-CompiledKernel compile(const SourceTree& tree, const CompileOptions& options) {
-  return compile(std::span(&tree, 1), options).front();
+CompiledKernel compile_for_host(const SourceTree& tree, const HostCodeOptions& options) {
+  return compile_for_host(std::span(&tree, 1), options).front();
 }
 
-std::vector<CompiledKernel> compile(std::span<const SourceTree> trees, const CompileOptions& options) {
+std::vector<CompiledKernel> compile_for_host(std::span<const SourceTree> trees,
+                                             const HostCodeOptions& options) {
   return compile_trees(trees, options, {});
 }
 
-std::vector<BuiltKernel> build_kernels(std::span<const KernelSource> sources, const CompileOptions& options) {
+std::vector<BuiltKernel> build_kernels(std::span<const KernelSource> sources,
+                                       const HostCodeOptions& options) {
   std::vector<SourceTree> trees;
   trees.reserve(sources.size());
   for (const KernelSource& source : sources) trees.push_back(package(source, options.architecture));
@@ -137,7 +139,7 @@ std::vector<BuiltKernel> build_kernels(std::span<const KernelSource> sources, co
   return built;
 }
 
-std::string assembly_listing(const SourceTree& tree, const CompileOptions& options) {
+std::string assembly_listing(const SourceTree& tree, const HostCodeOptions& options) {
   return remembered(Toolchain::current()->key("listings", options).add(tree), [&] {
     Workspace workspace(tree, options);
     const fs::path listing = workspace.output("kernel.s");
@@ -147,14 +149,16 @@ std::string assembly_listing(const SourceTree& tree, const CompileOptions& optio
   });
 }
 
-std::optional<SourceLocation> locate(const SourceTree& tree, const CompileOptions& options, uint64_t offset) {
+std::optional<SourceLocation> locate(const SourceTree& tree, const HostCodeOptions& options,
+                                     uint64_t offset) {
   const std::shared_ptr<const Toolchain> toolchain = Toolchain::current();
   fs::path reader = toolchain->program("llvm-addr2line");
   if (reader.empty()) reader = toolchain->program("addr2line");
   if (reader.empty()) return std::nullopt;
   // One line for each inlined call, innermost first.
   const std::string calls =
-      run_process({reader, "-i", "-e", compile(tree, options).object, format("{:#x}", offset)}).output;
+      run_process({reader, "-i", "-e", compile_for_host(tree, options).object, format("{:#x}", offset)})
+          .output;
   for (const std::string_view call : lines_of(calls)) {
     if (std::optional<SourceLocation> location = named_location(call, tree)) return location;
   }

@@ -19,7 +19,7 @@
 
 namespace tilewright {
 
-struct CompileOptions {
+struct HostCodeOptions {
   int architecture = 20;  // Device::architecture
   bool checks = false;    // the AIE API's own checks, and checked code that is worth a longer compile
 };
@@ -30,19 +30,20 @@ struct BuiltKernel {
   std::vector<Diagnostic> warnings;
 };
 
-CompiledKernel compile(const SourceTree& tree, const CompileOptions& options);
+CompiledKernel compile_for_host(const SourceTree& tree, const HostCodeOptions& options);
 // Side by side, with the results in the order of `trees`.
-std::vector<CompiledKernel> compile(std::span<const SourceTree> trees, const CompileOptions& options);
+std::vector<CompiledKernel> compile_for_host(std::span<const SourceTree> trees,
+                                             const HostCodeOptions& options);
 
 // Packs and compiles, side by side, with the results in the order of `sources`.
-std::vector<BuiltKernel> build_kernels(std::span<const KernelSource> sources, const CompileOptions& options);
+std::vector<BuiltKernel> build_kernels(std::span<const KernelSource> sources, const HostCodeOptions& options);
 
 // This machine's assembly for a kernel.
-std::string assembly_listing(const SourceTree& tree, const CompileOptions& options);
+std::string assembly_listing(const SourceTree& tree, const HostCodeOptions& options);
 
 // The user's file, line and text for the code at `offset` from the start of a loaded kernel, if it is the
 // user's code or was inlined into it. For a return address, pass one less. Starts programs: call it after
 // the fault, and outside the process that faulted.
-std::optional<SourceLocation> locate(const SourceTree& tree, const CompileOptions& options, uint64_t offset);
+std::optional<SourceLocation> locate(const SourceTree& tree, const HostCodeOptions& options, uint64_t offset);
 
 }  // namespace tilewright

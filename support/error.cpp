@@ -3,8 +3,20 @@
 #include <filesystem>
 
 #include "support/format.h"
+#include "support/text.h"
 
 namespace tilewright {
+namespace {
+
+Diagnostic in_utf8(Diagnostic diagnostic) {
+  for (std::string* text :
+       {&diagnostic.message, &diagnostic.where.file, &diagnostic.where.text, &diagnostic.hint})
+    *text = as_utf8(*text);
+  for (std::string& note : diagnostic.notes) note = as_utf8(note);
+  return diagnostic;
+}
+
+}  // namespace
 
 SourceLocation SourceLocation::current(std::source_location place) {
   return {.file = place.file_name(), .line = static_cast<int>(place.line())};
@@ -25,10 +37,10 @@ std::string Diagnostic::str() const {
 }
 
 Error::Error(ErrorClass error_class, Diagnostic diagnostic, Builtin builtin)
-    : std::runtime_error(diagnostic.str()),
+    : std::runtime_error(as_utf8(diagnostic.str())),
       error_class_(error_class),
       builtin_(builtin),
-      diagnostic_(std::move(diagnostic)) {}
+      diagnostic_(std::make_shared<const Diagnostic>(in_utf8(std::move(diagnostic)))) {}
 
 MappingError::MappingError(Diagnostic diagnostic, Certainty certainty)
     : Error(ErrorClass::Mapping, std::move(diagnostic), Builtin::Value), certainty_(certainty) {}

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <compare>
+#include <memory>
 #include <source_location>
 #include <stdexcept>
 #include <string>
@@ -44,18 +45,19 @@ enum class ErrorClass { Graph, Kernel, Mapping, Bundle, KernelFault, Deadlock, M
 // The built-in Python exception that an error also is, so that programs written for Riallto catch it.
 enum class Builtin { Value, Type, Index, Runtime, Syntax, FileNotFound, Os, CalledProcess };
 
+// Its text is valid UTF-8, whatever bytes the paths that it quotes have.
 class Error : public std::runtime_error {
  public:
   Error(ErrorClass error_class, Diagnostic diagnostic, Builtin builtin);
 
   ErrorClass error_class() const { return error_class_; }
   Builtin builtin() const { return builtin_; }
-  const Diagnostic& diagnostic() const { return diagnostic_; }
+  const Diagnostic& diagnostic() const { return *diagnostic_; }
 
  private:
   ErrorClass error_class_;
   Builtin builtin_;
-  Diagnostic diagnostic_;
+  std::shared_ptr<const Diagnostic> diagnostic_;  // shared, so that copying an exception cannot throw
 };
 
 template <ErrorClass kClass, Builtin kUsualBuiltin>

@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <array>
 
+#include "support/text.h"
+
 namespace tilewright {
 namespace {
 
@@ -42,7 +44,7 @@ spdlog::logger& logger() {
 }  // namespace
 
 void log(LogLevel level, std::string_view message) {
-  logger().log(kLevels.at(static_cast<size_t>(level)), spdlog::string_view_t(message.data(), message.size()));
+  logger().log(kLevels.at(static_cast<size_t>(level)), as_utf8(message));
 }
 
 void redirect_log(std::function<void(LogLevel, std::string_view)> receiver) {

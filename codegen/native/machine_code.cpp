@@ -153,10 +153,10 @@ bool stops_a_core(const Device& device, const Command& command) {
 }  // namespace
 }  // namespace native
 
-std::vector<Diagnostic> add_machine_code(Bundle& bundle) {
+std::vector<Diagnostic> add_machine_code(Bundle& bundle, const CoreToolchain& toolchain) {
   using namespace native;
   std::vector<Diagnostic> warnings;
-  const std::optional<Peano> peano = Peano::find(bundle.device(), warnings);
+  const std::optional<Peano> peano = Peano::find(toolchain, bundle.device(), warnings);
   if (!peano) return warnings;
 
   const std::vector<std::string> objects = compile_sources(*peano, bundle);

@@ -4,23 +4,17 @@
 #include "kernels/build/messages.h"
 #include "kernels/build/workspace.h"
 #include "support/format.h"
-#include "support/system/environment.h"
 #include "support/system/files.h"
 #include "support/system/installation.h"
+#include "support/text.h"
 
 namespace tilewright::native {
 namespace fs = std::filesystem;
 namespace {
 
 constexpr int64_t kMaxObjectBytes = 64 << 20;
-constexpr int kAie2 = 20;
 constexpr std::string_view kApiHeader = "aie_api/aie.hpp";
 constexpr std::string_view kWithoutPeano = "to build for the simulator alone, unset PEANO_INSTALL_DIR";
-
-fs::path folder_setting(const char* name, std::string_view within = "") {
-  const std::string value = environment(name);
-  return value.empty() ? fs::path() : fs::absolute(value) / within;
-}
 
 std::string stamp(const fs::path& file) {
   return format("{} {}", fs::file_size(file), fs::last_write_time(file).time_since_epoch().count());
@@ -28,29 +22,29 @@ std::string stamp(const fs::path& file) {
 
 }  // namespace
 
-std::optional<Peano> Peano::find(const Device& device, std::vector<Diagnostic>& warnings) {
-  const fs::path clang = folder_setting("PEANO_INSTALL_DIR", "bin/clang++");
-  if (clang.empty()) return std::nullopt;
-  fs::path api = folder_setting("TILEWRIGHT_AIE_API");
-  if (api.empty()) api = folder_setting("MLIR_AIE_INSTALL_DIR", "include");
+std::optional<Peano> Peano::find(const CoreToolchain& toolchain, const Device& device,
+                                 std::vector<Diagnostic>& warnings) {
+  if (toolchain.peano.empty()) return std::nullopt;
+  const fs::path clang = fs::absolute(toolchain.peano) / "bin/clang++";
+  const fs::path api = toolchain.aie_api.empty() ? fs::path() : fs::absolute(toolchain.aie_api);
 
   const bool has_clang = find_program(clang.string()).has_value();
   if (std::error_code absent; has_clang && !api.empty() && is_regular_file(api / kApiHeader, absent))
     return Peano(clang, api, device);
-  warnings.push_back(
-      {.id = "peano-incomplete",
-       .message =
-           "the xclbin gets no machine code for the NPU: " +
-           (has_clang ? "AMD's AIE API headers were not found" : format("there is no '{}'", clang.string())),
-       .hint = has_clang ? format("set TILEWRIGHT_AIE_API to the folder that holds {}", kApiHeader)
-                         : "set PEANO_INSTALL_DIR to the folder that holds bin/clang++",
-       .severity = Severity::Warning});
+  warnings.push_back({.id = "peano-incomplete",
+                      .message = "the xclbin gets no machine code for the NPU: " +
+                                 (has_clang ? "AMD's AIE API headers were not found"
+                                            : format("there is no '{}'", as_utf8(clang.string()))),
+                      .hint = has_clang
+                                  ? format("set TILEWRIGHT_AIE_API to the folder that holds {}", kApiHeader)
+                                  : "set PEANO_INSTALL_DIR to the folder that holds bin/clang++",
+                      .severity = Severity::Warning});
   return std::nullopt;
 }
 
 Peano::Peano(const fs::path& clang, const fs::path& api, const Device& device)
-    : command_{clang, format("--target={}-none-unknown-elf", device.architecture == kAie2 ? "aie2" : "aie2p"),
-               "-O2", "-std=c++20", "-DNDEBUG", "-w",
+    : command_{clang, format("--target={}-none-unknown-elf", device.core_name), "-O2", "-std=c++20",
+               "-DNDEBUG", "-w",
                // Keeps aie.hpp from including <adf.h>, which only Vitis has.
                "-D__AIE_API_AIE_ADF_HPP__",
                // As on the simulator.

@@ -1,8 +1,4 @@
-// In: the environment, and C++ for a core. Out: objects and programs from Peano, AMD's Clang for the cores,
-// through the cache.
-//
-//   PEANO_INSTALL_DIR       holds bin/clang++
-//   TILEWRIGHT_AIE_API      holds aie_api/aie.hpp; by default MLIR_AIE_INSTALL_DIR/include
+// In: C++ for a core. Out: objects and programs from Peano, AMD's Clang for the cores, through the cache.
 #pragma once
 
 #include <filesystem>
@@ -11,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "codegen/native/core_toolchain.h"
 #include "device/device.h"
-
 #include "support/error.h"
 #include "support/source_tree.h"
 
@@ -21,7 +17,8 @@ namespace tilewright::native {
 class Peano {
  public:
   // Nothing, unless both are installed. Where only a part is, a warning says which is missing.
-  static std::optional<Peano> find(const Device& device, std::vector<Diagnostic>& warnings);
+  static std::optional<Peano> find(const CoreToolchain& toolchain, const Device& device,
+                                   std::vector<Diagnostic>& warnings);
 
   // These give the bytes of an ELF file, and throw KernelError. `name` is for that message.
   std::string compile(const SourceTree& kernel, std::string_view name) const;

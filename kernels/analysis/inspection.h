@@ -12,7 +12,7 @@ namespace tilewright {
 // Finish it after the link, with the unoptimised IR at `kernel.ll` in `workspace`.
 class Inspection {
  public:
-  Inspection(Workspace& workspace, const SourceTree& tree, const CompileOptions& options)
+  Inspection(Workspace& workspace, const SourceTree& tree, const HostCodeOptions& options)
       : workspace_(workspace), tree_(tree), options_(options) {}
 
   // `printed` is what Clang printed. The result's files are in the workspace.
@@ -21,7 +21,7 @@ class Inspection {
  private:
   Workspace& workspace_;
   const SourceTree& tree_;
-  CompileOptions options_;
+  HostCodeOptions options_;
 };
 
 }  // namespace tilewright

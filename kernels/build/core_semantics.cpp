@@ -253,7 +253,7 @@ class Rewriter {
 
 std::string with_core_semantics(std::string_view ir) { return Rewriter().rewrite(ir); }
 
-ProcessResult compile_as_core(Workspace& workspace, const CompileOptions& options,
+ProcessResult compile_as_core(Workspace& workspace, const HostCodeOptions& options,
                               const std::vector<std::string>& flags) {
   const std::string ir = workspace.output("kernel.ll");
   std::vector<std::string> front_flags = flags;

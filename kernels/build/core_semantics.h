@@ -19,7 +19,7 @@ namespace tilewright {
 
 // Like Workspace::compile, for `flags` that ask for an object or a listing. Clang's own IR is left in the
 // output "kernel.ll".
-ProcessResult compile_as_core(Workspace& workspace, const CompileOptions& options,
+ProcessResult compile_as_core(Workspace& workspace, const HostCodeOptions& options,
                               const std::vector<std::string>& flags);
 
 // `ir` is LLVM's text form, from Clang's front end.

@@ -20,7 +20,7 @@ constexpr std::string_view kRecordVersion = "2";
 
 }  // namespace
 
-ObjectEntry::ObjectEntry(const SourceTree& tree, const CompileOptions& options)
+ObjectEntry::ObjectEntry(const SourceTree& tree, const HostCodeOptions& options)
     : folder_(Toolchain::current()->key("objects", options).add(kRecordVersion).add(tree).path()) {}
 
 std::optional<CompiledKernel> ObjectEntry::find() const {

@@ -10,7 +10,7 @@ namespace tilewright {
 
 class ObjectEntry {
  public:
-  ObjectEntry(const SourceTree& tree, const CompileOptions& options);
+  ObjectEntry(const SourceTree& tree, const HostCodeOptions& options);
 
   const std::filesystem::path& folder() const { return folder_; }
 

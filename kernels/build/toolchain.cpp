@@ -137,7 +137,7 @@ Toolchain::Toolchain(fs::path clang, std::string version, std::string march)
                      .hex();
 }
 
-std::vector<std::string> Toolchain::flags(const CompileOptions& options) const {
+std::vector<std::string> Toolchain::flags(const HostCodeOptions& options) const {
   // Debug information names the lines of faults and the variables on the stack. Separate sections let the
   // linker drop the functions that a kernel includes but never calls, and their statics with them.
   std::vector<std::string> flags = {"-O2",
@@ -153,7 +153,7 @@ std::vector<std::string> Toolchain::flags(const CompileOptions& options) const {
   return flags;
 }
 
-std::vector<std::string> Toolchain::command(const CompileOptions& options) const {
+std::vector<std::string> Toolchain::command(const HostCodeOptions& options) const {
   const std::string include = resource_directory() / "include";
   std::vector<std::string> command = flags(options);
   command.insert(command.begin(), {clang_, "--driver-mode=g++"});
@@ -164,7 +164,7 @@ std::vector<std::string> Toolchain::command(const CompileOptions& options) const
   return command;
 }
 
-CacheKey Toolchain::key(std::string_view kind, const CompileOptions& options) const {
+CacheKey Toolchain::key(std::string_view kind, const HostCodeOptions& options) const {
   return CacheKey(kind)
       .add(fingerprint_)
       .add(join(flags(options), " "))

@@ -26,16 +26,16 @@ class Toolchain {
   const std::string& version() const { return version_; }  // "19.1.7"
 
   // Clang, and the flags that every run for these options shares.
-  std::vector<std::string> command(const CompileOptions& options) const;
+  std::vector<std::string> command(const HostCodeOptions& options) const;
   // A key that covers that command, the instrumentation, the compiler, the CPU and our headers.
-  CacheKey key(std::string_view kind, const CompileOptions& options) const;
+  CacheKey key(std::string_view kind, const HostCodeOptions& options) const;
 
   // Where Clang finds one of its tools or libraries; empty if it has none.
   std::filesystem::path program(std::string_view name) const;
   std::filesystem::path library(std::string_view name) const;
 
  private:
-  std::vector<std::string> flags(const CompileOptions& options) const;
+  std::vector<std::string> flags(const HostCodeOptions& options) const;
 
   std::filesystem::path clang_;
   std::string version_;

@@ -79,7 +79,7 @@ void write_tree(const SourceTree& tree, const fs::path& folder) {
   }
 }
 
-Workspace::Workspace(const SourceTree& tree, const CompileOptions& options)
+Workspace::Workspace(const SourceTree& tree, const HostCodeOptions& options)
     : toolchain_(Toolchain::current()), options_(options), main_(tree.main) {
   write_tree(tree, sources());
   configures_api_ =

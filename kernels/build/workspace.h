@@ -18,7 +18,7 @@ void write_tree(const SourceTree& tree, const std::filesystem::path& folder);
 
 class Workspace {
  public:
-  Workspace(const SourceTree& tree, const CompileOptions& options);
+  Workspace(const SourceTree& tree, const HostCodeOptions& options);
 
   const Toolchain& toolchain() const { return *toolchain_; }
   // Where to put a result, apart from the sources.
@@ -38,7 +38,7 @@ class Workspace {
   ProcessResult run_on_main(const std::vector<std::string>& prelude, const std::vector<std::string>& flags);
 
   std::shared_ptr<const Toolchain> toolchain_;
-  CompileOptions options_;
+  HostCodeOptions options_;
   std::string main_;
   bool configures_api_ = false;
   ScratchFolder folder_;

@@ -177,7 +177,7 @@ constexpr std::string_view kUnreadable = "unreadable";
 
 // Empty if the layouts agree.
 std::string ask_clang(const SourceTree& tree) {
-  const CompileOptions options{.architecture = kSignatureArchitecture};
+  const HostCodeOptions options{.architecture = kSignatureArchitecture};
   return remembered(Toolchain::current()->key("layouts", options).add(tree), [&]() -> std::string {
     const ProcessResult result = Workspace(tree, options)
                                      .compile({"-w", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes",

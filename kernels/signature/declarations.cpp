@@ -11,7 +11,7 @@
 namespace tilewright {
 namespace {
 
-constexpr CompileOptions kOptions = {.architecture = kSignatureArchitecture};
+constexpr HostCodeOptions kOptions = {.architecture = kSignatureArchitecture};
 
 // The host's int64_t is a long. Macros replace it and its kin with types whose names have this in front.
 constexpr std::string_view kWidePrefix = "tilewright_wide_";

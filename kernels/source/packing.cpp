@@ -209,7 +209,7 @@ class Packer {
   // Each marked macro's expansion, in the order that the preprocessor meets them.
   std::string expansions() const {
     const SourceTree marked = packed(true).tree;
-    const CompileOptions options{.architecture = architecture_};
+    const HostCodeOptions options{.architecture = architecture_};
     return remembered(Toolchain::current()->key("includes", options).add(marked), [&] {
       // It fails at the first file that is not packed yet, having printed that file's name.
       const ProcessResult result = Workspace(marked, options).preprocess();

@@ -23,7 +23,7 @@ constexpr int64_t kMaxLogBytes = 1 << 30;
 
 struct Build {
   BuiltKernel kernel;
-  CompileOptions options;
+  HostCodeOptions options;
 };
 
 KernelSource make_source(std::optional<std::string> text, const std::optional<fs::path>& path,
@@ -76,7 +76,7 @@ Kernel deduce(const Kernel& kernel, const std::vector<std::optional<std::string>
 }
 
 Build build(const Kernel& kernel, int architecture) {
-  const CompileOptions options{.architecture = architecture};
+  const HostCodeOptions options{.architecture = architecture};
   return {build_kernels({&kernel.type()->source, 1}, options).front(), options};
 }
 
@@ -138,7 +138,7 @@ void bind_kernel(py::module_& module) {
       .def("reread", &Kernel::reread, long_work)
       .def("specialize", &Kernel::specialize, py::arg("arguments"), long_work)
       .def("deduce", &deduce, py::arg("dtypes"), long_work)
-      .def("build", &build, py::arg("architecture") = CompileOptions().architecture, long_work)
+      .def("build", &build, py::arg("architecture") = HostCodeOptions().architecture, long_work)
       .def(py::pickle(&kernel_state, &restore_kernel));
 }
 

@@ -287,7 +287,7 @@ void bind_runtime(py::module_ module) {
              const LongWork work;
              return std::make_unique<PythonKernelProcess>(kernel, name, architecture);
            }),
-           py::arg("kernel"), py::arg("name"), py::arg("architecture") = CompileOptions().architecture)
+           py::arg("kernel"), py::arg("name"), py::arg("architecture") = HostCodeOptions().architecture)
       .def("call", &PythonKernelProcess::call);
   module.def("loaded_applications", [] {
     py::list applications;

@@ -176,7 +176,7 @@ class Verdict {
 };
 
 SourceLocation line_in_kernel(const FaultRecord& record, const SourceTree& source,
-                              const CompileOptions& options) {
+                              const HostCodeOptions& options) {
   const size_t frames = std::clamp<int64_t>(record.frame_count, 0, std::ssize(record.frames));
   for (const uint64_t offset : std::span(record.frames).first(frames)) {
     if (std::optional<SourceLocation> line = locate(source, options, offset)) return *line;
@@ -194,7 +194,7 @@ void quote_errors(const std::string& errors, Diagnostic& diagnostic) {
 
 }  // namespace
 
-Diagnostic explain_fault(const WorkerEnd& end, const Bundle& bundle, const CompileOptions& options,
+Diagnostic explain_fault(const WorkerEnd& end, const Bundle& bundle, const HostCodeOptions& options,
                          double timeout) {
   const Manifest& manifest = bundle.manifest;
   const Firing& firing = end.record.firing;

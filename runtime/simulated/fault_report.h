@@ -7,7 +7,7 @@
 
 namespace tilewright {
 
-Diagnostic explain_fault(const WorkerEnd& end, const Bundle& bundle, const CompileOptions& options,
+Diagnostic explain_fault(const WorkerEnd& end, const Bundle& bundle, const HostCodeOptions& options,
                          double timeout);
 
 }  // namespace tilewright

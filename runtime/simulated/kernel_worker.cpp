@@ -34,7 +34,7 @@ bool KernelWorker::ensure_loaded() {
   try {
     // It starts while the kernels compile.
     process_.emplace(arena_, options_.print);
-    const std::vector<CompiledKernel> kernels = compile(bundle_.sources, compile_options_);
+    const std::vector<CompiledKernel> kernels = compile_for_host(bundle_.sources, compile_options_);
     MessageWriter request(MessageKind::Load);
     request.put(options_.checks);
     request.put(kPatience * options_.timeout.value_or(kForeverSeconds));

@@ -27,7 +27,7 @@ class KernelWorker {
   MessageReader await_reply(double timeout, const std::function<void(MessageReader)>& on_firings);
 
   const Bundle& bundle_;
-  CompileOptions compile_options_;
+  HostCodeOptions compile_options_;
   std::string_view xclbin_;
   const Arena* arena_;
   RunnerOptions options_;

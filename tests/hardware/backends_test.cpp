@@ -84,7 +84,7 @@ Bundle counting_bundle() {
 }
 
 std::string linked(Bundle bundle) {
-  add_machine_code(bundle);
+  add_machine_code(bundle, CoreToolchain::from_environment());
   return write_xclbin(bundle);
 }
 

@@ -25,7 +25,7 @@ class MachineCode : public testing::Test {
   std::vector<Diagnostic> build(const std::string& body, const std::string& declarations = "") {
     bundle = original;
     bundle.sources = {bare_kernel(body, declarations)};
-    return add_machine_code(bundle);
+    return add_machine_code(bundle, CoreToolchain::from_environment());
   }
   Diagnostic refusal(const std::string& body, const std::string& declarations = "") {
     return error_of<Error>([&] { build(body, declarations); });
@@ -152,6 +152,17 @@ TEST_F(MachineCode, NeedsBothPeanoAndTheHeaders) {
   const Setting unset("TILEWRIGHT_AIE_API", "");
   const Setting mlir_aie("MLIR_AIE_INSTALL_DIR", TEST_LINKER);
   build("");
+  EXPECT_TRUE(bundle.manifest.has_machine_code);
+}
+
+TEST_F(MachineCode, ComesFromTheToolchainThatIsPassed) {
+  bundle = original;
+  bundle.sources = {bare_kernel("")};
+  EXPECT_THAT(add_machine_code(bundle, {}), IsEmpty());
+  EXPECT_FALSE(bundle.manifest.has_machine_code);
+
+  const Setting unset("PEANO_INSTALL_DIR", "");
+  add_machine_code(bundle, {.peano = TEST_LINKER, .aie_api = TEST_LINKER "/include"});
   EXPECT_TRUE(bundle.manifest.has_machine_code);
 }
 

@@ -81,7 +81,7 @@ TEST_F(Compiler, ErrorsNameTheUsersFileAndLine) {
 TEST_F(Compiler, TheRuntimeFindsTheBuildsEntryFromTheTreeAlone) {
   const BuiltKernel built = build(fresh(1));
   EXPECT_FALSE(built.compiled.was_cached);
-  const CompiledKernel again = compile(built.tree, {});
+  const CompiledKernel again = compile_for_host(built.tree, {});
   EXPECT_TRUE(again.was_cached);
   EXPECT_EQ(again.object, built.compiled.object);
   EXPECT_THAT(read_file(again.log, kPlenty), HasSubstr("-O2"));
@@ -148,7 +148,7 @@ TEST_F(Compiler, TheFootprintCountsWhatTheEntryUses) {
       for (int i = 0; i < 2048; ++i) scratch[in[i] * 8] = i;
       *out = expf(scratch[in[0]] + table[in[1]] + lines[in[2]][in[3]]++ + inner(in[4]));
     })"));
-  for (const Footprint& footprint : {built.compiled.footprint, compile(built.tree, {}).footprint}) {
+  for (const Footprint& footprint : {built.compiled.footprint, compile_for_host(built.tree, {}).footprint}) {
     EXPECT_EQ(footprint.static_bytes, 3000);
     EXPECT_THAT(footprint.statics, ElementsAre("lines"));
     EXPECT_GE(footprint.constant_bytes, 600);

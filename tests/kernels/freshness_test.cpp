@@ -36,7 +36,7 @@ TEST_F(Edits, ASourceAHeaderAndAHeaderThatHidesAnotherAreNoticed) {
 
   const std::shared_ptr<const KernelType> traced = kernel.type();
   write("k.cpp", "extern \"C\" void k(int* x) { *x = 4; }");
-  EXPECT_EQ(result_of(compile(package(current_source(*traced), 20), {}).object), 4);
+  EXPECT_EQ(result_of(compile_for_host(package(current_source(*traced), 20), {}).object), 4);
   write("k.cpp", "extern \"C\" void k(float* x) { *x = 5; }");
   EXPECT_EQ(error_of<KernelError>([&] { current_source(*traced); }).id, "kernel-changed");
   EXPECT_EQ(kernel.type()->parameters[0].element, ElementType::Float32);

@@ -30,7 +30,7 @@ class KernelFixture : public testing::Test {
     return Kernel({.text = std::move(text), .entry = std::move(entry), .boilerplate = true});
   }
 
-  static BuiltKernel build(const Kernel& kernel, const CompileOptions& options = {}) {
+  static BuiltKernel build(const Kernel& kernel, const HostCodeOptions& options = {}) {
     return build_kernels({&kernel.type()->source, 1}, options).front();
   }
 

@@ -37,7 +37,7 @@ TEST_F(Packing, ATreeCompilesWithoutTheUsersFilesAndNamesNoFolder) {
   EXPECT_EQ(tree, pack_in("an [odd] pläce's name"));
   EXPECT_THAT(tree.files, Contains(Key("device_only.h")));
   for (const auto& [name, text] : tree.files) EXPECT_THAT(text, Not(HasSubstr(folder())));
-  EXPECT_EQ(result_of(compile(tree, {}).object), 11111);
+  EXPECT_EQ(result_of(compile_for_host(tree, {}).object), 11111);
 }
 
 TEST_F(Packing, MacrosMayNameIncludes) {
@@ -106,10 +106,11 @@ TEST_F(Packing, NamesInATreeStayInsideTheCache) {
        {outside.string(), "../../" + folder().filename().string() + "/outside.h", std::string("a/../../b"),
         std::string(), std::string("main.cpp/x"), std::string("a/")}) {
     const SourceTree tree{.main = "main.cpp", .files = {{"main.cpp", ""}, {name, "x"}}};
-    EXPECT_EQ(error_of<BundleError>([&] { compile(tree, {}); }).id, "source-name") << name;
+    EXPECT_EQ(error_of<BundleError>([&] { compile_for_host(tree, {}); }).id, "source-name") << name;
   }
   EXPECT_FALSE(fs::exists(outside));
-  EXPECT_EQ(error_of<BundleError>([] { compile(SourceTree{.main = "absent.cpp"}, {}); }).id, "source-name");
+  EXPECT_EQ(error_of<BundleError>([] { compile_for_host(SourceTree{.main = "absent.cpp"}, {}); }).id,
+            "source-name");
 }
 
 }  // namespace
