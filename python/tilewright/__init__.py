@@ -2,7 +2,7 @@
 
 from tilewright import lib as lib
 from tilewright._core.support import version as _version
-from tilewright.building.appbuilder import AppBuilder as AppBuilder
+from tilewright.appbuilder import AppBuilder as AppBuilder
 from tilewright.building.design import Design as Design
 from tilewright.building.exploration import explore as explore
 from tilewright.building.kernel import Kernel as Kernel

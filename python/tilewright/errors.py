@@ -13,6 +13,7 @@ from collections.abc import Iterable
 from types import FrameType
 from typing import Any, Self
 
+from tilewright._core.graph import user_line
 from tilewright._core.support import Diagnostic
 
 
@@ -115,6 +116,12 @@ def _create(class_name: str, builtin_name: str, diagnostic: Diagnostic) -> Error
     error = combined(class_name, builtin_name)(*arguments)
     error.diagnostic = diagnostic
     return error
+
+
+def mistake(builtin: type[Exception], kind: type[Error] = GraphError, **diagnostic: Any) -> Error:
+    """An error at the user's current line."""
+    file, line, text = user_line()
+    return kind.of(builtin, file=file, line=line, text=text, **diagnostic)
 
 
 def warn(diagnostics: Iterable[Diagnostic]) -> None:

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from tilewright._core.kernels import cache_directory
 from tilewright._core.support import write_files
-from tilewright.building.tracing.scope import mistake
-from tilewright.errors import BundleError
+from tilewright.errors import BundleError, mistake
 
 PathLike = str | os.PathLike[str]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tilewright._core.support import write_files
-from tilewright.building.appbuilder import AppBuilder
+from tilewright.appbuilder import AppBuilder
 from tilewright.building.design import Design
 from tilewright.errors import MappingError, Mismatch
 from tilewright.files import PathLike

@@ -9,9 +9,8 @@ from typing import Any
 
 from tilewright._core import codegen
 from tilewright._core.bundle import Bundle
-from tilewright.building.tracing.scope import mistake
 from tilewright.display.summaries import Report
-from tilewright.errors import GraphError
+from tilewright.errors import GraphError, mistake
 from tilewright.files import PathLike, file_name, write_own_files
 from tilewright.riallto.metadata import MOST_SAVED_STEPS, AppMetada
 from tilewright.running.runner import AppRunner

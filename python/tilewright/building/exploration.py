@@ -8,19 +8,25 @@ import os
 from collections.abc import Iterable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, Protocol
 
 from tilewright._core import codegen
-from tilewright.building.appbuilder import AppBuilder
 from tilewright.building.design import COMPILE_DEFAULTS, compile_options
-from tilewright.building.tracing.scope import mistake
 from tilewright.building.tracing.trace import trace
 from tilewright.display.summaries import html_table
-from tilewright.errors import MappingError
+from tilewright.errors import MappingError, mistake
 
 MOST_COMBINATIONS = 100_000
 _MOST_PLOTTED = 30
 _HEADINGS = ("device", "columns", "replicate", "seed", "kernels", "hops", "estimate", "limited by")
+
+
+class Application(Protocol):
+    """What `explore` needs of an `AppBuilder`."""
+
+    name: str
+
+    def callgraph(self, *args: Any, **kwargs: Any) -> Any: ...
 
 
 class Exploration(list[dict[str, Any]]):
@@ -121,7 +127,7 @@ def _rank(report: dict[str, Any]) -> tuple[float, ...]:
 
 
 def explore(
-    app: AppBuilder, *args: Any, executor: Executor | None = None, **lists_of_options: Any
+    app: Application, *args: Any, executor: Executor | None = None, **lists_of_options: Any
 ) -> Exploration:
     """Compile and estimate every combination of `device`, `columns`, `replicate` and `seed`.
 

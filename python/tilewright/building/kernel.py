@@ -16,10 +16,10 @@ from tilewright.building.kernel_options import (
     whole_number,
 )
 from tilewright.building.tracing.calls import run_behaviour
-from tilewright.building.tracing.scope import count_new_node, current_scope, mistake, next_name
+from tilewright.building.tracing.scope import count_new_node, current_scope, next_name
 from tilewright.display.notebook import show_code
 from tilewright.display.summaries import kernel_html
-from tilewright.errors import KernelError
+from tilewright.errors import KernelError, mistake
 from tilewright.files import PathLike, write_named_or_own
 from tilewright.riallto.nodes import KernelMeta
 from tilewright.riallto.ports import BufferPort, Port, RTPPort

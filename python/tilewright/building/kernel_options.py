@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from tilewright._core import kernels as core
-from tilewright.building.tracing.scope import mistake
-from tilewright.errors import Error, KernelError
+from tilewright.errors import Error, KernelError, mistake
 from tilewright.files import PathLike
 
 # An output is shaped like the parameter with this index, or has this shape and dtype.

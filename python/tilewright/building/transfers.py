@@ -13,8 +13,8 @@ import numpy as np
 from tilewright._core.graph import Proxy
 from tilewright.building.tracing.calls import refuse_proxies
 from tilewright.building.tracing.plain import as_result, write
-from tilewright.building.tracing.scope import count_new_node, current_scope, mistake
-from tilewright.errors import Error
+from tilewright.building.tracing.scope import count_new_node, current_scope
+from tilewright.errors import Error, mistake
 from tilewright.riallto.nodes import KernelMeta
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tilewright.building.appbuilder import AppBuilder
+from tilewright.appbuilder import AppBuilder
 from tilewright.lib import arithmetic
 from tilewright.lib.arithmetic import Bytes
 from tilewright.lib.filters import Filter2d

@@ -8,8 +8,8 @@ import numpy as np
 from tilewright._core.support import Diagnostic
 from tilewright.building.kernel import Kernel
 from tilewright.building.kernel_options import whole_number
-from tilewright.building.tracing.scope import current_scope, mistake
-from tilewright.errors import KernelError, warn
+from tilewright.building.tracing.scope import current_scope
+from tilewright.errors import KernelError, mistake, warn
 from tilewright.lib import arithmetic
 from tilewright.lib.arithmetic import Bytes
 from tilewright.lib.stock import StockKernel, bytes_of, vector_rate

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from tilewright._core.graph import Proxy
 from tilewright._core.kernels import Kernel as Signature
 from tilewright.building.kernel import Kernel
-from tilewright.building.tracing.scope import mistake
-from tilewright.errors import Error
+from tilewright.errors import Error, mistake
 from tilewright.lib.stock import CALL_CYCLES, source_path, vector_rate
 
 Array = NDArray[Any]

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from tilewright.building.appbuilder import AppBuilder
+from tilewright.appbuilder import AppBuilder
 from tilewright.building.kernel import Kernel
-from tilewright.building.tracing.scope import mistake
+from tilewright.errors import mistake
 
 _SHAPE = (720, 1280, 4)
 _ROW_BYTES = 1280 * 4

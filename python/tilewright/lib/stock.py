@@ -7,7 +7,7 @@ import numpy as np
 
 from tilewright._core.support import resource_directory
 from tilewright.building.kernel import Kernel
-from tilewright.building.tracing.scope import mistake
+from tilewright.errors import mistake
 from tilewright.lib.arithmetic import Bytes
 
 # An allowance for the call, the set-up and filling the loop's pipeline.

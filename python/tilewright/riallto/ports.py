@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tilewright._core.graph import Proxy
-from tilewright.building.tracing.scope import current_scope, mistake
+from tilewright.building.tracing.scope import current_scope
 from tilewright.display.repr_dict import ReprDict
+from tilewright.errors import mistake
 
 if TYPE_CHECKING:
     from tilewright.riallto.nodes import KernelMeta

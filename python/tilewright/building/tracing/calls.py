@@ -9,8 +9,8 @@ from tilewright._core import graph
 from tilewright._core import kernels as core
 from tilewright.building.kernel_options import dtype_named, whole_number
 from tilewright.building.tracing.plain import as_result
-from tilewright.building.tracing.scope import for_models, mistake
-from tilewright.errors import GraphError, KernelError
+from tilewright.building.tracing.scope import for_models
+from tilewright.errors import GraphError, KernelError, mistake
 
 if TYPE_CHECKING:
     from tilewright.building.kernel import Kernel

@@ -9,7 +9,7 @@ from typing import Any
 
 from tilewright._core.graph import Recorder, user_line
 from tilewright._core.support import Diagnostic
-from tilewright.errors import Error, GraphError, warn
+from tilewright.errors import warn
 
 # More than any device has tiles for, so almost surely an accident.
 _MANY_NODES_FROM_ONE_LINE = 100
@@ -106,9 +106,3 @@ def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
         items = [map_leaves(function, item) for item in value]
         return getattr(value, "_make", list if isinstance(value, list) else tuple)(items)
     return function(value)
-
-
-def mistake(builtin: type[Exception], kind: type[Error] = GraphError, **diagnostic: Any) -> Error:
-    """An error at the user's current line."""
-    file, line, text = user_line()
-    return kind.of(builtin, file=file, line=line, text=text, **diagnostic)

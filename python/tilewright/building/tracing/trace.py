@@ -15,8 +15,8 @@ from tilewright._core.graph import Proxy, Recorder, Recording
 from tilewright._core.kernels import Kernel as Signature
 from tilewright.building.kernel import Kernel
 from tilewright.building.tracing.calls import Call
-from tilewright.building.tracing.scope import Scope, entered, for_models, map_leaves, mistake, restart_names
-from tilewright.errors import MappingError
+from tilewright.building.tracing.scope import Scope, entered, for_models, map_leaves, restart_names
+from tilewright.errors import MappingError, mistake
 
 
 @dataclass

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tilewright.building.appbuilder import AppBuilder
+from tilewright.appbuilder import AppBuilder
 from tilewright.building.kernel import Kernel
 from tilewright.building.transfers import MTConcat, MTPassThrough, MTSplit
 from tilewright.lib import arithmetic, kernels

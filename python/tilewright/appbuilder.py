@@ -7,18 +7,18 @@ from typing import Any, Self
 from tilewright._core import codegen
 from tilewright._core.support import write_files
 from tilewright.building.design import COMPILE_DEFAULTS, Design, compile_options
+from tilewright.building.execution import HostArrays
 from tilewright.building.kernel import Kernel
 from tilewright.building.kernel_builder import BuildRecord, build_announcement
 from tilewright.building.tracing.plain import run_plainly
-from tilewright.building.tracing.scope import current_scope, mistake
+from tilewright.building.tracing.scope import current_scope
 from tilewright.building.tracing.trace import Trace, trace
+from tilewright.building.verification import Verifier
 from tilewright.display.notebook import show_code, show_picture
 from tilewright.display.repr_dict import ReprDict
-from tilewright.errors import Error, GraphError, warn
+from tilewright.errors import Error, GraphError, mistake, warn
 from tilewright.files import PathLike, write_named_or_own
 from tilewright.riallto.metadata import AppMetada
-from tilewright.running.execution import HostArrays
-from tilewright.running.verification import Verifier
 
 _COMPILE_OPTIONS = tuple(COMPILE_DEFAULTS)
 _RUNNER_OPTIONS = ("backend", "checks", "timeout", "schedule_seed")

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewright._core.graph import Proxy
-from tilewright.building.tracing.scope import map_leaves, mistake
+from tilewright.building.tracing.scope import map_leaves
 from tilewright.building.tracing.trace import Trace
+from tilewright.errors import mistake
 from tilewright.running.runner import AppRunner
 
 
