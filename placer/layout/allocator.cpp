@@ -9,17 +9,17 @@ namespace {
 
 // Left after each buffer where there is room, so that a checked run can catch an overrun.
 constexpr int64_t kWidestGap = 256;
-// Such a gap ends on a whole vector register, which on the simulator's host is a cache line.
+// A gap ends on a multiple of this, so that the next buffer starts a cache line of the simulator's host.
 constexpr int64_t kRegisterBytes = 64;
 
 }  // namespace
 
-Allocator::Allocator(const Fabric& fabric, const Claims& claims, const Arrangement& arrangement)
-    : fabric_(fabric),
+Allocator::Allocator(const TileGrid& grid, const Claims& claims, const Placement& placement)
+    : grid_(grid),
       claims_(claims),
-      arrangement_(arrangement),
-      ledger_(fabric, claims),
-      placed_(claims.all(arrangement)),
+      placement_(placement),
+      ledger_(grid, claims),
+      placed_(claims.all(placement)),
       depths_(claims.ends().size() + claims.netlist().stages.size()),
       channel_claims_(claims.ends().size(), -1),
       pools_(claims.ends().size()) {
@@ -64,14 +64,15 @@ void Allocator::deepen_rings() {
 
 // Where one pool could hold all of a tile's descriptors, the router may take any channel.
 void Allocator::choose_pools() {
-  for (int tile = 0; tile < fabric_.size(); ++tile) {
-    const TileLimits& limits = fabric_.device().limits(fabric_.kind(tile));
+  for (int tile = 0; tile < grid_.size(); ++tile) {
+    const TileLimits& limits = grid_.device().limits(grid_.kind(tile));
     if (ledger_.use(tile).descriptors * limits.descriptor_pools <= limits.descriptors) continue;
     ensure(try_pools(tile, true) || try_pools(tile, false), "the ledger has checked the descriptor pools");
   }
 }
 
-// A stream from a tile to itself stays in the switch only between channels of one number, so of one pool.
+// A switch can join a tile's DMA to itself only between channels of the same number. With `pairs_loops`, the
+// two ends of such a stream get the same pool, so that it need not leave the tile.
 bool Allocator::try_pools(int tile, bool pairs_loops) {
   std::vector<Demand> groups;
   std::vector<std::pair<int, size_t>> members;  // an end, and its group
@@ -79,112 +80,112 @@ bool Allocator::try_pools(int tile, bool pairs_loops) {
     const int source = claims_.source_of(net);
     bool joins_source = false;
     for (int end = source; end < claims_.end_of(net); ++end) {
-      if (arrangement_.homes[end] != tile) continue;
+      if (placement_.homes[end] != tile) continue;
       if (!joins_source) groups.emplace_back();
       groups.back().add(placed_[channel_claims_[end]].claim.demand());
       members.emplace_back(end, groups.size() - 1);
       joins_source = pairs_loops && end == source;
     }
   }
-  const auto pools = assign_pools(groups, fabric_.device().limits(fabric_.kind(tile)));
+  const auto pools = assign_pools(groups, grid_.device().limits(grid_.kind(tile)));
   if (!pools) return false;
   for (const auto& [end, group] : members) pools_[end] = (*pools)[group];
   return true;
 }
 
 void Allocator::list_streams() {
-  const auto terminal = [&](int end) { return Terminal{arrangement_.homes[end], pools_[end]}; };
+  const auto terminal = [&](int end) { return RouteTerminal{placement_.homes[end], pools_[end]}; };
   for (const NetId net : claims_.netlist().nets.ids()) {
-    Stream stream{.net = net, .source = terminal(claims_.source_of(net))};
+    RouteRequest stream{.net = net, .source = terminal(claims_.source_of(net))};
     for (int end = claims_.source_of(net) + 1; end < claims_.end_of(net); ++end) {
-      if (arrangement_.homes[end] != kShared) stream.sinks.push_back(terminal(end));
+      if (placement_.homes[end] != kShared) stream.sinks.push_back(terminal(end));
     }
     if (stream.sinks.empty()) continue;
     streams_.push_back(std::move(stream));
   }
 }
 
-void Allocator::open_stocks() {
-  std::vector<int64_t> buffers(fabric_.size());
+void Allocator::start_allocations() {
+  std::vector<int64_t> buffers(grid_.size());
   for (const auto& [tile, claim] : placed_) {
     if (claim.slot_bytes > 0) buffers[tile] += claim.depth.least;
   }
   for (const NetlistStageId stage : claims_.netlist().stages.ids()) {
     const NetlistStage& described = claims_.netlist().stages[stage];
-    buffers[arrangement_.tiles[described.node]] +=
+    buffers[placement_.tiles[described.node]] +=
         (std::ssize(described.lane_bytes) - 1) * depths_[claims_.stage_ring(stage)];
   }
-  const int64_t alignment = fabric_.device().vector_alignment;
-  for (int tile = 0; tile < fabric_.size(); ++tile) {
-    const TileLimits& limits = fabric_.device().limits(fabric_.kind(tile));
+  const int64_t alignment = grid_.device().vector_alignment;
+  for (int tile = 0; tile < grid_.size(); ++tile) {
+    const TileLimits& limits = grid_.device().limits(grid_.kind(tile));
     const int64_t spare = limits.memory_bytes - ledger_.use(tile).bytes;
     const int64_t even_gap = spare / std::max<int64_t>(buffers[tile], 1) / alignment * alignment;
-    stocks_.push_back({.spare_bytes = spare,
-                       .gap_bytes = std::clamp(even_gap, alignment, kWidestGap),
-                       .descriptors = std::vector<int>(limits.descriptor_pools)});
+    allocations_.push_back({.spare_bytes = spare,
+                            .gap_bytes = std::clamp(even_gap, alignment, kWidestGap),
+                            .descriptors = std::vector<int>(limits.descriptor_pools)});
   }
 }
 
 uint32_t Allocator::take_bytes(int tile, int64_t bytes) {
-  Stock& stock = stocks_[tile];
-  const int64_t address = stock.address;
-  const int64_t end = address + round_up(bytes, fabric_.device().vector_alignment);
-  int64_t gap = bytes == 0 ? 0 : std::min(stock.gap_bytes, stock.spare_bytes);
+  TileAllocation& allocation = allocations_[tile];
+  const int64_t address = allocation.address;
+  const int64_t end = address + round_up(bytes, grid_.device().vector_alignment);
+  int64_t gap = bytes == 0 ? 0 : std::min(allocation.gap_bytes, allocation.spare_bytes);
   if (gap >= kRegisterBytes) gap -= (end + gap) % kRegisterBytes;
-  stock.spare_bytes -= gap;
-  stock.address = end + gap;
+  allocation.spare_bytes -= gap;
+  allocation.address = end + gap;
   return static_cast<uint32_t>(address);
 }
 
 LockPair Allocator::take_locks(int tile) {
-  const int first = stocks_[tile].locks;
-  stocks_[tile].locks += 2;
+  const int first = allocations_[tile].locks;
+  allocations_[tile].locks += 2;
   return {first, first + 1};
 }
 
 RingId Allocator::take_ring(int tile, int64_t slot_bytes, int depth) {
-  Ring ring{.tile = fabric_.tile(tile), .slot_bytes = slot_bytes};
+  Ring ring{.tile = grid_.tile(tile), .slot_bytes = slot_bytes};
   for (int slot = 0; slot < depth; ++slot) ring.slots.push_back(take_bytes(tile, slot_bytes));
   return layout_.rings.add(std::move(ring));
 }
 
 ChannelUse Allocator::take_channel(int end, int number) {
   const auto& [tile, claim] = placed_[channel_claims_[end]];
-  const TileLimits& limits = fabric_.device().limits(fabric_.kind(tile));
+  const TileLimits& limits = grid_.device().limits(grid_.kind(tile));
   const int pool = number % limits.descriptor_pools;
   const int first_of_pool = pool * (limits.descriptors / limits.descriptor_pools);
-  ChannelUse use{.channel = {fabric_.tile(tile), *claim.channel, number}};
+  ChannelUse use{.channel = {grid_.tile(tile), *claim.channel, number}};
   for (int i = 0; i < claim.demand().descriptors; ++i) {
-    use.descriptors.push_back(first_of_pool + stocks_[tile].descriptors[pool]++);
+    use.descriptors.push_back(first_of_pool + allocations_[tile].descriptors[pool]++);
   }
   return use;
 }
 
-// Every stack comes before anything that a neighbour puts in its tile.
+// Stacks must be at address 0, so the floating reservations come after all the others.
 void Allocator::allocate_nodes() {
   const auto& nodes = claims_.netlist().nodes;
   for (const NetlistNodeId node : nodes.ids()) {
-    const int tile = arrangement_.tiles[node];
-    NodeLayout& result = layout_.nodes.emplace_back(NodeLayout{.tile = fabric_.tile(tile)});
+    const int tile = placement_.tiles[node];
+    NodeLayout& result = layout_.nodes.emplace_back(NodeLayout{.tile = grid_.tile(tile)});
     for (int position = 0; position < nodes[node].reservations.size(); ++position) {
       Location& location = result.reservations.emplace_back(Location{.tile = result.tile});
-      if (is_loose(nodes[node], position)) continue;
+      if (is_floating(nodes[node], position)) continue;
       location.address = take_bytes(tile, nodes[node].reservations[position].bytes);
     }
-    for (int i = 0; i < nodes[node].locks; ++i) result.locks.push_back(stocks_[tile].locks++);
+    for (int i = 0; i < nodes[node].locks; ++i) result.locks.push_back(allocations_[tile].locks++);
   }
-  for (int i = 0; i < claims_.loose().size(); ++i) {
-    const LooseReservation& loose = claims_.loose()[i];
-    const int tile = arrangement_.homes[claims_.ends().size() + i];
-    layout_.nodes[loose.node].reservations[loose.position] = {fabric_.tile(tile),
-                                                              take_bytes(tile, loose.claim.object_bytes)};
+  for (int i = 0; i < claims_.floating().size(); ++i) {
+    const FloatingReservation& floating = claims_.floating()[i];
+    const int tile = placement_.homes[claims_.ends().size() + i];
+    layout_.nodes[floating.node].reservations[floating.position] = {
+        grid_.tile(tile), take_bytes(tile, floating.claim.object_bytes)};
   }
 }
 
 void Allocator::allocate_stages() {
   for (const NetlistStageId stage : claims_.netlist().stages.ids()) {
     const NetlistStage& described = claims_.netlist().stages[stage];
-    const int tile = arrangement_.tiles[described.node];
+    const int tile = placement_.tiles[described.node];
     std::vector<LaneLayout>& lanes = layout_.stages.emplace_back();
     for (const int64_t bytes : described.lane_bytes) {
       lanes.push_back({take_ring(tile, bytes, depths_[claims_.stage_ring(stage)]), take_locks(tile)});
@@ -199,10 +200,10 @@ void Allocator::allocate_rings(NetId net) {
   for (int end = source; end < claims_.end_of(net); ++end) {
     EndLayout& served = end == source ? result.source : result.sinks.emplace_back();
     if (!claims_.ends()[end].at_core) continue;
-    const int home = arrangement_.homes[end];
+    const int home = placement_.homes[end];
     if (home == kShared) {
       served.ring = result.source.ring;
-      if (!claims_.ends()[end].loops_back) served.locks = take_locks(arrangement_.homes[source]);
+      if (!claims_.ends()[end].loops_back) served.locks = take_locks(placement_.homes[source]);
     } else {
       served.ring = take_ring(home, slot_bytes, depths_[Claims::end_ring(end)]);
       if (channel_claims_[end] >= 0) served.locks = take_locks(home);
@@ -210,9 +211,9 @@ void Allocator::allocate_rings(NetId net) {
   }
 }
 
-Layout Allocator::finish(const std::vector<Route>& routes) {
-  layout_.columns = fabric_.columns();
-  open_stocks();
+Layout Allocator::finish(const std::vector<RoutedStream>& routes) {
+  layout_.columns = grid_.columns();
+  start_allocations();
   allocate_nodes();
   allocate_stages();
   for (const NetId net : claims_.netlist().nets.ids()) allocate_rings(net);
@@ -228,11 +229,11 @@ Layout Allocator::finish(const std::vector<Route>& routes) {
     result.route = routes[stream].connections;
     layout_.stream_hops += routes[stream].hops;
   }
-  for (int tile = 0; tile < fabric_.size(); ++tile) {
+  for (int tile = 0; tile < grid_.size(); ++tile) {
     const Demand& use = ledger_.use(tile);
     if (use == Demand{}) continue;
-    layout_.use.push_back({fabric_.tile(tile), use.bytes, use.inputs, use.outputs,
-                           static_cast<int>(use.descriptors), use.locks});
+    layout_.use.push_back(
+        {grid_.tile(tile), use.bytes, use.inputs, use.outputs, static_cast<int>(use.descriptors), use.locks});
   }
   return std::move(layout_);
 }

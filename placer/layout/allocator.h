@@ -1,29 +1,33 @@
-// In: an arrangement that fits. Out: the streams to route; and then, with their routes, the Layout: rings as
-// deep as there is room for, and every address, lock and descriptor.
+// The last stage, in two steps around the router. In: a Placement that fits. Out: the streams to route; and
+// then, given their routes, the Layout: rings as deep as there is room for, and every address, lock and
+// descriptor.
+//
+//   in:  a core at (0, 2) with a stack of 1,024 bytes and a streamed input of 256 bytes, at depth 1..2
+//   out: the stack at 0x0; slots at 0x500 and 0x700; locks 0 and 1; descriptors 0 and 1
 #pragma once
 
 #include <optional>
 #include <vector>
 
-#include "placer/layout/claims.h"
 #include "placer/layout/layout.h"
-#include "placer/layout/ledger.h"
+#include "placer/layout/model/claims.h"
+#include "placer/layout/model/ledger.h"
 #include "placer/layout/router.h"
 
 namespace tilewright::layout {
 
 class Allocator {
  public:
-  Allocator(const Fabric& fabric, const Claims& claims, const Arrangement& arrangement);
+  Allocator(const TileGrid& grid, const Claims& claims, const Placement& placement);
 
-  const std::vector<Stream>& streams() const { return streams_; }
+  const std::vector<RouteRequest>& streams() const { return streams_; }
 
   // `routes` run parallel to streams(). Call it once.
-  Layout finish(const std::vector<Route>& routes);
+  Layout finish(const std::vector<RoutedStream>& routes);
 
  private:
   // What a tile has handed out so far.
-  struct Stock {
+  struct TileAllocation {
     int64_t address = 0;
     int64_t spare_bytes = 0;
     int64_t gap_bytes = 0;
@@ -36,7 +40,7 @@ class Allocator {
   bool try_pools(int tile, bool pairs_loops);
   void list_streams();
 
-  void open_stocks();
+  void start_allocations();
   uint32_t take_bytes(int tile, int64_t bytes);
   LockPair take_locks(int tile);
   RingId take_ring(int tile, int64_t slot_bytes, int depth);
@@ -45,17 +49,17 @@ class Allocator {
   void allocate_stages();
   void allocate_rings(NetId net);
 
-  const Fabric& fabric_;
+  const TileGrid& grid_;
   const Claims& claims_;
-  const Arrangement& arrangement_;
+  const Placement& placement_;
   Ledger ledger_;
   std::vector<PlacedClaim> placed_;
   std::vector<int> depths_;                // by Claim::ring
   std::vector<int> channel_claims_;        // by end: its position in `placed_`
   std::vector<std::optional<int>> pools_;  // by end, where the choice matters
-  std::vector<Stream> streams_;
+  std::vector<RouteRequest> streams_;
 
-  std::vector<Stock> stocks_;
+  std::vector<TileAllocation> allocations_;
   Layout layout_;
 };
 

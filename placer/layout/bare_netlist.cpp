@@ -10,14 +10,14 @@
 namespace tilewright {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using nlohmann::ordered_json;
 
-// Nothing waits on a bare netlist but its result, so it gets a longer search than a build does.
+// A build may lay out dozens of netlists. Here there is one, so it can have a longer search.
 constexpr int kBareEffort = 16;
 
-Json pair_of(Tile tile) { return {tile.column, tile.row}; }
+ordered_json pair_of(Tile tile) { return {tile.column, tile.row}; }
 
-// The one memory that serves the net's ends otherwise than each from its own tile.
+// The "memory" of the JSON: the tile of a ring that is shared, or that is not in its user's own tile.
 std::optional<Tile> named_memory(const Net& net, const NetLayout& placed, const Layout& layout) {
   const auto borrowed = [&](const NetEnd& end, const EndLayout& served) {
     return served.ring && (!served.channel || served.channel->channel.tile != layout.nodes[end.node].tile);
@@ -29,16 +29,16 @@ std::optional<Tile> named_memory(const Net& net, const NetLayout& placed, const 
   return std::nullopt;
 }
 
-Json describe(const Net& net, const NetLayout& placed, const Layout& layout, const Device& device) {
-  Json result = {{"kind", placed.route.empty() ? "shared" : "stream"}};
+ordered_json describe(const Net& net, const NetLayout& placed, const Layout& layout, const Device& device) {
+  ordered_json result = {{"kind", placed.route.empty() ? "shared" : "stream"}};
   if (const std::optional<Tile> memory = named_memory(net, placed, layout))
     result["memory"] = pair_of(*memory);
   if (placed.route.empty()) return result;
-  Json& hops = result["hops"] = Json::array();
+  ordered_json& hops = result["hops"] = ordered_json::array();
   for (const Connection& connection : placed.route) {
     const auto link = device.across(connection.tile, connection.output, layout.columns);
     if (!link) continue;
-    const Json hop = {pair_of(connection.tile), pair_of(link->tile)};
+    const ordered_json hop = {pair_of(connection.tile), pair_of(link->tile)};
     if (std::find(hops.begin(), hops.end(), hop) == hops.end()) hops.push_back(hop);
   }
   return result;
@@ -55,8 +55,9 @@ std::string place(std::string_view json, const PlaceOptions& options, const std:
   const Layout layout =
       lay_out_or_advise(netlist, device, {columns, options.seed, LayoutStyle::Bare, kBareEffort});
 
-  Json result = {
-      {"placement", Json::object()}, {"nets", Json::object()}, {"stream_hops", layout.stream_hops}};
+  ordered_json result = {{"placement", ordered_json::object()},
+                         {"nets", ordered_json::object()},
+                         {"stream_hops", layout.stream_hops}};
   for (const NetlistNodeId node : netlist.nodes.ids()) {
     const Tile tile = layout.nodes[node].tile;
     result["placement"][netlist.nodes[node].name] = {{"column", tile.column}, {"row", tile.row}};

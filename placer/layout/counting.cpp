@@ -4,8 +4,8 @@
 #include <map>
 
 #include "placer/layout/explanation.h"
-#include "placer/layout/fabric.h"
-#include "placer/layout/ledger.h"
+#include "placer/layout/model/ledger.h"
+#include "placer/layout/model/tile_grid.h"
 #include "support/format.h"
 
 namespace tilewright::layout {
@@ -13,15 +13,15 @@ namespace {
 
 constexpr std::array kKinds = {TileKind::Compute, TileKind::Memory, TileKind::Interface};
 
-class Counter {
+class ShortfallFinder {
  public:
-  Counter(const Claims& claims, int columns)
+  ShortfallFinder(const Claims& claims, int columns)
       : claims_(claims), netlist_(claims.netlist()), device_(claims.device()), columns_(columns) {}
 
-  // What no width would mend comes before what a wider partition would.
+  // Shortfalls that more columns cannot mend are reported first.
   std::optional<Shortfall> run() {
     if (auto found = check_pins()) return found;
-    gather();
+    collect_minimum_claims();
     if (auto found = check_nodes()) return found;
     if (auto found = check_pinned_tiles()) return found;
     for (const TileKind kind : kKinds) {
@@ -54,7 +54,7 @@ class Counter {
                                          tiles.back().str())}};
       }
       const auto [holder, is_first] = holders.emplace(pin, &node);
-      if (is_first || (!is_alone(node) && !is_alone(*holder->second))) continue;
+      if (is_first || (!is_exclusive(node) && !is_exclusive(*holder->second))) continue;
       Diagnostic clash{
           .id = "pin-conflict",
           .message = format("'{}' is pinned to tile {}, to which '{}' was previously constrained", node.name,
@@ -68,28 +68,28 @@ class Counter {
   }
 
   // The least that each core must find within its reach, however its nets are served.
-  void gather() {
+  void collect_minimum_claims() {
     in_reach_.resize(netlist_.nodes.size());
-    for (const LooseReservation& loose : claims_.loose()) add_buffer(loose.node, loose.claim);
+    for (const FloatingReservation& floating : claims_.floating()) add_buffer(floating.node, floating.claim);
     std::vector<int> homes(claims_.ends().size(), kNowhere);
     for (const NetId net : netlist_.nets.ids()) {
       if (claims_.ends()[claims_.source_of(net)].at_core) {
-        gather_from_core(net, homes);
+        collect_from_core(net, homes);
         continue;
       }
       for (int sink = claims_.source_of(net) + 1; sink < claims_.end_of(net); ++sink) {
-        const End& end = claims_.ends()[sink];
+        const EndClaim& end = claims_.ends()[sink];
         if (end.at_core) add_buffer(end.node, end.streamed);
       }
     }
   }
 
-  void gather_from_core(NetId net, std::vector<int>& homes) {
-    const End& source = claims_.ends()[claims_.source_of(net)];
+  void collect_from_core(NetId net, std::vector<int>& homes) {
+    const EndClaim& source = claims_.ends()[claims_.source_of(net)];
     std::map<NetlistNodeId, Claim> readers;  // a ring that is its own or the source's
     int depth = 1;
     for (int sink = claims_.source_of(net) + 1; sink < claims_.end_of(net); ++sink) {
-      const End& end = claims_.ends()[sink];
+      const EndClaim& end = claims_.ends()[sink];
       if (!end.at_core || end.loops_back) {
         homes[sink] = end.loops_back ? kShared : 0;
         continue;
@@ -121,7 +121,7 @@ class Counter {
     const TileLimits& limits = device_.limits(kind);
     Demand total;
     for (const Claim& claim : claims) total.add(claim.demand());
-    std::optional<Resource> resource = overdrawn(total, limits, tiles);
+    std::optional<Resource> resource = overused(total, limits, tiles);
     if (!resource && tiles == 1 && total.descriptors * limits.descriptor_pools > limits.descriptors) {
       std::vector<Demand> channels;
       for (const Claim& claim : claims) {
@@ -190,7 +190,7 @@ class Counter {
     int shared = 0;
     for (const NetlistNode& node : netlist_.nodes) {
       if (node.kind != kind) continue;
-      if (is_alone(node)) {
+      if (is_exclusive(node)) {
         alone.push_back(&node);
         continue;
       }
@@ -262,7 +262,7 @@ class Counter {
 }  // namespace
 
 std::optional<Shortfall> find_shortfall(const Claims& claims, int columns) {
-  return Counter(claims, columns).run();
+  return ShortfallFinder(claims, columns).run();
 }
 
 }  // namespace tilewright::layout

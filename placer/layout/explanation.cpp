@@ -36,14 +36,14 @@ void list_competitors(const std::vector<Competitor>& competitors, Diagnostic& di
   if (unlisted > 0) diagnostic.notes.push_back(format("and {} more", unlisted));
 }
 
-struct Wording {
+struct ResourceWording {
   LayoutFailure reason;
   std::string id;
   std::string_view unit;
   std::string_view hint;
 };
 
-Wording wording_of(Resource resource) {
+ResourceWording wording_of(Resource resource) {
   constexpr std::string_view kFewerStreams =
       "pack several arrays into one, or spread the streams over more nodes";
   constexpr std::string_view kShallower = "use smaller depths, or fewer legs in a split or a concat";
@@ -78,8 +78,8 @@ Wording wording_of(Resource resource) {
   }
 }
 
-Diagnostic explain_misfit(const Claim& claim, const TileLimits& limits, TileKind kind) {
-  if (claim.misfit == Misfit::LockValue) {
+Diagnostic explain_overflow(const Claim& claim, const TileLimits& limits, TileKind kind) {
+  if (claim.overflow == FieldOverflow::LockValue) {
     return {.id = "lock-range",
             .message = format("'{}' needs a depth of {}; a lock counts to {}", *claim.name,
                               grouped(claim.depth.least), limits.max_lock_value),
@@ -116,19 +116,19 @@ std::string_view heading_name(PortKind heading) {
   }
 }
 
-Shortfall explain_cut(const Fabric& fabric, const Claims& claims, const Arrangement& arrangement,
+Shortfall explain_cut(const TileGrid& grid, const Claims& claims, const Placement& placement,
                       const Cut& cut) {
   const bool vertical = cut.heading == PortKind::North || cut.heading == PortKind::South;
   const bool forward = cut.heading == PortKind::North || cut.heading == PortKind::East;
   const auto is_past = [&](int end) {
-    const Tile tile = fabric.tile(arrangement.homes[end]);
+    const Tile tile = grid.tile(placement.homes[end]);
     return ((vertical ? tile.row : tile.column) > cut.line) == forward;
   };
   std::vector<NetId> nets;
   for (const NetId net : claims.netlist().nets.ids()) {
     if (is_past(claims.source_of(net))) continue;
     for (int end = claims.source_of(net) + 1; end < claims.end_of(net); ++end) {
-      if (arrangement.homes[end] == kShared || !is_past(end)) continue;
+      if (placement.homes[end] == kShared || !is_past(end)) continue;
       nets.push_back(net);
       break;
     }
@@ -140,7 +140,7 @@ Shortfall explain_cut(const Fabric& fabric, const Claims& claims, const Arrangem
 
 }  // namespace
 
-Shortfall explain(const Shortage& shortage, const Device& device) {
+Shortfall explain(const ResourceShortage& shortage, const Device& device) {
   const Resource resource = shortage.resource;
   const TileLimits& limits = device.limits(shortage.kind);
   const auto share = [&](const Claim& claim) { return amount(claim.demand(), resource); };
@@ -149,7 +149,7 @@ Shortfall explain(const Shortage& shortage, const Device& device) {
   std::stable_sort(claims.begin(), claims.end(),
                    [&](const Claim& a, const Claim& b) { return share(a) > share(b); });
   if (resource == Resource::Fields)
-    return {LayoutFailure::RegisterField, explain_misfit(claims.front(), limits, shortage.kind)};
+    return {LayoutFailure::RegisterField, explain_overflow(claims.front(), limits, shortage.kind)};
 
   int64_t need = 0;
   std::vector<Competitor> competitors;
@@ -157,7 +157,7 @@ Shortfall explain(const Shortage& shortage, const Device& device) {
     need += share(claim);
     competitors.push_back({share_of(claim, resource), claim.where});
   }
-  const Wording wording = wording_of(resource);
+  const ResourceWording wording = wording_of(resource);
   Diagnostic diagnostic{
       .id = wording.id,
       .message = format("{} needs {}{}; {} {}", shortage.subject, counted(need, wording.unit),
@@ -193,39 +193,41 @@ Shortfall explain_link(const Netlist& netlist, std::span<const NetId> nets, cons
   return {LayoutFailure::SwitchPorts, std::move(diagnostic)};
 }
 
-Shortfall explain_overdraft(const Fabric& fabric, const Claims& claims, const Arrangement& arrangement,
-                            const Ledger& ledger) {
+Shortfall explain_overuse(const TileGrid& grid, const Claims& claims, const Placement& placement,
+                          const Ledger& ledger) {
   int worst = 0;
-  for (int tile = 0; tile < fabric.size(); ++tile) {
+  for (int tile = 0; tile < grid.size(); ++tile) {
     if (ledger.cost(tile).violation > ledger.cost(worst).violation) worst = tile;
   }
-  if (const std::optional<Resource> resource = ledger.overdrawn(worst)) {
-    Shortage shortage{.resource = *resource,
-                      .kind = fabric.kind(worst),
-                      .subject = format("{} tile {}", name_of(fabric.kind(worst)), fabric.tile(worst).str()),
-                      .supplier = "it has"};
-    for (const auto& [tile, claim] : claims.all(arrangement)) {
+  if (const std::optional<Resource> resource = ledger.overused(worst)) {
+    ResourceShortage shortage{
+        .resource = *resource,
+        .kind = grid.kind(worst),
+        .subject = format("{} tile {}", name_of(grid.kind(worst)), grid.tile(worst).str()),
+        .supplier = "it has"};
+    for (const auto& [tile, claim] : claims.all(placement)) {
       if (tile == worst) shortage.claims.push_back(claim);
     }
-    return explain(shortage, fabric.device());
+    return explain(shortage, grid.device());
   }
   int cut = 0;
-  while (ledger.streams_across(cut) <= fabric.cuts().at(cut).capacity) ++cut;
-  return explain_cut(fabric, claims, arrangement, fabric.cuts()[cut]);
+  while (ledger.streams_across(cut) <= grid.cuts().at(cut).capacity) ++cut;
+  return explain_cut(grid, claims, placement, grid.cuts()[cut]);
 }
 
-Shortfall explain_jam(const Fabric& fabric, const Netlist& netlist, std::span<const Stream> streams,
-                      const Jam& jam) {
-  const Device& device = fabric.device();
+Shortfall explain_congestion(const TileGrid& grid, const Netlist& netlist,
+                             std::span<const RouteRequest> streams, const CongestedLink& congestion) {
+  const Device& device = grid.device();
   std::vector<NetId> nets;
-  nets.reserve(jam.streams.size());
-  for (const int stream : jam.streams) nets.push_back(streams[stream].net);
-  if (jam.heading == PortKind::Dma) {
-    return explain_link(netlist, nets, format("through the DMA of tile {}", jam.tile.str()),
-                        2 * device.limits(jam.tile).channels);
+  nets.reserve(congestion.streams.size());
+  for (const int stream : congestion.streams) nets.push_back(streams[stream].net);
+  if (congestion.heading == PortKind::Dma) {
+    return explain_link(netlist, nets, format("through the DMA of tile {}", congestion.tile.str()),
+                        2 * device.limits(congestion.tile).channels);
   }
-  return explain_link(netlist, nets, format("{} from tile {}", heading_name(jam.heading), jam.tile.str()),
-                      links_from(device, fabric.columns(), jam.tile, jam.heading));
+  return explain_link(netlist, nets,
+                      format("{} from tile {}", heading_name(congestion.heading), congestion.tile.str()),
+                      links_from(device, grid.columns(), congestion.tile, congestion.heading));
 }
 
 }  // namespace tilewright::layout

@@ -6,15 +6,15 @@
 #include <string>
 #include <vector>
 
-#include "placer/layout/claims.h"
 #include "placer/layout/layout.h"
-#include "placer/layout/ledger.h"
+#include "placer/layout/model/claims.h"
+#include "placer/layout/model/ledger.h"
 #include "placer/layout/router.h"
 
 namespace tilewright::layout {
 
 // "`subject` needs 7 input DMA channels; `supplier` 6", and a line for each of the largest claims.
-struct Shortage {
+struct ResourceShortage {
   Resource resource = Resource::Memory;
   TileKind kind = TileKind::Compute;
   int tiles = 1;         // whose supply counts
@@ -23,17 +23,17 @@ struct Shortage {
   std::vector<Claim> claims;
 };
 
-Shortfall explain(const Shortage& shortage, const Device& device);
+Shortfall explain(const ResourceShortage& shortage, const Device& device);
 
 // More nets must take a link than it has ports. `link` is like "from row 2 to row 1".
 Shortfall explain_link(const Netlist& netlist, std::span<const NetId> nets, const std::string& link,
                        int ports);
 
-// The worst overdraft of an arrangement, whose claims and streams `ledger` holds.
-Shortfall explain_overdraft(const Fabric& fabric, const Claims& claims, const Arrangement& arrangement,
-                            const Ledger& ledger);
+// The worst overuse of an placement, whose claims and streams `ledger` holds.
+Shortfall explain_overuse(const TileGrid& grid, const Claims& claims, const Placement& placement,
+                          const Ledger& ledger);
 
-Shortfall explain_jam(const Fabric& fabric, const Netlist& netlist, std::span<const Stream> streams,
-                      const Jam& jam);
+Shortfall explain_congestion(const TileGrid& grid, const Netlist& netlist,
+                             std::span<const RouteRequest> streams, const CongestedLink& congestion);
 
 }  // namespace tilewright::layout

@@ -1,5 +1,8 @@
 // In: a Netlist and a device. Out: a tile for each node, a route for each net, and every address, channel,
 // descriptor and lock that they use; or a LayoutError that says what ran out.
+//
+// lay_out() runs counting.h, search.h, router.h and allocator.h in turn. They share the model of a
+// partition's resources that is in model/. docs/placement.md shows a netlist and its layout.
 #pragma once
 
 #include <cstdint>
@@ -87,7 +90,7 @@ struct Layout {
 };
 
 enum class LayoutStyle {
-  // A buffer stays in the tile of a core that uses it, unless there is need or the cores can then share it.
+  // A buffer stays in the tile of a core that uses it, unless that is full or another lets cores share it.
   Compiled,
   // For bare netlists: any memory is used that saves a hop, but each net has only one besides its ends' own,
   // and that one serves every end that reaches it.

@@ -1,4 +1,4 @@
-// parse_netlist() of bare_netlist.h.
+// Implements parse_netlist(), which bare_netlist.h declares.
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/trim.hpp>
@@ -8,14 +8,14 @@
 #include <set>
 
 #include "placer/layout/bare_netlist.h"
-#include "placer/layout/claims.h"
+#include "placer/layout/model/claims.h"
 #include "support/arithmetic.h"
 #include "support/format.h"
 
 namespace tilewright {
 namespace {
 
-using Json = nlohmann::json;
+using nlohmann::json;
 
 constexpr int kMaxObjects = 8192;
 constexpr int kMaxEnds = 8192;
@@ -23,8 +23,8 @@ constexpr int64_t kMaxDepth = 1 << 16;
 constexpr int64_t kMaxObjectBytes = 1 << 30;
 
 // A value, and how to find it in the text: "nets[3].depths[0]".
-struct Field {
-  const Json& value;
+struct JsonField {
+  const json& value;
   std::string path;
 };
 
@@ -32,17 +32,17 @@ std::string trimmed(const std::string& text) {
   return boost::algorithm::trim_copy(text, std::locale::classic());
 }
 
-class Reader {
+class NetlistReader {
  public:
-  Reader(const std::string& origin, const Device& device) : origin_(origin), device_(device) {}
+  NetlistReader(const std::string& origin, const Device& device) : origin_(origin), device_(device) {}
 
   Netlist read(std::string_view text) {
-    const Json document = parse(text);
-    const Field root{document, ""};
-    for (const Field& node : items(member(root, "nodes"))) read_node(node);
-    for (const Field& net : items(member(root, "nets"))) read_net(net);
+    const json document = parse(text);
+    const JsonField root{document, ""};
+    for (const JsonField& node : items(member(root, "nodes"))) read_node(node);
+    for (const JsonField& net : items(member(root, "nets"))) read_net(net);
     if (document.contains("links")) {
-      for (const Field& link : items(member(root, "links"))) read_link(link);
+      for (const JsonField& link : items(member(root, "links"))) read_link(link);
     } else {
       refuse_misspelt_links(document);
     }
@@ -55,7 +55,7 @@ class Reader {
 
  private:
   // A net's end in a link, and the size of its objects.
-  struct Leg {
+  struct LinkLeg {
     NetEnd* end;
     int64_t bytes;
   };
@@ -66,39 +66,39 @@ class Reader {
                       .hint = "see the netlist format in docs/placement.md"});
   }
 
-  [[noreturn]] void expected(const Field& field, std::string_view what) const {
+  [[noreturn]] void expected(const JsonField& field, std::string_view what) const {
     constexpr size_t kLongestQuote = 60;
-    const Json& value = field.value;
+    const json& value = field.value;
     const std::string found = value.is_structured() ? format("an {}", value.type_name())
                                                     : value.dump(-1, ' ', true).substr(0, kLongestQuote);
     fail(format("{} must be {}, not {}", field.path.empty() ? "the top level" : field.path, what, found));
   }
 
-  Json parse(std::string_view text) const {
+  json parse(std::string_view text) const {
     if (text.size() > kMaxNetlistBytes) fail(format("it is longer than {} bytes", grouped(kMaxNetlistBytes)));
     std::vector<std::set<std::string>> keys;
     int objects = 0;
-    const auto watch = [&](int /*depth*/, Json::parse_event_t event, const Json& parsed) {
-      if (event == Json::parse_event_t::object_start) {
+    const auto watch = [&](int /*depth*/, json::parse_event_t event, const json& parsed) {
+      if (event == json::parse_event_t::object_start) {
         if (++objects > kMaxObjects)
           fail(format("it has more than {} nodes, nets and links", grouped(kMaxObjects)));
         keys.emplace_back();
-      } else if (event == Json::parse_event_t::object_end) {
+      } else if (event == json::parse_event_t::object_end) {
         keys.pop_back();
-      } else if (event == Json::parse_event_t::key && !keys.back().insert(parsed.get<std::string>()).second) {
+      } else if (event == json::parse_event_t::key && !keys.back().insert(parsed.get<std::string>()).second) {
         fail(format("an object has the key {} twice", parsed.dump()));
       }
       return true;
     };
     try {
-      return Json::parse(text, watch, true, /*ignore_comments=*/true);
-    } catch (const Json::exception& error) {
+      return json::parse(text, watch, true, /*ignore_comments=*/true);
+    } catch (const json::exception& error) {
       const std::string_view reason = error.what();
       fail(format("it is not JSON in UTF-8: {}", reason.substr(reason.find(' ') + 1, 300)));
     }
   }
 
-  Field member(const Field& object, const std::string& key) const {
+  JsonField member(const JsonField& object, const std::string& key) const {
     if (!object.value.is_object()) expected(object, "an object");
     const auto found = object.value.find(key);
     if (found == object.value.end())
@@ -106,23 +106,23 @@ class Reader {
     return {*found, object.path.empty() ? key : object.path + "." + key};
   }
 
-  std::vector<Field> items(const Field& array) const {
+  std::vector<JsonField> items(const JsonField& array) const {
     if (!array.value.is_array()) expected(array, "an array");
     if (array.value.size() > kMaxEnds)
       fail(format("{} has more than {} entries", array.path, grouped(kMaxEnds)));
-    std::vector<Field> fields;
-    for (const Json& item : array.value)
+    std::vector<JsonField> fields;
+    for (const json& item : array.value)
       fields.push_back({item, format("{}[{}]", array.path, fields.size())});
     return fields;
   }
 
-  std::vector<Field> some_items(const Field& array) const {
-    std::vector<Field> fields = items(array);
+  std::vector<JsonField> some_items(const JsonField& array) const {
+    std::vector<JsonField> fields = items(array);
     if (fields.empty()) fail(format("{} is empty", array.path));
     return fields;
   }
 
-  int64_t count(const Field& field, int64_t most) const {
+  int64_t count(const JsonField& field, int64_t most) const {
     const double number = field.value.is_number() ? field.value.get<double>() : 0;
     if (number < 1 || number > most || number != std::floor(number)) {
       expected(field, format("a whole number from 1 to {}", grouped(most)));
@@ -130,7 +130,7 @@ class Reader {
     return static_cast<int64_t>(number);
   }
 
-  std::string name(const Field& field) const {
+  std::string name(const JsonField& field) const {
     if (field.value.is_number_integer()) return field.value.dump();
     // Spreadsheets and data frames write 3 as 3.0.
     const double number = field.value.is_number_float() ? field.value.get<double>() : NAN;
@@ -139,29 +139,29 @@ class Reader {
     return trimmed(field.value.get<std::string>());
   }
 
-  std::string declare(std::map<std::string, int>& known, const Field& field) const {
+  std::string declare(std::map<std::string, int>& known, const JsonField& field) const {
     std::string text = name(field);
     if (!known.emplace(text, static_cast<int>(known.size())).second)
       fail(format("{} repeats '{}'", field.path, text));
     return text;
   }
 
-  int look_up(const std::map<std::string, int>& known, const Field& field, std::string_view what) const {
+  int look_up(const std::map<std::string, int>& known, const JsonField& field, std::string_view what) const {
     const auto found = known.find(name(field));
     if (found == known.end()) expected(field, what);
     return found->second;
   }
 
-  // Other keys are ignored, and a netlist without its links would be placed without a word.
-  void refuse_misspelt_links(const Json& document) const {
+  // Unknown keys are ignored, so links under a misspelt key would otherwise be dropped silently.
+  void refuse_misspelt_links(const json& document) const {
     for (const auto& [key, value] : document.items()) {
       if (value.is_array() && !value.empty() && value[0].contains("from") && value[0].contains("to"))
-        fail(format("{} holds links, whose key is \"links\"", Json(key).dump()));
+        fail(format("{} holds links, whose key is \"links\"", json(key).dump()));
     }
   }
 
-  void read_node(const Field& node) {
-    const Field kind = member(node, "kind");
+  void read_node(const JsonField& node) {
+    const JsonField kind = member(node, "kind");
     std::string word = kind.value.is_string() ? trimmed(kind.value.get<std::string>()) : "";
     boost::algorithm::to_lower(word, std::locale::classic());
     for (const TileKind candidate : {TileKind::Compute, TileKind::Memory, TileKind::Interface}) {
@@ -173,16 +173,16 @@ class Reader {
     expected(kind, R"("compute", "memory" or "interface")");
   }
 
-  void read_net(const Field& described) {
+  void read_net(const JsonField& described) {
     Net net{.name = declare(nets_, member(described, "id")),
             .slot_bytes = count(member(described, "bytes"), kMaxObjectBytes)};
-    const std::vector<Field> sinks = some_items(member(described, "sinks"));
-    const std::vector<Field> depths = items(member(described, "depths"));
+    const std::vector<JsonField> sinks = some_items(member(described, "sinks"));
+    const std::vector<JsonField> depths = items(member(described, "depths"));
     if (depths.size() != 1 + sinks.size()) {
       fail(format("{}.depths must have {} entries, the source's and one for each sink, not {}",
                   described.path, 1 + sinks.size(), depths.size()));
     }
-    const auto end = [&](const Field& node_name, const Field& depth_field) {
+    const auto end = [&](const JsonField& node_name, const JsonField& depth_field) {
       if (++ends_ > kMaxEnds) fail(format("its nets have more than {} ends", grouped(kMaxEnds)));
       const NetlistNodeId node(look_up(nodes_, node_name, "the name of a node"));
       const int depth = static_cast<int>(count(depth_field, kMaxDepth));
@@ -204,33 +204,33 @@ class Reader {
     return static_cast<int>(layout::descriptors_to_cover(bytes, device_.limits(kind)));
   }
 
-  void read_link(const Field& link) {
-    const auto net_of = [&](const Field& id) -> Net& {
+  void read_link(const JsonField& link) {
+    const auto net_of = [&](const JsonField& id) -> Net& {
       return netlist_.nets[NetId(look_up(nets_, id, "the id of a net"))];
     };
-    const std::vector<Field> outputs = some_items(member(link, "to"));
+    const std::vector<JsonField> outputs = some_items(member(link, "to"));
     const NetlistNodeId node = net_of(outputs.front()).source.node;
     const std::string& node_name = netlist_.nodes[node].name;
     if (netlist_.nodes[node].kind != TileKind::Memory) {
       fail(format("{} leaves '{}', which is not a memory node", outputs.front().path, node_name));
     }
-    const auto leg = [&](const Field& id, const Net& net, std::span<NetEnd> ends, std::string_view verb) {
+    const auto leg = [&](const JsonField& id, const Net& net, std::span<NetEnd> ends, std::string_view verb) {
       const auto is_here = [&](const NetEnd& end) { return end.node == node; };
       const auto end = std::ranges::find_if(ends, [&](const NetEnd& e) { return is_here(e) && !e.stage; });
       if (end != ends.end()) {
         end->stage = NetlistStageId(netlist_.stages.size());
-        return Leg{&*end, net.slot_bytes};
+        return LinkLeg{&*end, net.slot_bytes};
       }
       if (std::ranges::any_of(ends, is_here))
         fail(format("{} links net {} at '{}' again", id.path, net.name, node_name));
       fail(format("{} is net {}, which does not {} at '{}'", id.path, net.name, verb, node_name));
     };
-    std::vector<Leg> from;
-    std::vector<Leg> to;
-    for (const Field& id : some_items(member(link, "from")))
+    std::vector<LinkLeg> from;
+    std::vector<LinkLeg> to;
+    for (const JsonField& id : some_items(member(link, "from")))
       from.push_back(leg(id, net_of(id), net_of(id).sinks, "end"));
     to.reserve(outputs.size());
-    for (const Field& id : outputs) to.push_back(leg(id, net_of(id), {&net_of(id).source, 1}, "start"));
+    for (const JsonField& id : outputs) to.push_back(leg(id, net_of(id), {&net_of(id).source, 1}, "start"));
     if (from.size() < to.size()) std::swap(from, to);
     add_stage(format("{} ({})", node_name, link.path), from, to);
   }
@@ -243,16 +243,16 @@ class Reader {
 
   // A lane for each narrow leg; the wide legs move the lanes between them. The stage holds whichever side's
   // objects are the larger in all, at the greatest depth that any leg asks for.
-  void add_stage(std::string name, const std::vector<Leg>& narrow, const std::vector<Leg>& wide) {
+  void add_stage(std::string name, const std::vector<LinkLeg>& narrow, const std::vector<LinkLeg>& wide) {
     NetlistStage stage{.name = std::move(name), .node = narrow.front().end->node};
     int64_t surplus = 0;
     int depth = 1;
-    for (const Leg& leg : narrow) {
+    for (const LinkLeg& leg : narrow) {
       stage.lane_bytes.push_back(leg.bytes);
       surplus -= leg.bytes;
       depth = std::max(depth, leg.end->depth.least);
     }
-    for (const Leg& leg : wide) {
+    for (const LinkLeg& leg : wide) {
       surplus += leg.bytes;
       depth = std::max(depth, leg.end->depth.least);
     }
@@ -263,7 +263,7 @@ class Reader {
       narrow[lane].end->descriptors_per_slot = descriptors_for(stage.lane_bytes[lane], TileKind::Memory);
       descriptors += narrow[lane].end->descriptors_per_slot;
     }
-    for (const Leg& leg : wide)
+    for (const LinkLeg& leg : wide)
       leg.end->descriptors_per_slot = static_cast<int>(divide_up(descriptors, std::ssize(wide)));
     netlist_.stages.push_back(std::move(stage));
   }
@@ -278,8 +278,8 @@ class Reader {
 
 }  // namespace
 
-Netlist parse_netlist(std::string_view json, const std::string& origin, const Device& device) {
-  return Reader(origin, device).read(json);
+Netlist parse_netlist(std::string_view text, const std::string& origin, const Device& device) {
+  return NetlistReader(origin, device).read(text);
 }
 
 }  // namespace tilewright

@@ -9,7 +9,7 @@
 #include <set>
 #include <tuple>
 
-#include "placer/layout/port_graph.h"
+#include "placer/layout/model/port_graph.h"
 #include "support/error.h"
 #include "support/random.h"
 #include "support/system/interruption.h"
@@ -25,7 +25,7 @@ constexpr int kNegotiationRounds = 64;
 constexpr int kShorteningPasses = 2;
 constexpr int kTriesPerTree = 24;
 
-struct Tree {
+struct RouteTree {
   struct Branch {
     int vertex = 0;
     int parent = -1;
@@ -37,53 +37,53 @@ struct Tree {
 
 class Router {
  public:
-  Router(const Fabric& fabric, const std::vector<Stream>& streams, uint64_t seed)
-      : fabric_(fabric),
-        ports_(fabric),
+  Router(const TileGrid& grid, const std::vector<RouteRequest>& streams, uint64_t seed)
+      : grid_(grid),
+        ports_(grid),
         streams_(streams),
         random_(seed),
         trees_(streams.size()),
         states_(ports_.size()),
-        tile_costs_(fabric.size()) {}
+        tile_costs_(grid.size()) {}
 
   Routing run() {
-    if (!negotiate()) return {.jams = jams()};
+    if (!negotiate()) return {.congested = congested()};
     shorten();
     Routing routing;
-    for (const Tree& tree : trees_) routing.routes.push_back(describe(tree));
+    for (const RouteTree& tree : trees_) routing.routes.push_back(describe(tree));
     return routing;
   }
 
  private:
   struct VertexState {
     int users = 0;
-    int64_t history = 0;  // of having been fought over
-    int tree = 0;         // the last one grown through it
-    int search = 0;       // the last one that reached it, and for which the rest holds
+    int64_t history = 0;  // PathFinder's cost for congestion in earlier rounds
+    int tree = 0;         // the last tree that was grown through it
+    int search = 0;       // the last search that reached it; `cost` and `parent` are of that search
     int64_t cost = 0;
     int parent = -1;
   };
   // Estimated total, hops still to go, vertex.
-  using Candidate = std::tuple<int64_t, int, int>;
+  using FrontierEntry = std::tuple<int64_t, int, int>;
 
-  void occupy(const Tree& tree, int times) {
-    for (const Tree::Branch& branch : tree.branches) states_[branch.vertex].users += times;
+  void occupy(const RouteTree& tree, int times) {
+    for (const RouteTree::Branch& branch : tree.branches) states_[branch.vertex].users += times;
   }
-  bool is_contested(const Tree& tree) const {
+  bool is_contested(const RouteTree& tree) const {
     return std::ranges::any_of(tree.branches,
-                               [&](const Tree::Branch& b) { return states_[b.vertex].users > 1; });
+                               [&](const RouteTree::Branch& b) { return states_[b.vertex].users > 1; });
   }
-  bool serves(int vertex, const Terminal& terminal) const {
-    const int pools = fabric_.device().limits(fabric_.kind(terminal.tile)).descriptor_pools;
+  bool serves(int vertex, const RouteTerminal& terminal) const {
+    const int pools = grid_.device().limits(grid_.kind(terminal.tile)).descriptor_pools;
     const SwitchPort& port = ports_[vertex];
     return port.tile == terminal.tile && (!terminal.pool || port.channel % pools == *terminal.pool);
   }
   int64_t price(int vertex) const { return states_[vertex].history + states_[vertex].users * sharing_cost_; }
 
-  int least_hops(const Stream& stream) const {
-    TileSet terminals = only(stream.source.tile);
-    for (const Terminal& sink : stream.sinks) terminals |= only(sink.tile);
-    return fabric_.tree_hops(terminals);
+  int least_hops(const RouteRequest& stream) const {
+    TileSet terminals = tile_bit(stream.source.tile);
+    for (const RouteTerminal& sink : stream.sinks) terminals |= tile_bit(sink.tile);
+    return grid_.tree_hops(terminals);
   }
 
   bool negotiate() {
@@ -94,8 +94,8 @@ class Router {
                      [&](int a, int b) { return least_hops(streams_[a]) < least_hops(streams_[b]); });
     for (int round = 0; round < kNegotiationRounds; ++round) {
       for (const int stream : order) {
-        Tree& tree = trees_[stream];
-        // Now and then the uncontested move too: one of them may be in the only way out.
+        RouteTree& tree = trees_[stream];
+        // Every eighth round reroutes the uncontested streams too, as one may hold a port that another needs.
         if (round % 8 != 0 && !is_contested(tree)) continue;
         occupy(tree, -1);
         tree = grow(streams_[stream], round > 0);
@@ -121,12 +121,12 @@ class Router {
     for (VertexState& state : states_) state.history = 0;
     for (int pass = 0; pass < kShorteningPasses; ++pass) {
       for (int stream = 0; stream < streams_.size(); ++stream) {
-        Tree& tree = trees_[stream];
+        RouteTree& tree = trees_[stream];
         const int least = least_hops(streams_[stream]);
         const int tries = streams_[stream].sinks.size() > 1 ? kTriesPerTree : 1;
         occupy(tree, -1);
         for (int i = 0; i < tries && tree.hops > least; ++i) {
-          Tree other = grow(streams_[stream], i > 0);
+          RouteTree other = grow(streams_[stream], i > 0);
           occupy(other, 1);
           const bool is_better = other.hops < tree.hops && !is_contested(other);
           occupy(other, -1);
@@ -137,15 +137,17 @@ class Router {
     }
   }
 
-  // Joins the sinks one by one, the nearest to the tree first; with `varied`, only mostly so.
-  Tree grow(const Stream& stream, bool varied) {
+  // Joins the sinks one by one, the nearest to the tree first. With `varied`, the first sink and ties are
+  // random.
+  RouteTree grow(const RouteRequest& stream, bool varied) {
     ++trees_grown_;
-    Tree tree{.channels = std::vector<int>(1 + stream.sinks.size())};
+    RouteTree tree{.channels = std::vector<int>(1 + stream.sinks.size())};
     std::vector<int> waiting(stream.sinks.size());
     std::iota(waiting.begin(), waiting.end(), 0);
     std::vector<int> gaps;
     gaps.reserve(stream.sinks.size());
-    for (const Terminal& sink : stream.sinks) gaps.push_back(fabric_.distance(stream.source.tile, sink.tile));
+    for (const RouteTerminal& sink : stream.sinks)
+      gaps.push_back(grid_.distance(stream.source.tile, sink.tile));
     if (varied) random_.shuffle(waiting);
     while (!waiting.empty()) {
       const bool any = varied && tree.branches.empty();
@@ -154,7 +156,7 @@ class Router {
                                                [&](int a, int b) { return gaps[a] < gaps[b]; });
       const int sink = *next;
       waiting.erase(next);
-      lean_towards(stream, waiting, varied);
+      bias_towards_sinks(stream, waiting, varied);
 
       const size_t old_size = tree.branches.size();
       const int exit = find_path(tree, stream.source, stream.sinks[sink]);
@@ -163,7 +165,7 @@ class Router {
       for (size_t i = old_size; i < tree.branches.size(); ++i) {
         const int tile = ports_[tree.branches[i].vertex].tile;
         for (const int other : waiting)
-          gaps[other] = std::min(gaps[other], fabric_.distance(tile, stream.sinks[other].tile));
+          gaps[other] = std::min(gaps[other], grid_.distance(tile, stream.sinks[other].tile));
       }
     }
     tree.channels.front() = ports_[tree.branches.front().vertex].channel;
@@ -171,30 +173,30 @@ class Router {
   }
 
   // Among paths of one length, prefers those that pass close to the sinks still to be joined.
-  void lean_towards(const Stream& stream, const std::vector<int>& waiting, bool varied) {
+  void bias_towards_sinks(const RouteRequest& stream, const std::vector<int>& waiting, bool varied) {
     constexpr int kFarthest = 4;
-    for (int tile = 0; tile < fabric_.size(); ++tile) {
+    for (int tile = 0; tile < grid_.size(); ++tile) {
       int gap = waiting.empty() ? 0 : kFarthest;
-      for (const int sink : waiting) gap = std::min(gap, fabric_.distance(tile, stream.sinks[sink].tile));
+      for (const int sink : waiting) gap = std::min(gap, grid_.distance(tile, stream.sinks[sink].tile));
       tile_costs_[tile] = gap + (varied && !waiting.empty() ? random_.below(3) : 0);
     }
   }
 
   // A* from the whole tree to a channel of `sink`. Boost's searches leave ties to their heap's inner order,
   // and routes must not change with the version of a library.
-  int find_path(const Tree& tree, const Terminal& source, const Terminal& sink) {
+  int find_path(const RouteTree& tree, const RouteTerminal& source, const RouteTerminal& sink) {
     ++searches_;
-    std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> frontier;
+    std::priority_queue<FrontierEntry, std::vector<FrontierEntry>, std::greater<>> frontier;
     const auto reach = [&](int vertex, int parent, int64_t cost) {
       VertexState& state = states_[vertex];
       if (state.search == searches_ && state.cost <= cost) return;
       state.search = searches_;
       state.cost = cost;
       state.parent = parent;
-      const int remaining = fabric_.distance(ports_[vertex].tile, sink.tile);
+      const int remaining = grid_.distance(ports_[vertex].tile, sink.tile);
       frontier.emplace(cost + kHopCost * remaining, ports_[vertex].is_output ? -1 : remaining, vertex);
     };
-    for (const Tree::Branch& branch : tree.branches) {
+    for (const RouteTree::Branch& branch : tree.branches) {
       if (!ports_[branch.vertex].is_output) reach(branch.vertex, -1, 0);
     }
     if (tree.branches.empty()) {
@@ -225,7 +227,7 @@ class Router {
     }
   }
 
-  void add_path(Tree& tree, int exit) {
+  void add_path(RouteTree& tree, int exit) {
     const auto old_size = static_cast<std::ptrdiff_t>(tree.branches.size());
     for (int vertex = exit; vertex >= 0 && states_[vertex].tree != trees_grown_;
          vertex = states_[vertex].parent) {
@@ -236,21 +238,21 @@ class Router {
     std::reverse(tree.branches.begin() + old_size, tree.branches.end());
   }
 
-  Route describe(const Tree& tree) const {
-    Route route{.channels = tree.channels};
+  RoutedStream describe(const RouteTree& tree) const {
+    RoutedStream route{.channels = tree.channels};
     std::set<std::pair<int, PortKind>> edges;
     for (const auto [vertex, parent] : tree.branches) {
       const SwitchPort& port = ports_[vertex];
       if (!port.is_output) continue;
-      route.connections.push_back({fabric_.tile(port.tile), ports_[parent].port, port.port});
+      route.connections.push_back({grid_.tile(port.tile), ports_[parent].port, port.port});
       if (port.channel < 0) edges.emplace(port.tile, port.port.kind);
     }
     route.hops = static_cast<int>(edges.size());
     return route;
   }
 
-  std::vector<Jam> jams() const {
-    std::map<std::pair<int, PortKind>, Jam> links;
+  std::vector<CongestedLink> congested() const {
+    std::map<std::pair<int, PortKind>, CongestedLink> links;
     const auto link_of = [&](int vertex) {
       const SwitchPort& port = ports_[vertex];
       return std::pair(port.tile, port.channel < 0 ? port.port.kind : PortKind::Dma);
@@ -261,25 +263,25 @@ class Router {
     for (int vertex = 0; vertex < ports_.size(); ++vertex) {
       if (states_[vertex].users <= 1 || !is_counted(vertex)) continue;
       const auto [tile, heading] = link_of(vertex);
-      links[{tile, heading}] = {fabric_.tile(tile), heading};
+      links[{tile, heading}] = {grid_.tile(tile), heading};
     }
     for (int stream = 0; stream < trees_.size(); ++stream) {
-      for (const Tree::Branch& branch : trees_[stream].branches) {
+      for (const RouteTree::Branch& branch : trees_[stream].branches) {
         const auto link = links.find(link_of(branch.vertex));
         if (is_counted(branch.vertex) && link != links.end()) link->second.streams.push_back(stream);
       }
     }
-    std::vector<Jam> result;
+    std::vector<CongestedLink> result;
     result.reserve(links.size());
-    for (auto& [link, jam] : links) result.push_back(std::move(jam));
+    for (auto& [link, congestion] : links) result.push_back(std::move(congestion));
     return result;
   }
 
-  const Fabric& fabric_;
+  const TileGrid& grid_;
   PortGraph ports_;
-  const std::vector<Stream>& streams_;
+  const std::vector<RouteRequest>& streams_;
   Random random_;
-  std::vector<Tree> trees_;
+  std::vector<RouteTree> trees_;
   std::vector<VertexState> states_;
   std::vector<int> tile_costs_;
   int64_t sharing_cost_ = kFirstSharingCost;
@@ -289,8 +291,8 @@ class Router {
 
 }  // namespace
 
-Routing route(const Fabric& fabric, const std::vector<Stream>& streams, uint64_t seed) {
-  return Router(fabric, streams, seed).run();
+Routing route(const TileGrid& grid, const std::vector<RouteRequest>& streams, uint64_t seed) {
+  return Router(grid, streams, seed).run();
 }
 
 }  // namespace tilewright::layout

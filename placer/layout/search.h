@@ -1,74 +1,81 @@
-// In: claims and a partition. Out: the cheapest arrangement that a greedy start and simulated annealing find.
+// The second stage. In: claims and a partition. Out: the cheapest Placement that a greedy start and simulated
+// annealing find.
+//
+//   in:  host -> a -> b -> host; 1 column
+//   out: a at (0, 2) and b at (0, 3); b reads a's ring in place, so a -> b needs no stream
+//
 // All arithmetic is in integers and all limits are counts, so a seed gives the same result everywhere.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
-#include "placer/layout/floorplan.h"
+#include "placer/layout/model/floorplan.h"
 
 namespace tilewright::layout {
 
-class Search {
+class Annealer {
  public:
-  // Builds the start. The pins must be sound, and there must be tiles enough for the exclusive nodes.
-  Search(const Fabric& fabric, const Claims& claims, LayoutStyle style, uint64_t seed);
+  // Places the nodes greedily. find_shortfall() must have found nothing.
+  Annealer(const TileGrid& grid, const Claims& claims, LayoutStyle style, uint64_t seed);
 
-  // Heats the present arrangement, cools it, and leaves the best that was seen; the earliest, among equals.
-  // The time taken is in proportion to `effort`.
-  void anneal(int effort);
-  // The same from far hotter, and with legality first in mind: for when anneal() has left something
-  // overdrawn.
-  void melt(int effort);
+  // Improves the present placement, and leaves the best that was seen; the earliest, among equals. Returns
+  // whether that fits. If the first pass fits, the time taken is in proportion to `effort`.
+  bool run(int effort);
 
   Floorplan& floorplan() { return floorplan_; }
 
  private:
-  struct Schedule {
+  struct CoolingSchedule {
     int64_t from = 0;  // temperatures
     int64_t to = 0;
-    int64_t weight = 0;            // of violations, at first and at least
+    int64_t weight = 0;            // of violations: the first, and the least
     int tightening_percent = 100;  // of the weight, after each temperature at which nothing was legal
     bool stops_when_legal = false;
   };
 
-  const NetlistNode& node(NetlistNodeId number) const { return claims_.netlist().nodes[number]; }
-  bool is_alone(NetlistNodeId number) const { return layout::is_alone(node(number)); }
-  bool is_taken(int tile) const { return !occupants_[tile].empty() && is_alone(occupants_[tile].front()); }
+  const NetlistNode& node(NetlistNodeId id) const { return claims_.netlist().nodes[id]; }
+  bool is_exclusive(NetlistNodeId id) const { return layout::is_exclusive(node(id)); }
+  bool is_taken(int tile) const {
+    return !occupants_[tile].empty() && is_exclusive(occupants_[tile].front());
+  }
   // The tiles of one kind that are close to `tile`.
   const std::vector<int>& nearby(TileKind kind, int tile) const {
-    return nearby_[static_cast<int>(kind) * fabric_.size() + tile];
+    return nearby_[static_cast<int>(kind) * grid_.size() + tile];
   }
   template <typename Items>
   auto pick(const Items& items) {
     return items[random_.below(static_cast<int>(items.size()))];
   }
 
-  void construct();
-  void place_greedily(NetlistNodeId number, int tiles_to_leave);
+  void anneal(int effort);
+  void reheat(int effort);
+
+  void place_initially();
+  void place_greedily(NetlistNodeId id, int tiles_to_leave);
   void find_occupants();
 
   int64_t first_temperature() const;
-  void cool(const Schedule& schedule, int effort);
-  bool wander(int64_t temperature, int64_t work);
+  void cool(const CoolingSchedule& schedule, int effort);
+  bool run_at_temperature(int64_t temperature, int64_t work);
   void propose();
   void propose_node_move();
   void propose_block_move();
-  void propose_resettling();
-  int tile_near_a_neighbour(NetlistNodeId number);
-  void exchange(int tile, int other);
+  void propose_reassignment();
+  int tile_near_a_neighbour(NetlistNodeId id);
+  void swap_tiles(int tile, int other);
   void record_moves();
 
-  const Fabric& fabric_;
+  const TileGrid& grid_;
   const Claims& claims_;
   Random random_;
   Floorplan floorplan_;
   std::vector<NetlistNodeId> movable_;
   std::vector<std::vector<NetlistNodeId>> occupants_;  // by tile
   std::vector<std::vector<int>> nearby_;
-  int64_t choices_ = 0;  // a measure of the problem's size
-  Change change_;
-  Arrangement best_;
+  int64_t problem_size_ = 0;  // the choices of tile and memory, summed over the nodes
+  Perturbation change_;
+  Placement best_;
   Cost least_cost_;
   int64_t last_interruption_check_ = 0;
 };

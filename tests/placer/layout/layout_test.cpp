@@ -1,7 +1,7 @@
 // Designs whose right layout is known.
 #include <set>
 
-#include "tests/placer/layout/sketch.h"
+#include "tests/placer/layout/test_netlist.h"
 
 namespace tilewright {
 namespace {
@@ -14,18 +14,18 @@ NetEnd with_depth(NetEnd end, Depth depth) {
 
 const Ring& ring_of(const Layout& layout, const EndLayout& end) { return layout.rings.at(end.ring); }
 
-Sketch chain_of(int kernels, int64_t bytes = 256) {
-  Sketch sketch;
+TestNetlist chain_of(int kernels, int64_t bytes = 256) {
+  TestNetlist design;
   std::vector<NetEnd> ends;
   ends.reserve(kernels + 2);
-  for (int i = 0; i < kernels; ++i) ends.push_back(sketch.kernel());
-  ends.insert(ends.begin(), sketch.host());
-  ends.push_back(sketch.host());
-  sketch.chain(ends, bytes);
-  return sketch;
+  for (int i = 0; i < kernels; ++i) ends.push_back(design.kernel());
+  ends.insert(ends.begin(), design.host());
+  ends.push_back(design.host());
+  design.chain(ends, bytes);
+  return design;
 }
 
-TEST(Layout, AnEmptyNetlistUsesNothing) { EXPECT_TRUE(Sketch().laid_out(2).use.empty()); }
+TEST(Layout, AnEmptyNetlistUsesNothing) { EXPECT_TRUE(TestNetlist().laid_out(2).use.empty()); }
 
 TEST(Layout, ALoneKernelTakesTheFirstCore) {
   for (int columns = 1; columns <= 4; ++columns) {
@@ -51,85 +51,85 @@ TEST(Layout, AChainFillsTheWholeArrayWithoutStreamsBetweenCores) {
 }
 
 TEST(Layout, IdleColumnsCarryStreams) {
-  Sketch sketch;
-  sketch.chain(
-      {sketch.host(), sketch.kernel("a", Tile{0, 3}), sketch.kernel("b", Tile{2, 3}), sketch.host()});
-  EXPECT_EQ(sketch.laid_out(3).stream_hops, 3 + 2 + 3);
-  sketch.kernel("idle");
-  EXPECT_EQ(sketch.laid_out(3).stream_hops, 3 + 2 + 3);
+  TestNetlist design;
+  design.chain(
+      {design.host(), design.kernel("a", Tile{0, 3}), design.kernel("b", Tile{2, 3}), design.host()});
+  EXPECT_EQ(design.laid_out(3).stream_hops, 3 + 2 + 3);
+  design.kernel("idle");
+  EXPECT_EQ(design.laid_out(3).stream_hops, 3 + 2 + 3);
 }
 
 TEST(Layout, CoresShareAThirdTilesMemory) {
-  Sketch sketch;
-  sketch.join(sketch.kernel("a", Tile{0, 2}),
-              {sketch.kernel("b", Tile{0, 4}), sketch.kernel("c", Tile{1, 3})});
-  const Layout layout = sketch.laid_out(2);
+  TestNetlist design;
+  design.join(design.kernel("a", Tile{0, 2}),
+              {design.kernel("b", Tile{0, 4}), design.kernel("c", Tile{1, 3})});
+  const Layout layout = design.laid_out(2);
   EXPECT_EQ(ring_of(layout, layout.nets[NetId(0)].source).tile, (Tile{0, 3}));
   EXPECT_EQ(layout.stream_hops, 0);
 }
 
 TEST(Layout, OneRingServesALoopANeighbourAndAStream) {
-  Sketch sketch;
-  const NetEnd source = sketch.kernel();
-  sketch.join(source, {source, with_depth(sketch.kernel(), {5, 5}), sketch.host()});
-  const Layout layout = sketch.laid_out(1);
+  TestNetlist design;
+  const NetEnd source = design.kernel();
+  design.join(source, {source, with_depth(design.kernel(), {5, 5}), design.host()});
+  const Layout layout = design.laid_out(1);
   ASSERT_EQ(layout.rings.size(), 1);
   EXPECT_EQ(layout.rings.front().slots.size(), 5);
 }
 
 TEST(Layout, TwelveMemoryInputsSplitSixAndSix) {
-  Sketch sketch;
-  const std::vector<NetEnd> concats = {sketch.stage(4), sketch.stage(4)};
-  for (const NetEnd& concat : concats) sketch.join(sketch.wide(concat), {sketch.host()});
+  TestNetlist design;
+  const std::vector<NetEnd> concats = {design.stage(4), design.stage(4)};
+  for (const NetEnd& concat : concats) design.join(design.wide(concat), {design.host()});
   for (int i = 0; i < 4; ++i) {
-    const NetEnd pass = sketch.stage();
-    const std::vector<NetEnd> kernels = {sketch.kernel(), sketch.kernel()};
-    sketch.join(sketch.host(), {pass});
-    sketch.join(pass, kernels);
-    for (int j = 0; j < 2; ++j) sketch.join(kernels[j], {concats[j]});
+    const NetEnd pass = design.stage();
+    const std::vector<NetEnd> kernels = {design.kernel(), design.kernel()};
+    design.join(design.host(), {pass});
+    design.join(pass, kernels);
+    for (int j = 0; j < 2; ++j) design.join(kernels[j], {concats[j]});
   }
   for (int seed = 0; seed < 5; ++seed) {
-    for (const TileUse& use : sketch.laid_out(2, "npu1", seed).use) {
+    for (const TileUse& use : design.laid_out(2, "npu1", seed).use) {
       EXPECT_TRUE(use.tile.row != 1 || use.input_channels == 6);
     }
   }
 }
 
 TEST(Layout, AFifthStreamIntoAMemoryTileComesFromBelow) {
-  Sketch sketch;
-  const NetEnd concat = sketch.stage(5);
-  sketch.netlist.nodes[concat.node].pin = Tile{0, 1};
-  for (int i = 0; i < 5; ++i) sketch.join(sketch.kernel(), {concat});
-  sketch.join(sketch.wide(concat), {sketch.host()});
+  TestNetlist design;
+  const NetEnd concat = design.stage(5);
+  design.netlist.nodes[concat.node].pin = Tile{0, 1};
+  for (int i = 0; i < 5; ++i) design.join(design.kernel(), {concat});
+  design.join(design.wide(concat), {design.host()});
   int from_below = 0;
-  for (const NetLayout& net : sketch.laid_out(2).nets) {
+  for (const NetLayout& net : design.laid_out(2).nets) {
     from_below += net.route.back().tile.row == 1 && net.route.back().input.kind == PortKind::South ? 1 : 0;
   }
   EXPECT_EQ(from_below, 1);
 }
 
 TEST(Layout, AThirdInputArrivesThroughANeighbour) {
-  Sketch sketch;
-  const NetEnd fma = sketch.kernel();
-  for (int i = 0; i < 3; ++i) sketch.join(sketch.host(), {fma});
-  sketch.join(fma, {sketch.host()});
-  const Layout layout = sketch.laid_out(2);
+  TestNetlist design;
+  const NetEnd fma = design.kernel();
+  for (int i = 0; i < 3; ++i) design.join(design.host(), {fma});
+  design.join(fma, {design.host()});
+  const Layout layout = design.laid_out(2);
   int borrowed = 0;
   for (const Ring& ring : layout.rings) borrowed += ring.tile == layout.nodes[NetlistNodeId(0)].tile ? 0 : 1;
   EXPECT_EQ(borrowed, 1);
 }
 
 TEST(Layout, EightInputsUseEveryChannelInReach) {
-  Sketch sketch;
-  const NetEnd kernel = sketch.kernel();
-  for (int i = 0; i < 8; ++i) sketch.join(sketch.host(), {kernel});
-  EXPECT_GT(sketch.laid_out(4).nodes[NetlistNodeId(0)].tile.column, 0);
+  TestNetlist design;
+  const NetEnd kernel = design.kernel();
+  for (int i = 0; i < 8; ++i) design.join(design.host(), {kernel});
+  EXPECT_GT(design.laid_out(4).nodes[NetlistNodeId(0)].tile.column, 0);
 }
 
 TEST(Layout, IndependentChainsTakeAColumnEach) {
-  Sketch sketch;
-  for (int i = 0; i < 4; ++i) sketch.chain({sketch.host(), sketch.stage(), sketch.host()});
-  const Layout layout = sketch.laid_out(4);
+  TestNetlist design;
+  for (int i = 0; i < 4; ++i) design.chain({design.host(), design.stage(), design.host()});
+  const Layout layout = design.laid_out(4);
   std::set<int> columns;
   for (int i = 0; i < 4; ++i) columns.insert(layout.nodes[NetlistNodeId(3 * i + 1)].tile.column);
   EXPECT_EQ(columns.size(), 4);
@@ -137,32 +137,32 @@ TEST(Layout, IndependentChainsTakeAColumnEach) {
 }
 
 TEST(Layout, DeepStagesDrawOnBothDescriptorPools) {
-  Sketch sketch;
-  for (int i = 0; i < 2; ++i) sketch.chain({sketch.host(), sketch.stage(1, 256, {8, 12}), sketch.host()});
-  EXPECT_EQ(sketch.laid_out(1).use.at(1).descriptors, 48);
+  TestNetlist design;
+  for (int i = 0; i < 2; ++i) design.chain({design.host(), design.stage(1, 256, {8, 12}), design.host()});
+  EXPECT_EQ(design.laid_out(1).use.at(1).descriptors, 48);
 }
 
 TEST(Layout, MemoryNodesStreamToEachOther) {
-  Sketch sketch;
-  sketch.chain({sketch.host(), sketch.stage(), sketch.stage(), sketch.host()});
-  EXPECT_EQ(sketch.laid_out(1).stream_hops, 2);
-  sketch.netlist.nodes[NetlistNodeId(1)].exclusive = true;
-  EXPECT_EQ(sketch.laid_out(2).stream_hops, 5);
+  TestNetlist design;
+  design.chain({design.host(), design.stage(), design.stage(), design.host()});
+  EXPECT_EQ(design.laid_out(1).stream_hops, 2);
+  design.netlist.nodes[NetlistNodeId(1)].exclusive = true;
+  EXPECT_EQ(design.laid_out(2).stream_hops, 5);
 }
 
 TEST(Layout, AStreamWithinAMemoryTileKeepsToOnePool) {
-  Sketch sketch;
-  sketch.chain(
-      {sketch.host(), sketch.stage(1, 256, {10, 10}), sketch.stage(1, 256, {10, 10}), sketch.host()});
-  EXPECT_EQ(sketch.laid_out(1).stream_hops, 2);
+  TestNetlist design;
+  design.chain(
+      {design.host(), design.stage(1, 256, {10, 10}), design.stage(1, 256, {10, 10}), design.host()});
+  EXPECT_EQ(design.laid_out(1).stream_hops, 2);
 }
 
 TEST(Layout, ALargeRingBorrowsAWholeMemory) {
-  Sketch sketch;
-  const NetEnd kernel = sketch.kernel();
-  sketch.join(sketch.host(), {kernel}, 32768);
-  sketch.join(kernel, {sketch.host()}, 512);
-  const Layout layout = sketch.laid_out(1);
+  TestNetlist design;
+  const NetEnd kernel = design.kernel();
+  design.join(design.host(), {kernel}, 32768);
+  design.join(kernel, {design.host()}, 512);
+  const Layout layout = design.laid_out(1);
   const Ring& input = ring_of(layout, layout.nets[NetId(0)].sinks[0]);
   EXPECT_NE(input.tile, layout.nodes[NetlistNodeId(0)].tile);
   EXPECT_EQ(input.slots, (std::vector<uint32_t>{0, 32768}));
@@ -193,47 +193,47 @@ TEST(Layout, AnExactFitIsNotLostToGaps) {
 }
 
 TEST(Layout, BuffersAfterAnOddStackAreAligned) {
-  Sketch sketch = chain_of(1, 36);
-  sketch.netlist.nodes[NetlistNodeId(0)].reservations = {{"stack", 1028, true}, {"parameters", 4, true}};
-  EXPECT_EQ(sketch.laid_out(1, "npu2").use.back().memory_bytes, 1088 + 64 + 4 * 64);
+  TestNetlist design = chain_of(1, 36);
+  design.netlist.nodes[NetlistNodeId(0)].reservations = {{"stack", 1028, true}, {"parameters", 4, true}};
+  EXPECT_EQ(design.laid_out(1, "npu2").use.back().memory_bytes, 1088 + 64 + 4 * 64);
 }
 
 TEST(Layout, LargeConstantsSpreadOverTheMemoriesInReach) {
-  Sketch sketch = chain_of(1);
+  TestNetlist design = chain_of(1);
   for (int i = 0; i < 4; ++i)
-    sketch.netlist.nodes[NetlistNodeId(0)].reservations.push_back({"weights", 60000});
-  const Layout layout = sketch.laid_out(2);
+    design.netlist.nodes[NetlistNodeId(0)].reservations.push_back({"weights", 60000});
+  const Layout layout = design.laid_out(2);
   std::set<Tile> tiles;
   for (const Location& location : layout.nodes[NetlistNodeId(0)].reservations) tiles.insert(location.tile);
   EXPECT_EQ(tiles.size(), 4);
 }
 
 TEST(Layout, ASlotTooLongForADescriptorIsShared) {
-  Sketch sketch;
-  sketch.join(sketch.kernel(), {sketch.kernel()}, 65536);
-  EXPECT_EQ(sketch.laid_out(1).rings.size(), 1);
+  TestNetlist design;
+  design.join(design.kernel(), {design.kernel()}, 65536);
+  EXPECT_EQ(design.laid_out(1).rings.size(), 1);
 }
 
 TEST(Layout, ARingTooDeepToShareBecomesAStream) {
-  Sketch sketch;
-  NetEnd sink = with_depth(sketch.kernel(), {2, 2});
+  TestNetlist design;
+  NetEnd sink = with_depth(design.kernel(), {2, 2});
   sink.shared_depth = {3, 3};
-  sketch.join(sketch.kernel(), {sink}, 30000);
-  EXPECT_EQ(sketch.laid_out(1).stream_hops, 1);
+  design.join(design.kernel(), {sink}, 30000);
+  EXPECT_EQ(design.laid_out(1).stream_hops, 1);
 }
 
 TEST(Layout, WantedDepthStopsAtTheRangeOfALock) {
-  Sketch sketch;
-  sketch.join(sketch.kernel(), {with_depth(sketch.kernel(), {2, 1000})}, 4);
-  EXPECT_EQ(sketch.laid_out(1).rings.front().slots.size(), 63);
+  TestNetlist design;
+  design.join(design.kernel(), {with_depth(design.kernel(), {2, 1000})}, 4);
+  EXPECT_EQ(design.laid_out(1).rings.front().slots.size(), 63);
 }
 
 TEST(Layout, AMulticastTakesTheLeastTree) {
-  Sketch sketch;
-  const NetEnd source = sketch.kernel("source", Tile{0, 2});
-  sketch.join(source, {sketch.kernel("a", Tile{4, 5}), sketch.kernel("b", Tile{7, 2}),
-                       sketch.kernel("c", Tile{7, 5})});
-  EXPECT_EQ(sketch.laid_out(8, "npu2").stream_hops, 13);
+  TestNetlist design;
+  const NetEnd source = design.kernel("source", Tile{0, 2});
+  design.join(source, {design.kernel("a", Tile{4, 5}), design.kernel("b", Tile{7, 2}),
+                       design.kernel("c", Tile{7, 5})});
+  EXPECT_EQ(design.laid_out(8, "npu2").stream_hops, 13);
 }
 
 }  // namespace

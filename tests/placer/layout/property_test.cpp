@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "support/random.h"
-#include "tests/placer/layout/sketch.h"
+#include "tests/placer/layout/test_netlist.h"
 
 namespace tilewright {
 namespace {
@@ -15,11 +15,11 @@ Depth random_depth(Random& random) {
 int64_t random_bytes(Random& random) { return 4 * (1 + random.below(random.below(6) == 0 ? 4000 : 500)); }
 
 Netlist random_netlist(Random& random, int columns) {
-  Sketch sketch;
+  TestNetlist design;
   std::vector<NetEnd> kernels;
   for (int i = 1 + random.below(4 * columns); i > 0; --i) {
-    kernels.push_back(sketch.kernel());
-    NetlistNode& node = sketch.netlist.nodes.back();
+    kernels.push_back(design.kernel());
+    NetlistNode& node = design.netlist.nodes.back();
     if (random.below(12) == 0) node.pin = Tile{random.below(columns), 2 + random.below(4)};
     if (random.below(4) == 0)
       node.reservations.push_back({"table", random_bytes(random), random.below(2) == 0});
@@ -37,25 +37,25 @@ Netlist random_netlist(Random& random, int columns) {
     return sinks;
   };
   for (int i = random.below(2 * static_cast<int>(kernels.size())); i > 0; --i) {
-    sketch.join(any_kernel(), some_kernels(), random_bytes(random));
+    design.join(any_kernel(), some_kernels(), random_bytes(random));
   }
   for (int i = 1 + random.below(2 * columns); i > 0; --i) {
     const int64_t bytes = random_bytes(random);
     const bool inward = random.below(2) == 0;
     const auto join = [&](const NetEnd& outer, const std::vector<NetEnd>& inner) {
-      sketch.join(inward ? outer : inner.front(), inward ? inner : std::vector{outer}, bytes);
+      design.join(inward ? outer : inner.front(), inward ? inner : std::vector{outer}, bytes);
     };
     const int lanes = random.below(4);
     if (lanes == 0) {
-      join(sketch.host(), some_kernels());
+      join(design.host(), some_kernels());
       continue;
     }
-    const NetEnd stage = sketch.stage(lanes, 4 * bytes, random_depth(random));
-    sketch.netlist.nodes.back().exclusive = random.below(8) == 0;
-    join(sketch.host(), {sketch.wide(stage)});
+    const NetEnd stage = design.stage(lanes, 4 * bytes, random_depth(random));
+    design.netlist.nodes.back().exclusive = random.below(8) == 0;
+    join(design.host(), {design.wide(stage)});
     for (int lane = 0; lane < lanes; ++lane) join(stage, some_kernels());
   }
-  return sketch.netlist;
+  return design.netlist;
 }
 
 Netlist reordered(const Netlist& original, Random& random) {
@@ -136,9 +136,9 @@ TEST(LayoutProperties, TheSameSeedGivesTheSameRoutesWhateverTheNames) {
 }
 
 TEST(LayoutProperties, TheCheckerNoticesDamage) {
-  Sketch sketch;
-  sketch.chain({sketch.host(), sketch.stage(), sketch.kernel(), sketch.kernel(), sketch.host()});
-  const Layout sound = sketch.laid_out(2);
+  TestNetlist design;
+  design.chain({design.host(), design.stage(), design.kernel(), design.kernel(), design.host()});
+  const Layout sound = design.laid_out(2);
   const std::vector<void (*)(Layout&)> damages = {
       [](Layout& layout) { layout.nets[NetId(1)].route.pop_back(); },
       [](Layout& layout) { layout.nets[NetId(0)].route[0].output.number ^= 1; },
@@ -152,7 +152,7 @@ TEST(LayoutProperties, TheCheckerNoticesDamage) {
   for (const auto damage : damages) {
     Layout layout = sound;
     damage(layout);
-    EXPECT_FALSE(find_faults(sketch.netlist, Device::named("npu1"), layout).empty());
+    EXPECT_FALSE(find_faults(design.netlist, Device::named("npu1"), layout).empty());
   }
 }
 

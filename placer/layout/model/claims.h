@@ -13,7 +13,7 @@
 
 namespace tilewright::layout {
 
-// Amounts at the least depths; `wanted_` amounts at the wanted ones.
+// What is asked of a tile with every ring at its least depth. The `wanted_` fields are at the wanted depths.
 struct Demand {
   int64_t bytes = 0;
   int64_t wanted_bytes = 0;
@@ -24,7 +24,7 @@ struct Demand {
   int inputs = 0;
   int outputs = 0;
   int locks = 0;
-  int misfits = 0;
+  int overflows = 0;
 
   void add(const Demand& other, int times = 1) {
     bytes += times * other.bytes;
@@ -36,7 +36,7 @@ struct Demand {
     inputs += times * other.inputs;
     outputs += times * other.outputs;
     locks += times * other.locks;
-    misfits += times * other.misfits;
+    overflows += times * other.overflows;
   }
   bool operator==(const Demand&) const = default;
 };
@@ -44,22 +44,22 @@ struct Demand {
 int64_t descriptors_to_cover(int64_t bytes, const TileLimits& limits);
 
 // A value that its register field cannot hold, in any tile.
-enum class Misfit { None, DescriptorLength, LockValue };
+enum class FieldOverflow { None, DescriptorLength, LockValue };
 
-// A ring, a channel or a reservation.
+// What one ring, channel or reservation takes of the tile that it is put in.
 struct Claim {
   const std::string* name = nullptr;
   const SourceLocation* where = nullptr;
   int ring = -1;  // claims with the same number have the same depth
   Depth depth{1, 1};
-  int64_t slot_bytes = 0;    // with the padding that aligns it
-  int64_t object_bytes = 0;  // of its largest buffer, without
+  int64_t slot_bytes = 0;    // with alignment padding
+  int64_t object_bytes = 0;  // of its largest buffer, without padding
   int64_t descriptors_per_slot = 0;
   std::optional<Direction> channel;
   int end = -1;  // that the channel serves
   int locks = 0;
   int64_t traffic = 0;
-  Misfit misfit = Misfit::None;
+  FieldOverflow overflow = FieldOverflow::None;
   bool is_reservation = false;
 
   Demand demand() const {
@@ -74,12 +74,12 @@ struct Claim {
             .inputs = inputs,
             .outputs = outputs,
             .locks = locks,
-            .misfits = misfit == Misfit::None ? 0 : 1};
+            .overflows = overflow == FieldOverflow::None ? 0 : 1};
   }
 };
 
 // The ends of all nets are numbered in one sequence, each net's source before its sinks.
-struct End {
+struct EndClaim {
   NetlistNodeId node;
   bool at_core = false;
   bool loops_back = false;  // a sink on the source's own core
@@ -87,26 +87,27 @@ struct End {
   Depth shared_depth;
 };
 
-inline bool is_alone(const NetlistNode& node) { return node.kind == TileKind::Compute || node.exclusive; }
+inline bool is_exclusive(const NetlistNode& node) { return node.kind == TileKind::Compute || node.exclusive; }
 
-// Whether a reservation may go in any memory that its core reaches.
-inline bool is_loose(const NetlistNode& node, int position) {
+// A floating reservation may go in any memory that its core reaches.
+inline bool is_floating(const NetlistNode& node, int position) {
   return node.kind == TileKind::Compute && position > 0 && !node.reservations[position].own_tile;
 }
 
-struct LooseReservation {
+struct FloatingReservation {
   NetlistNodeId node;
   int position = 0;  // among the node's
   Claim claim;
 };
 
-// The home of an end or a loose reservation is the number of the tile that serves it, or one of these.
-inline constexpr int kNowhere = -1;
-inline constexpr int kShared = -2;  // a sink that reads the source's ring
+// The "home" of an end or a floating reservation is the number of the tile that holds its buffers and its
+// channel, or one of these.
+inline constexpr int kNowhere = -1;  // not placed yet
+inline constexpr int kShared = -2;   // a sink that reads the source's ring
 
-struct Arrangement {
+struct Placement {
   IdVector<NetlistNodeId, int> tiles;
-  std::vector<int> homes;  // of the ends, and then of the loose reservations
+  std::vector<int> homes;  // of the ends, and then of the floating reservations
 };
 
 struct PlacedClaim {
@@ -121,10 +122,10 @@ class Claims {
   const Netlist& netlist() const { return netlist_; }
   const Device& device() const { return device_; }
 
-  const std::vector<End>& ends() const { return ends_; }
+  const std::vector<EndClaim>& ends() const { return ends_; }
   int source_of(NetId net) const { return first_ends_[net.index]; }
   int end_of(NetId net) const { return first_ends_[net.index + 1]; }  // one past its last sink
-  const std::vector<LooseReservation>& loose() const { return loose_; }
+  const std::vector<FloatingReservation>& floating() const { return floating_; }
 
   // Values of Claim::ring.
   int stage_ring(NetlistStageId stage) const { return static_cast<int>(ends_.size()) + stage.index; }
@@ -134,19 +135,19 @@ class Claims {
   std::span<const Claim> of_node(NetlistNodeId node) const { return of_nodes_[node]; }
   // The ring of a net whose source is a core. It depends on which sinks read it in place.
   Claim source_ring(NetId net, std::span<const int> homes) const;
-  std::vector<PlacedClaim> all(const Arrangement& arrangement) const;
+  std::vector<PlacedClaim> all(const Placement& placement) const;
 
  private:
   void add_node(NetlistNodeId node);
   void add_net(NetId net);
   void add_stage(NetlistStageId stage);
-  End end_at_core(const Net& net, const NetEnd& end, Direction direction) const;
+  EndClaim end_at_core(const Net& net, const NetEnd& end, Direction direction) const;
 
   const Netlist& netlist_;
   const Device& device_;
-  std::vector<End> ends_;
+  std::vector<EndClaim> ends_;
   std::vector<int> first_ends_;
-  std::vector<LooseReservation> loose_;
+  std::vector<FloatingReservation> floating_;
   IdVector<NetlistNodeId, std::vector<Claim>> of_nodes_;
   IdVector<NetlistStageId, std::vector<Claim>> stage_channels_;
 };

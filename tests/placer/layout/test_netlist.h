@@ -12,7 +12,7 @@
 
 namespace tilewright {
 
-class Sketch {
+class TestNetlist {
  public:
   Netlist netlist;
 

@@ -1,4 +1,4 @@
-// In: demands on tiles and streams between them, added and removed one by one. Out: what is overdrawn, and
+// In: demands on tiles and streams between them, added and removed one by one. Out: what is overused, and
 // what the load costs, kept up to date as it goes.
 #pragma once
 
@@ -9,19 +9,19 @@
 #include <span>
 #include <vector>
 
-#include "placer/layout/claims.h"
-#include "placer/layout/fabric.h"
+#include "placer/layout/model/claims.h"
+#include "placer/layout/model/tile_grid.h"
 
 namespace tilewright::layout {
 
 // What one stream hop costs. Every other preference is stated against it.
 inline constexpr int64_t kHop = 256;
 // The violation of one channel too many.
-inline constexpr int64_t kOneTooMany = 16;
+inline constexpr int64_t kUnitViolation = 16;
 
 struct Cost {
-  int64_t violation = 0;  // zero where everything fits
-  int64_t preference = 0;
+  int64_t violation = 0;   // by how much hard limits are exceeded; zero where everything fits
+  int64_t preference = 0;  // what ranks the placements that fit
 
   void add(Cost other, int times = 1) {
     violation += times * other.violation;
@@ -37,7 +37,7 @@ int64_t amount(const Demand& demand, Resource resource);
 int64_t supply(const TileLimits& limits, Resource resource);
 
 // What `tiles` tiles of one kind would run out of, pools aside.
-std::optional<Resource> overdrawn(const Demand& demand, const TileLimits& limits, int tiles = 1);
+std::optional<Resource> overused(const Demand& demand, const TileLimits& limits, int tiles = 1);
 
 // A descriptor pool for each of one tile's channels, such that no pool runs out of descriptors or of
 // channels, if there is one. `descriptors` chooses between the least depths and the wanted ones.
@@ -46,7 +46,7 @@ std::optional<std::vector<int>> assign_pools(std::span<const Demand> channels, c
 
 class Ledger {
  public:
-  Ledger(const Fabric& fabric, const Claims& claims);
+  Ledger(const TileGrid& grid, const Claims& claims);
 
   // `times` is 1 to add and -1 to remove.
   void book(int tile, const Demand& demand, int times);
@@ -59,48 +59,49 @@ class Ledger {
 
   const Demand& use(int tile) const { return accounts_[tile].use; }
   Cost cost(int tile) const { return accounts_[tile].cost; }
-  std::optional<Resource> overdrawn(int tile) const;
-  // By position in Fabric::cuts().
+  std::optional<Resource> overused(int tile) const;
+  // By position in TileGrid::cuts().
   int streams_across(int cut) const { return streams_[cut]; }
 
-  // Makes it costly for as many streams as now to cross a cut, though they may fit; more so each time.
-  void discourage(int cut);
+  // Puts a toll on the last two streams that now cross a cut, and on any more. Each call raises the toll.
+  void penalize(int cut);
 
   // roll_back() undoes every booking since the last mark().
   void mark();
   void roll_back();
 
  private:
-  struct Account {
+  struct TileAccount {
     Demand use;
     Cost cost;
     std::vector<Demand> channels;  // only where descriptors come in pools
   };
-  // A cut, or the links between one column's memory tile and its cores, which a stream can go round.
-  struct Passage {
+  // The links of a cut, or those one way between a column's memory tile and its cores. The latter have a toll
+  // but no capacity, as a stream can detour through another column.
+  struct LinkGroup {
     int capacity = 0;
-    int comfortable = 0;
-    int64_t toll = 0;  // for each stream beyond what is comfortable
+    int toll_free = 0;
+    int64_t toll = 0;  // for each stream beyond `toll_free`
   };
 
-  Account& open(int tile);
+  TileAccount& open(int tile);
   void enter(int tile, const Demand& demand, int times);
   void reassess(int tile);
   Cost assess(int tile, const Demand& use) const;
   Cost assess_pools(int tile) const;
-  void cross(int passage, int times);
+  void cross(int group, int times);
 
-  const Fabric& fabric_;
+  const TileGrid& grid_;
   std::vector<const TileLimits*> limits_;
-  std::array<int64_t, 3> even_traffic_{};  // by TileKind: what its busiest tile carries at best
-  std::vector<Passage> passages_;
+  std::array<int64_t, 3> even_traffic_{};  // by TileKind: the busiest tile's, if traffic is spread evenly
+  std::vector<LinkGroup> link_groups_;
 
-  std::vector<Account> accounts_;
+  std::vector<TileAccount> accounts_;
   std::vector<int> streams_;
   Cost cost_;
 
   TileSet opened_ = 0;
-  std::vector<Account> marked_accounts_;
+  std::vector<TileAccount> marked_accounts_;
   std::vector<int> marked_streams_;
   Cost marked_cost_;
 };

@@ -1,4 +1,4 @@
-#include "placer/layout/claims.h"
+#include "placer/layout/model/claims.h"
 
 #include <algorithm>
 
@@ -9,7 +9,8 @@ namespace {
 
 constexpr int kLocksPerPair = 2;
 
-// Wanting more than an empty tile could give would only mislead the search.
+// Lowers the wanted depth to what an empty tile could give. The search would otherwise pay for a depth that
+// no placement can reach.
 Depth capped(Depth depth, int64_t supply, int64_t per_slot) {
   const int64_t most = supply / std::max<int64_t>(per_slot, 1);
   return {depth.least,
@@ -47,8 +48,8 @@ void Claims::add_node(NetlistNodeId node) {
                       .slot_bytes = round_up(reservation.bytes, device_.vector_alignment),
                       .object_bytes = reservation.bytes,
                       .is_reservation = true};
-    if (is_loose(described, position)) {
-      loose_.push_back({node, position, claim});
+    if (is_floating(described, position)) {
+      floating_.push_back({node, position, claim});
     } else {
       of_nodes_[node].push_back(claim);
     }
@@ -58,7 +59,7 @@ void Claims::add_node(NetlistNodeId node) {
   }
 }
 
-End Claims::end_at_core(const Net& net, const NetEnd& end, Direction direction) const {
+EndClaim Claims::end_at_core(const Net& net, const NetEnd& end, Direction direction) const {
   const TileLimits& limits = device_.limits(TileKind::Compute);
   const int number = static_cast<int>(ends_.size());
   const int64_t slot_bytes = round_up(net.slot_bytes, device_.vector_alignment);
@@ -77,7 +78,7 @@ End Claims::end_at_core(const Net& net, const NetEnd& end, Direction direction) 
                        .channel = direction,
                        .end = number,
                        .locks = kLocksPerPair,
-                       .misfit = too_long ? Misfit::DescriptorLength : Misfit::None},
+                       .overflow = too_long ? FieldOverflow::DescriptorLength : FieldOverflow::None},
           .shared_depth = capped(end.shared_depth, limits, slot_bytes)};
 }
 
@@ -137,9 +138,9 @@ void Claims::add_stage(NetlistStageId stage) {
   const auto falls_short = [&](int64_t descriptors) { return descriptors > 0 && descriptors < covering; };
   if (descriptors_to_cover(rings.object_bytes, limits) > 1 &&
       (falls_short(writing) || falls_short(reading))) {
-    rings.misfit = Misfit::DescriptorLength;
+    rings.overflow = FieldOverflow::DescriptorLength;
   }
-  if (rings.depth.least > limits.max_lock_value) rings.misfit = Misfit::LockValue;
+  if (rings.depth.least > limits.max_lock_value) rings.overflow = FieldOverflow::LockValue;
 
   std::vector<Claim>& claims = of_nodes_[described.node];
   claims.push_back(rings);
@@ -158,7 +159,7 @@ Claim Claims::source_ring(NetId net, std::span<const int> homes) const {
   for (int sink = source_of(net) + 1; sink < end_of(net); ++sink) {
     streamed |= homes[sink] >= 0;
     if (homes[sink] != kShared) continue;
-    const End& end = ends_[sink];
+    const EndClaim& end = ends_[sink];
     shared = {std::max(shared.least, end.shared_depth.least),
               std::max(shared.wanted, end.shared_depth.wanted)};
     if (!end.loops_back) ++readers;
@@ -170,22 +171,22 @@ Claim Claims::source_ring(NetId net, std::span<const int> homes) const {
     ring.descriptors_per_slot = 0;
     ring.channel.reset();
     ring.locks = 0;
-    ring.misfit = Misfit::None;
+    ring.overflow = FieldOverflow::None;
   }
   ring.locks += kLocksPerPair * readers;
   if (ring.locks > 0 && ring.depth.least > device_.limits(TileKind::Compute).max_lock_value) {
-    ring.misfit = Misfit::LockValue;
+    ring.overflow = FieldOverflow::LockValue;
   }
   return ring;
 }
 
-std::vector<PlacedClaim> Claims::all(const Arrangement& arrangement) const {
-  const std::vector<int>& homes = arrangement.homes;
+std::vector<PlacedClaim> Claims::all(const Placement& placement) const {
+  const std::vector<int>& homes = placement.homes;
   std::vector<PlacedClaim> placed;
   for (const NetlistNodeId node : of_nodes_.ids()) {
-    for (const Claim& claim : of_nodes_[node]) placed.push_back({arrangement.tiles[node], claim});
+    for (const Claim& claim : of_nodes_[node]) placed.push_back({placement.tiles[node], claim});
   }
-  for (int i = 0; i < loose_.size(); ++i) placed.push_back({homes[ends_.size() + i], loose_[i].claim});
+  for (int i = 0; i < floating_.size(); ++i) placed.push_back({homes[ends_.size() + i], floating_[i].claim});
   for (const NetId net : netlist_.nets.ids()) {
     for (int end = source_of(net); end < end_of(net); ++end) {
       if (!ends_[end].at_core || homes[end] == kShared) continue;

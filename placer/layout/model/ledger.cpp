@@ -1,4 +1,4 @@
-#include "placer/layout/ledger.h"
+#include "placer/layout/model/ledger.h"
 
 #include <algorithm>
 #include <bit>
@@ -9,19 +9,20 @@
 namespace tilewright::layout {
 namespace {
 
-// Less overlap of work is worse than a few hops, and a tile with twice its share of traffic is worse again.
+// A ring below its wanted depth stalls its writer, which is worse than a few hops. A tile with twice its
+// share of the traffic halves the throughput, which is worse again.
 constexpr int64_t kShallowRingCost = 4 * kHop;
 constexpr int64_t kDoubleTrafficCost = 24 * kHop;
 constexpr int64_t kDetourCost = 5 * kHop / 2;
 
-// Grows with the excess, so that the search can feel its way out: `unit` for any, and again for each quarter
-// of the supply.
-int64_t graded(int64_t use, int64_t supply, int64_t unit) {
+// `unit` for any excess, and `unit` again for each quarter of the supply in excess. The slope leads the
+// search towards placements that fit.
+int64_t excess_cost(int64_t use, int64_t supply, int64_t unit) {
   return use <= supply ? 0 : unit + 4 * unit * (use - supply) / std::max<int64_t>(supply, 1);
 }
 
 // Convex, so that the busiest tile counts most.
-int64_t crowding(int64_t traffic, int64_t even) {
+int64_t traffic_cost(int64_t traffic, int64_t even) {
   if (traffic <= even) return 0;
   constexpr int64_t kScale = 64;
   const int64_t excess = (traffic - even) * kScale / even;
@@ -36,14 +37,14 @@ class PoolSearch {
         pool_size_(limits.descriptors / limits.descriptor_pools),
         pool_channels_(limits.channels / limits.descriptor_pools),
         pools_(limits.descriptor_pools),
-        choices_(channels.size()) {}
+        problem_size_(channels.size()) {}
 
   bool assign(int first = 0) {
     if (first == channels_.size()) return true;
     for (int pool = 0; pool < pools_.size(); ++pool) {
       Demand& use = pools_[pool];
       use.add(channels_[first]);
-      choices_[first] = pool;
+      problem_size_[first] = pool;
       const bool fits =
           use.*descriptors_ <= pool_size_ && std::max(use.inputs, use.outputs) <= pool_channels_;
       if (fits && assign(first + 1)) return true;
@@ -51,7 +52,7 @@ class PoolSearch {
     }
     return false;
   }
-  std::vector<int> take_choices() { return std::move(choices_); }
+  std::vector<int> take_choices() { return std::move(problem_size_); }
 
  private:
   std::span<const Demand> channels_;
@@ -59,7 +60,7 @@ class PoolSearch {
   int pool_size_;
   int pool_channels_;
   std::vector<Demand> pools_;
-  std::vector<int> choices_;
+  std::vector<int> problem_size_;
 };
 
 }  // namespace
@@ -67,7 +68,7 @@ class PoolSearch {
 int64_t amount(const Demand& demand, Resource resource) {
   switch (resource) {
     case Resource::Fields:
-      return demand.misfits;
+      return demand.overflows;
     case Resource::InputChannels:
       return demand.inputs;
     case Resource::OutputChannels:
@@ -90,7 +91,7 @@ int64_t supply(const TileLimits& limits, Resource resource) {
                 resource);
 }
 
-std::optional<Resource> overdrawn(const Demand& demand, const TileLimits& limits, int tiles) {
+std::optional<Resource> overused(const Demand& demand, const TileLimits& limits, int tiles) {
   for (const Resource resource : {Resource::InputChannels, Resource::OutputChannels, Resource::Memory,
                                   Resource::Fields, Resource::Descriptors, Resource::Locks}) {
     if (amount(demand, resource) > tiles * supply(limits, resource)) return resource;
@@ -105,10 +106,10 @@ std::optional<std::vector<int>> assign_pools(std::span<const Demand> channels, c
   return search.take_choices();
 }
 
-Ledger::Ledger(const Fabric& fabric, const Claims& claims)
-    : fabric_(fabric), accounts_(fabric.size()), marked_accounts_(fabric.size()) {
-  const Device& device = fabric.device();
-  for (int tile = 0; tile < fabric.size(); ++tile) limits_.push_back(&device.limits(fabric.kind(tile)));
+Ledger::Ledger(const TileGrid& grid, const Claims& claims)
+    : grid_(grid), accounts_(grid.size()), marked_accounts_(grid.size()) {
+  const Device& device = grid.device();
+  for (int tile = 0; tile < grid.size(); ++tile) limits_.push_back(&device.limits(grid.kind(tile)));
 
   std::array<Demand, 3> totals;
   for (const NetlistNodeId node : claims.netlist().nodes.ids()) {
@@ -117,26 +118,26 @@ Ledger::Ledger(const Fabric& fabric, const Claims& claims)
     for (const Claim& claim : claims.of_node(node)) own.add(claim.demand());
     totals[kind].add(own);
     const int64_t share =
-        divide_up(std::max(totals[kind].traffic_in, totals[kind].traffic_out), fabric.columns());
+        divide_up(std::max(totals[kind].traffic_in, totals[kind].traffic_out), grid.columns());
     even_traffic_[kind] = std::max({even_traffic_[kind], own.traffic_in, own.traffic_out, share});
   }
 
-  for (const Cut& cut : fabric.cuts()) passages_.push_back({cut.capacity, cut.capacity});
-  const Tile lowest_core = fabric.tile(fabric.tiles(TileKind::Compute).front());
-  const int down = links_from(device, fabric.columns(), lowest_core, PortKind::South);
-  const int up = links_from(device, fabric.columns(), {0, lowest_core.row - 1}, PortKind::North);
-  for (int column = 0; column < fabric.columns(); ++column) {
-    passages_.push_back({std::numeric_limits<int>::max(), up, kDetourCost});
-    passages_.push_back({std::numeric_limits<int>::max(), down, kDetourCost});
+  for (const Cut& cut : grid.cuts()) link_groups_.push_back({cut.capacity, cut.capacity});
+  const Tile lowest_core = grid.tile(grid.tiles(TileKind::Compute).front());
+  const int down = links_from(device, grid.columns(), lowest_core, PortKind::South);
+  const int up = links_from(device, grid.columns(), {0, lowest_core.row - 1}, PortKind::North);
+  for (int column = 0; column < grid.columns(); ++column) {
+    link_groups_.push_back({std::numeric_limits<int>::max(), up, kDetourCost});
+    link_groups_.push_back({std::numeric_limits<int>::max(), down, kDetourCost});
   }
-  streams_.resize(passages_.size());
+  streams_.resize(link_groups_.size());
 }
 
-Ledger::Account& Ledger::open(int tile) {
-  Account& account = accounts_[tile];
-  if ((opened_ & only(tile)) == 0) {
-    opened_ |= only(tile);
-    Account& marked = marked_accounts_[tile];
+Ledger::TileAccount& Ledger::open(int tile) {
+  TileAccount& account = accounts_[tile];
+  if ((opened_ & tile_bit(tile)) == 0) {
+    opened_ |= tile_bit(tile);
+    TileAccount& marked = marked_accounts_[tile];
     marked.use = account.use;
     marked.cost = account.cost;
     if (limits_[tile]->descriptor_pools > 1) marked.channels = account.channels;
@@ -145,7 +146,7 @@ Ledger::Account& Ledger::open(int tile) {
 }
 
 void Ledger::enter(int tile, const Demand& demand, int times) {
-  Account& account = open(tile);
+  TileAccount& account = open(tile);
   account.use.add(demand, times);
   if (limits_[tile]->descriptor_pools == 1 || demand.inputs + demand.outputs == 0) return;
   if (times > 0) {
@@ -168,7 +169,7 @@ void Ledger::book(int tile, std::span<const Claim> claims, int times) {
 }
 
 void Ledger::reassess(int tile) {
-  Account& account = accounts_[tile];
+  TileAccount& account = accounts_[tile];
   cost_.add(account.cost, -1);
   account.cost = assess(tile, account.use);
   if (limits_[tile]->descriptor_pools > 1 && account.cost.violation == 0)
@@ -179,24 +180,24 @@ void Ledger::reassess(int tile) {
 Cost Ledger::assess(int tile, const Demand& use) const {
   const TileLimits& limits = *limits_[tile];
   Cost cost;
-  cost.violation = kOneTooMany * (std::max(use.inputs - limits.channels, 0) +
-                                  std::max(use.outputs - limits.channels, 0) + use.misfits) +
-                   graded(use.locks, limits.locks, kOneTooMany / 2);
+  cost.violation = kUnitViolation * (std::max(use.inputs - limits.channels, 0) +
+                                     std::max(use.outputs - limits.channels, 0) + use.overflows) +
+                   excess_cost(use.locks, limits.locks, kUnitViolation / 2);
   const auto charge = [&](int64_t least, int64_t wanted, int64_t supply) {
-    cost.violation += graded(least, supply, kOneTooMany / 2);
-    cost.preference += graded(wanted, std::max(least, supply), kShallowRingCost);
+    cost.violation += excess_cost(least, supply, kUnitViolation / 2);
+    cost.preference += excess_cost(wanted, std::max(least, supply), kShallowRingCost);
   };
   charge(use.bytes, use.wanted_bytes, limits.memory_bytes);
   charge(use.descriptors, use.wanted_descriptors, limits.descriptors);
   if (use.traffic_in + use.traffic_out > 0) {
-    const int64_t even = even_traffic_[static_cast<size_t>(fabric_.kind(tile))];
-    cost.preference += crowding(use.traffic_in, even) + crowding(use.traffic_out, even);
+    const int64_t even = even_traffic_[static_cast<size_t>(grid_.kind(tile))];
+    cost.preference += traffic_cost(use.traffic_in, even) + traffic_cost(use.traffic_out, even);
   }
   return cost;
 }
 
 Cost Ledger::assess_pools(int tile) const {
-  const Account& account = accounts_[tile];
+  const TileAccount& account = accounts_[tile];
   const TileLimits& limits = *limits_[tile];
   const auto fits = [&](int64_t Demand::* descriptors) {
     return account.use.*descriptors * limits.descriptor_pools <= limits.descriptors ||
@@ -204,7 +205,7 @@ Cost Ledger::assess_pools(int tile) const {
   };
   const bool affordable = account.use.wanted_descriptors <= limits.descriptors;
   if (affordable && fits(&Demand::wanted_descriptors)) return {};
-  return {.violation = fits(&Demand::descriptors) ? 0 : kOneTooMany / 2,
+  return {.violation = fits(&Demand::descriptors) ? 0 : kUnitViolation / 2,
           .preference = affordable ? kShallowRingCost : 0};
 }
 
@@ -216,48 +217,48 @@ Cost Ledger::price(int tile, const Demand& demand) const {
   return rise;
 }
 
-std::optional<Resource> Ledger::overdrawn(int tile) const {
+std::optional<Resource> Ledger::overused(int tile) const {
   if (accounts_[tile].cost.violation == 0) return std::nullopt;
-  return layout::overdrawn(accounts_[tile].use, *limits_[tile]).value_or(Resource::DescriptorPools);
+  return layout::overused(accounts_[tile].use, *limits_[tile]).value_or(Resource::DescriptorPools);
 }
 
-void Ledger::cross(int passage, int times) {
-  const Passage& limits = passages_[passage];
-  const int last = times > 0 ? ++streams_[passage] : streams_[passage]--;
-  if (last <= limits.comfortable) return;
-  cost_.add({last > limits.capacity ? kOneTooMany : 0, limits.toll}, times);
+void Ledger::cross(int group, int times) {
+  const LinkGroup& limits = link_groups_[group];
+  const int last = times > 0 ? ++streams_[group] : streams_[group]--;
+  if (last <= limits.toll_free) return;
+  cost_.add({last > limits.capacity ? kUnitViolation : 0, limits.toll}, times);
 }
 
 // However it is routed, a stream crosses every line between its source and its farthest sinks.
 void Ledger::book_stream(int source, TileSet sinks, int times) {
-  const Tile from = fabric_.tile(source);
-  const bool from_core = fabric_.kind(source) == TileKind::Compute;
-  const int first_column_passage = static_cast<int>(fabric_.cuts().size());
+  const Tile from = grid_.tile(source);
+  const bool from_core = grid_.kind(source) == TileKind::Compute;
+  const int first_column_group = static_cast<int>(grid_.cuts().size());
   Tile low = from;
   Tile high = from;
   int crossed = -1;
   for (; sinks != 0; sinks &= sinks - 1) {
     const int sink = std::countr_zero(sinks);
-    const Tile to = fabric_.tile(sink);
+    const Tile to = grid_.tile(sink);
     low = {std::min(low.column, to.column), std::min(low.row, to.row)};
     high = {std::max(high.column, to.column), std::max(high.row, to.row)};
-    if (from_core == (fabric_.kind(sink) == TileKind::Compute)) continue;
-    const int passage = first_column_passage + (from_core ? 2 * to.column + 1 : 2 * from.column);
-    if (passage != crossed) cross(passage, times);
-    crossed = passage;
+    if (from_core == (grid_.kind(sink) == TileKind::Compute)) continue;
+    const int group = first_column_group + (from_core ? 2 * to.column + 1 : 2 * from.column);
+    if (group != crossed) cross(group, times);
+    crossed = group;
   }
-  for (int line = from.column; line < high.column; ++line) cross(fabric_.cut(PortKind::East, line), times);
-  for (int line = low.column; line < from.column; ++line) cross(fabric_.cut(PortKind::West, line), times);
-  for (int line = from.row; line < high.row; ++line) cross(fabric_.cut(PortKind::North, line), times);
-  for (int line = low.row; line < from.row; ++line) cross(fabric_.cut(PortKind::South, line), times);
+  for (int line = from.column; line < high.column; ++line) cross(grid_.cut(PortKind::East, line), times);
+  for (int line = low.column; line < from.column; ++line) cross(grid_.cut(PortKind::West, line), times);
+  for (int line = from.row; line < high.row; ++line) cross(grid_.cut(PortKind::North, line), times);
+  for (int line = low.row; line < from.row; ++line) cross(grid_.cut(PortKind::South, line), times);
 }
 
-void Ledger::discourage(int cut) {
-  Passage& passage = passages_[cut];
-  const auto tolls = [&] { return passage.toll * std::max(streams_[cut] - passage.comfortable, 0); };
+void Ledger::penalize(int cut) {
+  LinkGroup& group = link_groups_[cut];
+  const auto tolls = [&] { return group.toll * std::max(streams_[cut] - group.toll_free, 0); };
   cost_.preference -= tolls();
-  passage.comfortable = std::clamp(streams_[cut] - 2, 0, passage.comfortable);
-  passage.toll = 2 * passage.toll + kDetourCost;
+  group.toll_free = std::clamp(streams_[cut] - 2, 0, group.toll_free);
+  group.toll = 2 * group.toll + kDetourCost;
   cost_.preference += tolls();
 }
 
@@ -270,7 +271,7 @@ void Ledger::mark() {
 void Ledger::roll_back() {
   for (; opened_ != 0; opened_ &= opened_ - 1) {
     const int tile = std::countr_zero(opened_);
-    Account& marked = marked_accounts_[tile];
+    TileAccount& marked = marked_accounts_[tile];
     accounts_[tile].use = marked.use;
     accounts_[tile].cost = marked.cost;
     accounts_[tile].channels.swap(marked.channels);

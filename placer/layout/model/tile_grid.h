@@ -1,5 +1,5 @@
-// In: a device and a width. Out: the partition as tables that a search can afford to ask millions of times:
-// numbered tiles, who reaches which memory, distances, and the cuts that streams must cross.
+// In: a device and a width. Out: the partition as lookup tables, for the inner loop of the search: numbered
+// tiles, the memories that each core reaches, distances, and the cuts that streams must cross.
 #pragma once
 
 #include <array>
@@ -14,7 +14,7 @@ namespace tilewright::layout {
 // One bit for each tile's number.
 using TileSet = uint64_t;
 
-constexpr TileSet only(int tile) { return TileSet{1} << tile; }
+constexpr TileSet tile_bit(int tile) { return TileSet{1} << tile; }
 
 // All the links that lead one way across a line through the partition.
 struct Cut {
@@ -26,9 +26,9 @@ struct Cut {
 // How many streams can leave `tile` in one direction.
 int links_from(const Device& device, int columns, Tile tile, PortKind heading);
 
-class Fabric {
+class TileGrid {
  public:
-  Fabric(const Device& device, int columns);
+  TileGrid(const Device& device, int columns);
 
   const Device& device() const { return device_; }
   int columns() const { return columns_; }
@@ -45,7 +45,7 @@ class Fabric {
 
   // In hops, where no other stream is in the way.
   int distance(int from, int to) const { return distances_[from * size() + to]; }
-  // The size of a good tree that joins `terminals`.
+  // An upper bound on the hops of the least Steiner tree that joins `terminals`.
   int tree_hops(TileSet terminals) const;
 
   const std::vector<Cut>& cuts() const { return cuts_; }
@@ -58,7 +58,7 @@ class Fabric {
   int cut_leaving(Tile tile, PortKind heading) const { return cut(heading, line_leaving(tile, heading)); }
 
  private:
-  struct KnownTree {
+  struct CachedTree {
     TileSet terminals = 0;
     int hops = 0;
   };
@@ -78,7 +78,7 @@ class Fabric {
   std::vector<int> distances_;
   std::vector<int> crossable_rows_;  // those with links to east and west
   std::vector<Cut> cuts_;
-  mutable std::vector<KnownTree> known_trees_;
+  mutable std::vector<CachedTree> tree_cache_;
 };
 
 }  // namespace tilewright::layout

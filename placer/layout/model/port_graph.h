@@ -5,7 +5,7 @@
 #include <boost/graph/compressed_sparse_row_graph.hpp>
 #include <vector>
 
-#include "placer/layout/fabric.h"
+#include "placer/layout/model/tile_grid.h"
 
 namespace tilewright::layout {
 
@@ -18,12 +18,12 @@ struct SwitchPort {
 
 class PortGraph {
  public:
-  using Graph = boost::compressed_sparse_row_graph<boost::directedS, boost::no_property, boost::no_property,
-                                                   boost::no_property, int, int>;
+  using Adjacency = boost::compressed_sparse_row_graph<boost::directedS, boost::no_property,
+                                                       boost::no_property, boost::no_property, int, int>;
 
-  explicit PortGraph(const Fabric& fabric);
+  explicit PortGraph(const TileGrid& grid);
 
-  const Graph& graph() const { return graph_; }
+  const Adjacency& graph() const { return graph_; }
   int size() const { return static_cast<int>(ports_.size()); }
   const SwitchPort& operator[](int vertex) const { return ports_[vertex]; }
   // The inputs that a tile's DMA feeds.
@@ -32,7 +32,7 @@ class PortGraph {
  private:
   std::vector<SwitchPort> ports_;
   std::vector<std::vector<int>> entries_;
-  Graph graph_;
+  Adjacency graph_;
 };
 
 }  // namespace tilewright::layout

@@ -1,29 +1,29 @@
-#include "placer/layout/port_graph.h"
+#include "placer/layout/model/port_graph.h"
 
 namespace tilewright::layout {
 
 // Only DMA ports and wired ports become vertices. That leaves the interface tiles' Control inputs and first
 // South outputs free for the route of the task-complete tokens.
-PortGraph::PortGraph(const Fabric& fabric) : entries_(fabric.size()) {
-  const Device& device = fabric.device();
-  std::vector<std::vector<int>> outputs(fabric.size());
+PortGraph::PortGraph(const TileGrid& grid) : entries_(grid.size()) {
+  const Device& device = grid.device();
+  std::vector<std::vector<int>> outputs(grid.size());
   const auto add = [&](const SwitchPort& port) {
     if (port.is_output) outputs[port.tile].push_back(size());
     ports_.push_back(port);
   };
-  for (int tile = 0; tile < fabric.size(); ++tile) {
-    const Tile position = fabric.tile(tile);
+  for (int tile = 0; tile < grid.size(); ++tile) {
+    const Tile position = grid.tile(tile);
     for (int channel = 0; channel < device.limits(position).channels; ++channel) {
       entries_[tile].push_back(size());
       add({tile, device.port_of({position, Direction::ToStream, channel}), false, channel});
       add({tile, device.port_of({position, Direction::ToMemory, channel}), true, channel});
     }
     for (const PortKind heading : {PortKind::North, PortKind::South, PortKind::East, PortKind::West}) {
-      for (int number = 0; number < device.outputs(fabric.kind(tile), heading); ++number) {
-        const auto link = device.across(position, {heading, number}, fabric.columns());
+      for (int number = 0; number < device.outputs(grid.kind(tile), heading); ++number) {
+        const auto link = device.across(position, {heading, number}, grid.columns());
         if (!link) continue;
         add({tile, {heading, number}, true});
-        add({fabric.number(link->tile), link->input, false});
+        add({grid.number(link->tile), link->input, false});
       }
     }
   }
@@ -36,11 +36,12 @@ PortGraph::PortGraph(const Fabric& fabric) : entries_(fabric.size()) {
       continue;
     }
     for (const int output : outputs[from.tile]) {
-      if (device.can_connect(fabric.kind(from.tile), from.port, ports_[output].port))
+      if (device.can_connect(grid.kind(from.tile), from.port, ports_[output].port))
         edges.emplace_back(vertex, output);
     }
   }
-  graph_ = Graph(boost::edges_are_sorted, edges.begin(), edges.end(), size(), static_cast<int>(edges.size()));
+  graph_ =
+      Adjacency(boost::edges_are_sorted, edges.begin(), edges.end(), size(), static_cast<int>(edges.size()));
 }
 
 }  // namespace tilewright::layout
