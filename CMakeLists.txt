@@ -40,7 +40,8 @@ foreach(folder ${TILEWRIGHT_FOLDERS})
 endforeach()
 
 add_library(tilewright INTERFACE)
-target_link_libraries(tilewright INTERFACE tilewright_codegen tilewright_runtime)
+target_link_libraries(tilewright INTERFACE tilewright_codegen tilewright_runtime
+  $<BUILD_INTERFACE:$<TARGET_NAME_IF_EXISTS:xtensor>>)
 add_library(Tilewright::Tilewright ALIAS tilewright)
 
 if(NOT SKBUILD)

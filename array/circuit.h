@@ -27,7 +27,7 @@ struct Endpoint {
 struct Circuit {
   Endpoint source;
   std::vector<Endpoint> sinks;
-  int switches = 0;   // on the longest branch; the cascade crosses none
+  int switches = 0;   // on a shortest way to the farthest sink; the cascade crosses none
   std::string fault;  // why nothing can flow, if nothing can
 };
 

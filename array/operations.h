@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "device/firmware.h"
 #include "device/tile.h"
 
 namespace tilewright {
@@ -33,7 +34,7 @@ struct BlockWrite {
   bool operator==(const BlockWrite&) const = default;
 };
 
-// Waits until the bits of `mask` equal `value`. Only other tools emit it.
+// Waits until the bits of `mask` equal `value`.
 struct MaskPoll {
   uint32_t address = 0;
   uint32_t mask = 0;
@@ -63,11 +64,7 @@ struct AddressPatch {
   bool operator==(const AddressPatch&) const = default;
 };
 
-// The firmware translates the addresses of this many buffers. For the others the offset does it.
-inline constexpr int kTranslatedBuffers = 5;
-inline constexpr uint32_t kUntranslatedBuffer = 0x80000000;
-
-// An operation whose length we know but whose effect we do not model. Only other tools emit them.
+// An operation whose length we know but whose effect we do not model.
 struct OpaqueOperation {
   int opcode = 0;
   std::vector<uint32_t> words;  // all of it

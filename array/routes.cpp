@@ -2,13 +2,11 @@
 
 #include <algorithm>
 
+#include "device/firmware.h"
 #include "support/limit.h"
 
 namespace tilewright {
 namespace {
-
-// Where an interface tile hands tokens to the firmware.
-constexpr Port kFirmwarePort{PortKind::South, 0};
 
 // Whether a port of this kind faces another switch, rather than something in or below its own tile.
 bool faces_a_switch(TileKind tile, PortKind port) {

@@ -16,7 +16,7 @@ from unittest import mock
 
 import cv2
 import numpy as np
-from frames import SIZES, photograph, print_table, ratio_row, side_by_side, verdict
+from frames import SIZES, photograph, print_table, ratio_row, time_interleaved, verdict
 
 import tilewright as tw
 from tilewright.lib import edges
@@ -102,7 +102,7 @@ def frame_times(name: str) -> list[float]:
     with app.compile(picture, picture).load(backend="simulator") as runner:
         image, simulated, theirs, looped, copied = (runner.allocate(picture.shape) for _ in range(5))
         image[:] = picture
-        times = side_by_side(
+        times = time_interleaved(
             lambda: runner.call(image, simulated),
             opencv(image, theirs),
             plain_loop(app, image, looped),

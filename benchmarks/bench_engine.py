@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from frames import SIZES, photograph, print_table, ratio_row, side_by_side, verdict
+from frames import SIZES, photograph, print_table, ratio_row, time_interleaved, verdict
 
 import tilewright as tw
 from tilewright._core.bundle import Bundle
@@ -74,7 +74,9 @@ def frame_rows(stack: ExitStack) -> list[Row]:
     tall_image = np.tile(image, (10, 1, 1))
     checked, tall = loaded(stack, app, image, checks=True), loaded(stack, app, tall_image)
     short_copy, tall_copy = (partial(np.copyto, np.empty_like(x), x) for x in (image, tall_image))
-    ours, with_checks, ten_times, copy, ten_copies = side_by_side(plain, checked, tall, short_copy, tall_copy)
+    ours, with_checks, ten_times, copy, ten_copies = time_interleaved(
+        plain, checked, tall, short_copy, tall_copy
+    )
     assert np.array_equal(plain(), np.asarray(checked()))
 
     def frames(call: Callable[[], Any]) -> None:
@@ -82,7 +84,7 @@ def frame_rows(stack: ExitStack) -> list[Row]:
             call()
 
     with ThreadPoolExecutor(2) as pool:
-        one, two = side_by_side(
+        one, two = time_interleaved(
             lambda: frames(plain), lambda: list(pool.map(frames, [plain, second])), calls=1
         )
     gain = 2 * one / two
@@ -115,13 +117,13 @@ def copy_row(stack: ExitStack) -> Row:
     x = np.random.default_rng(0).integers(0, 256, (4096, 16384), np.uint8)
     y = np.empty_like(x)
     call = loaded(stack, Copy(), x)
-    ours, theirs = side_by_side(call, lambda: np.copyto(y, x), rounds=5, calls=3)
+    ours, theirs = time_interleaved(call, lambda: np.copyto(y, x), rounds=5, calls=3)
     assert np.array_equal(call(), x)
     return ratio_row("Pass-through of 64 MiB", ours, "memcpy", theirs, 3)
 
 
 def tiny_row(stack: ExitStack) -> Row:
-    (seconds,) = side_by_side(loaded(stack, Increment(), np.zeros((1, 64), np.uint8)), calls=500)
+    (seconds,) = time_interleaved(loaded(stack, Increment(), np.zeros((1, 64), np.uint8)), calls=500)
     return "A call on a tiny design", f"{seconds * 1e6:.1f} µs", "", "50 µs", verdict(seconds <= 50e-6)
 
 

@@ -29,7 +29,7 @@ def median_seconds(action: Callable[[], object], runs: int) -> float:
 
 
 def build(text: str) -> None:
-    kernels.Kernel(kernels.KernelSource(text)).build()
+    kernels.Signature(kernels.KernelSource(text)).build()
 
 
 def with_new_body() -> str:
@@ -49,7 +49,7 @@ def main() -> None:
         cold = median_seconds(lambda: build(FILTER), 1)
         body = median_seconds(lambda: build(with_new_body()), 5)
         declaration = median_seconds(lambda: build(f"{FILTER}\nextern int edit_{next(EDITS)};"), 5)
-        warm = median_seconds(kernels.Kernel(kernels.KernelSource(FILTER)).build, 200)
+        warm = median_seconds(kernels.Signature(kernels.KernelSource(FILTER)).build, 200)
         peer = median_seconds(lambda: plain_clang(cache), 3)
 
     print("| Building the 3x3 filter | Measured | Plain Clang | Target | |")

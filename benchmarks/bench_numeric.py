@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from frames import print_table, ratio_row, side_by_side, verdict
+from frames import print_table, ratio_row, time_interleaved, verdict
 from ml_dtypes import bfloat16
 from threadpoolctl import threadpool_info, threadpool_limits  # type: ignore[import-untyped]
 
@@ -40,7 +40,7 @@ def race(
             buffer[:] = array
             buffer.sync_to_npu()
         named = dict(zip(inspect.signature(app.callgraph).parameters, buffers, strict=True))
-        seconds = side_by_side(lambda: runner.call(**named), peer, rounds=3, calls=3)
+        seconds = time_interleaved(lambda: runner.call(**named), peer, rounds=3, calls=3)
         buffers[-1].sync_from_npu()
         check(*map(np.asarray, buffers))
     return seconds
@@ -67,7 +67,7 @@ def product_rows(dtype: Any, *ratios: float) -> Rows:
         return
     integers = a.astype(np.int32), b.astype(np.int32)
     yield ratio_row(
-        what, ours, "NumPy int32", side_by_side(lambda: np.matmul(*integers), rounds=1, calls=3)[0], 1
+        what, ours, "NumPy int32", time_interleaved(lambda: np.matmul(*integers), rounds=1, calls=3)[0], 1
     )
     for ratio in ratios:
         yield ratio_row(what, ours, "NumPy float32", theirs, ratio)

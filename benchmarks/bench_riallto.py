@@ -7,7 +7,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from frames import PHOTOGRAPH, SIZES, photograph, print_table, ratio_row, side_by_side, verdict
+from frames import PHOTOGRAPH, SIZES, photograph, print_table, ratio_row, time_interleaved, verdict
 
 from tilewright import lib
 from tilewright.lib.edges import EdgeDetect
@@ -24,7 +24,9 @@ def import_row() -> tuple[str, ...]:
 def front_end_row() -> tuple[str, ...]:
     image = photograph(SIZES["1080p"])
     app = EdgeDetect(1920)
-    (seconds,) = side_by_side(lambda: (app.to_metadata(image, image), app.to_mlir(image, image)), rounds=1)
+    (seconds,) = time_interleaved(
+        lambda: (app.to_metadata(image, image), app.to_mlir(image, image)), rounds=1
+    )
     what = "`to_metadata` and `to_mlir`, four kernels at 1080p"
     return what, f"{seconds * 1000:.1f} ms", "not run here", "50 ms", verdict(seconds <= 0.05)
 
@@ -70,14 +72,14 @@ def application_rows(name: str) -> list[tuple[str, ...]]:
     app = getattr(lib, name)(PHOTOGRAPH)
     frame = photograph(app.videores)
     process = FrameRunner(app.app, app.videores, app.pxtype_in, app.pxtype_out)
-    (seconds,) = side_by_side(lambda: process(frame), rounds=4)
+    (seconds,) = time_interleaved(lambda: process(frame), rounds=4)
     rows: list[tuple[str, ...]] = [
         (name, f"{1 / seconds:.0f} frames/s", "", "200 frames/s", verdict(seconds <= 1 / 200))
     ]
     if name in PEERS:
         image, result = app.app.allocate(frame.shape), app.app.allocate(frame.shape)
         image[:] = frame
-        ours, theirs = side_by_side(lambda: app.app.call(image, result), PEERS[name](frame))
+        ours, theirs = time_interleaved(lambda: app.app.call(image, result), PEERS[name](frame))
         rows.append(ratio_row(f"{name}, one call", ours, "OpenCV", theirs, 1.25))
     app.stop()
     return rows

@@ -3,7 +3,7 @@
 import tempfile
 
 import numpy as np
-from frames import print_table, side_by_side, verdict
+from frames import print_table, time_interleaved, verdict
 from numpy.typing import NDArray
 
 import tilewright as tw
@@ -39,7 +39,7 @@ def measure(title: str, chains: int, device: str, target: float) -> tuple[str, .
         xclbin = application.compile(*arrays, device=device).save(folder).read_bytes()
     if faults := tw.validate(xclbin):
         raise RuntimeError(faults[0])
-    measured, peer = side_by_side(
+    measured, peer = time_interleaved(
         lambda: tw.validate(xclbin), lambda: application.compile(*arrays, device=device), rounds=2, calls=2
     )
     times = f"{measured * 1000:.1f} ms", f"compile: {peer * 1000:.0f} ms", f"{target * 1000:.0f} ms"

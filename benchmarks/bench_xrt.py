@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from frames import SIZES, photograph, print_table, side_by_side, verdict
+from frames import SIZES, photograph, print_table, time_interleaved, verdict
 
 from tilewright._core import kernels
 from tilewright.lib.edges import EdgeDetect
@@ -93,7 +93,7 @@ def measure(folder: Path) -> None:
             if not raw.launch_raw(LAUNCHES):
                 raise RuntimeError("a raw launch did not complete")
 
-        *ours, theirs = (seconds / LAUNCHES for seconds in side_by_side(plain, with_new_value, bare))
+        *ours, theirs = (seconds / LAUNCHES for seconds in time_interleaved(plain, with_new_value, bare))
         raw.close_raw()
     print_table(
         (

@@ -18,7 +18,7 @@ def photograph(size: Size) -> Bytes:
     return ImageSource(PHOTOGRAPH).read(size)
 
 
-def side_by_side(*contestants: Callable[[], object], rounds: int = 15, calls: int = 12) -> list[float]:
+def time_interleaved(*contestants: Callable[[], object], rounds: int = 15, calls: int = 12) -> list[float]:
     """The median seconds of each. They take turns, so that a busy spell of the machine hits them all."""
     times: list[list[float]] = [[] for _ in contestants]
     for _ in range(rounds):

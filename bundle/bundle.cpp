@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "bundle/bytes.h"
+#include "bundle/inferred_buffers.h"
 #include "bundle/limits.h"
 #include "bundle/records/records.h"
 #include "bundle/xclbin/container.h"
@@ -89,7 +90,7 @@ const Device& with_every_column(const Device& device) {
   return widened[&device - Device::all().data()];
 }
 
-// For another tool's design: the first device that is wide enough, and of the generation if one is known.
+// For a file that names none: the first device that is wide enough, and of the generation if one is known.
 const Device& device_for(int columns, std::optional<int> generation = std::nullopt) {
   for (const Device& device : Device::all()) {
     if (columns >= 1 && columns <= physical_columns(device) &&
@@ -111,11 +112,15 @@ const Device& assume_device(const XrtKernel& kernel) {
 void set_instructions(Bundle& bundle, std::span<const uint32_t> words) {
   Transaction transaction = decode_transaction(words);
   Manifest& manifest = bundle.manifest;
-  if (bundle.origin.foreign) {
+  if (!bundle.has_manifest()) {
     manifest.device = device_for(manifest.columns, transaction.generation).name;
-  } else if (const Device& device = bundle.device(); transaction.generation != device.generation ||
-                                                     transaction.columns < manifest.columns ||
-                                                     transaction.columns > device.columns) {
+    bundle.instructions = std::move(transaction.instructions);
+    manifest.buffers = infer_buffers(bundle);
+    return;
+  }
+  if (const Device& device = bundle.device(); transaction.generation != device.generation ||
+                                              transaction.columns < manifest.columns ||
+                                              transaction.columns > device.columns) {
     refuse_file({.id = "instruction-device",
                  .message = format("the instructions were not made for this xclbin, which uses {} of {}",
                                    counted(manifest.columns, "column"), manifest.device),
@@ -155,7 +160,7 @@ void read_our_sections(std::string_view file, const Container& container, const 
 
 const Device& Bundle::device() const {
   const Device& named = Device::named(manifest.device);
-  return origin.foreign && manifest.columns > named.columns ? with_every_column(named) : named;
+  return !has_manifest() && manifest.columns > named.columns ? with_every_column(named) : named;
 }
 
 bool Bundle::fits_its_device() const {
@@ -164,7 +169,7 @@ bool Bundle::fits_its_device() const {
 }
 
 bool Bundle::is_device_assumed() const {
-  return origin.foreign && instructions.empty() && origin.convention == ArgumentConvention::Current &&
+  return !has_instructions() && origin.convention == ArgumentConvention::Current &&
          manifest.device != Device::all().back().name;
 }
 
@@ -178,7 +183,7 @@ std::string write_xclbin(const Bundle& bundle) {
   const std::string pdi = write_pdi(write_cdo(bundle.configuration));
   const std::string blank_seal(sizeof(Seal), '\0');
 
-  // Ours come first, so that a damaged count of sections cannot make the file pass for another tool's.
+  // Ours come first, so that a damaged count of sections cannot make the file pass for one without them.
   Container container{
       .uuid = digest_of_parts({manifest_bytes, programs, sources, bytes_of(instructions), pdi}).bytes,
       .sections = {{SectionKind::UserMetadata, kSealSection, blank_seal},
@@ -199,24 +204,24 @@ std::string write_xclbin(const Bundle& bundle) {
 
 Bundle read_xclbin(std::string_view bytes) {
   const Container container = read_container(bytes);
-  const bool foreign = std::none_of(container.sections.begin(), container.sections.end(), is_ours);
+  const bool has_own_sections = std::ranges::any_of(container.sections, is_ours);
   Bundle bundle;
   // The manifest is read first because it holds the format, and a newer format may differ in all else.
-  if (!foreign) bundle.manifest = read_manifest(our_section(container, kManifestSection));
+  if (has_own_sections) bundle.manifest = read_manifest(our_section(container, kManifestSection));
   const XrtKernel kernel = read_xrt_kernel(container);
-  bundle.origin = {.foreign = foreign,
+  bundle.origin = {.has_own_sections = has_own_sections,
                    .uuid = container.uuid,
                    .kernel = kernel.name,
                    .convention = kernel.convention,
                    .declared_buffers = kernel.buffers,
                    .other_kernels = kernel.others};
-  if (foreign) {
+  if (has_own_sections) {
+    read_our_sections(bytes, container, kernel, bundle);
+  } else {
     bundle.manifest = {.application = kernel.name,
                        .device = std::string(assume_device(kernel).name),
                        .columns = kernel.columns,
                        .has_machine_code = true};
-  } else {
-    read_our_sections(bytes, container, kernel, bundle);
   }
   bundle.configuration = read_cdo(read_pdi(kernel.pdi));
   return bundle;

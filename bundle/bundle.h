@@ -25,9 +25,8 @@ enum class ArgumentConvention {
 
 // What reading a file found out about it. Writing ignores this.
 struct Provenance {
-  // Another tool wrote it. Then the manifest has only `application`, `device`, `columns` and
-  // `has_machine_code`, and there are no programs or sources, nor instructions until some are attached.
-  bool foreign = false;
+  // Whether it has the "tw." sections, which come all together or not at all.
+  bool has_own_sections = true;
   // The configuration or the instructions are not those that the file was written with. It can be
   // inspected, but is not sound.
   bool altered = false;
@@ -46,12 +45,20 @@ struct Bundle {
   std::vector<Instruction> instructions;  // run at every call
   Provenance origin;
 
-  // Another tool's design may also take the columns before Device::first_column, and then this has them too.
+  // Whether the file stores its manifest. If not, `manifest` is inferred from the XRT sections and the
+  // instructions: it has no instances or names, and of each buffer only the bytes that a call reaches.
+  bool has_manifest() const { return origin.has_own_sections; }
+  // Whether `programs` and `sources` tell what every core does. If not, only its machine code does.
+  bool has_core_programs() const { return origin.has_own_sections; }
+  // A file without our sections has none until some are attached.
+  bool has_instructions() const { return origin.has_own_sections || !instructions.empty(); }
+
+  // An inferred partition may also take the columns before Device::first_column, and then this has them too.
   const Device& device() const;
   // Whether the manifest names a device that has its columns.
   bool fits_its_device() const;
-  // Another tool's file names its device only in its instructions; until then, the manifest has the oldest
-  // that fits.
+  // Without a manifest, only the instructions name the device. Until they are attached, the oldest that fits
+  // is assumed.
   bool is_device_assumed() const;
 };
 
@@ -67,7 +74,8 @@ std::string read_bundle_file(const std::filesystem::path& path);
 std::vector<uint32_t> instruction_words(const Bundle& bundle);
 std::string write_seq(const Bundle& bundle);
 
-// Replaces the instructions by those of a .seq or insts.bin file. Throws BundleError.
+// Replaces the instructions by those of a .seq or insts.bin file, and infers the manifest anew if the file
+// stores none. Throws BundleError.
 void attach_instructions(Bundle& bundle, std::string_view file);
 
 }  // namespace tilewright

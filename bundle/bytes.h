@@ -16,6 +16,8 @@ namespace tilewright {
 
 static_assert(std::endian::native == std::endian::little);
 
+using WordSpan = std::span<const uint32_t>;
+
 // Throws BundleError, with the usual advice for a damaged file unless `fault` has its own.
 [[noreturn]] void refuse_file(Diagnostic fault);
 

@@ -74,14 +74,15 @@ struct Operands {
   }
 };
 
-class Describer {
+class BundleDescriber {
  public:
-  explicit Describer(const Bundle& bundle)
+  explicit BundleDescriber(const Bundle& bundle)
       : bundle_(bundle),
         manifest_(bundle.manifest),
         device_(bundle.device()),
         configuration_(device_, manifest_.columns, bundle.configuration),
         regions_(manifest_.regions) {
+    if (bundle.has_manifest()) buffers_ = manifest_.buffers;
     for (const LockName& lock : manifest_.locks)
       lock_names_.emplace(TileLock{lock.tile, lock.id}, &lock.meaning);
     find_host_buffers();
@@ -92,14 +93,14 @@ class Describer {
     const std::span<const Instruction> all = bundle_.instructions;
     return {{"application", manifest_.application},
             {"producer", manifest_.producer},
-            {"foreign", origin.foreign},
+            {"foreign", !bundle_.has_manifest()},
             {"uuid", uuid_text(origin.uuid)},
             {"device", manifest_.device},
             {"device_assumed", bundle_.is_device_assumed()},
             {"columns", manifest_.columns},
             {"rows", device_.rows},
             {"has_machine_code", manifest_.has_machine_code},
-            {"buffers", list_of(manifest_.buffers, buffer_json)},
+            {"buffers", list_of(buffers_, buffer_json)},
             {"instances", list_of(manifest_.instances, instance_json)},
             {"tiles", list_of(configuration_.tiles(), [&](const auto& tile) { return tile_json(tile); })},
             {"shared_rings", shared_rings()},
@@ -250,7 +251,7 @@ class Describer {
     return {
         {"tile", json_of(tile.tile)},        {"kind", name_of(tile.kind)},
         {"core_enabled", tile.core_runs()},  {"program_bytes", tile.program_bytes()},
-        {"memory_bytes", capacity},          {"memory_used", bundle_.origin.foreign ? Json() : Json(used)},
+        {"memory_bytes", capacity},          {"memory_used", bundle_.has_manifest() ? Json(used) : Json()},
         {"instances", std::move(instances)}, {"regions", std::move(regions)},
         {"locks", locks_of(tile)},           {"rings", rings_of(tile)}};
   }
@@ -273,8 +274,7 @@ class Describer {
     std::set<std::string> names;
     if (const auto host = host_buffers_.find(channel); host != host_buffers_.end()) {
       for (const uint32_t index : host->second) {
-        names.insert(index < manifest_.buffers.size() ? manifest_.buffers[index].name
-                                                      : format("buffer {}", index));
+        names.insert(index < buffers_.size() ? buffers_[index].name : format("buffer {}", index));
       }
     }
     const std::vector<Task>& tasks = configuration_.at(channel).tasks;
@@ -312,6 +312,7 @@ class Describer {
   const Device& device_;
   Configuration configuration_;
   RegionIndex regions_;
+  std::span<const ManifestBuffer> buffers_;  // those that the file itself declares
   std::map<TileLock, const std::string*> lock_names_;
   std::map<Channel, std::set<uint32_t>> host_buffers_;
 };
@@ -319,7 +320,7 @@ class Describer {
 }  // namespace
 
 std::string describe(const Bundle& bundle) {
-  return Describer(bundle).run().dump(-1, ' ', false, Json::error_handler_t::replace);
+  return BundleDescriber(bundle).run().dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 }  // namespace tilewright

@@ -1,4 +1,4 @@
-// In: a bundle, sound or not, ours or another tool's. Out: what it sets up and does, as the JSON that
+// In: a bundle, sound or not. Out: what it sets up and does, as the JSON that
 // `tilewright inspect` prints and the picture of the array is drawn from. docs/bundle-format.md lists the
 // keys.
 #pragma once

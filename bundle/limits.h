@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "device/firmware.h"
 #include "support/limit.h"
 
 namespace tilewright {
@@ -19,7 +20,7 @@ inline constexpr int64_t kMaxProgramRecords = 1 << 22;   // operations, argument
 inline constexpr int64_t kMaxSourceFiles = 1 << 16;
 inline constexpr int64_t kMaxConfigurationBytes = 32 << 20;
 inline constexpr int64_t kMaxCommands = 1 << 20;
-inline constexpr int64_t kMaxInstructionBytes = 64 << 20;  // the NPU's instruction memory
+inline constexpr int64_t kMaxInstructionBytes = kInstructionMemoryBytes;
 inline constexpr int64_t kMaxInstructions = 1 << 21;
 inline constexpr int64_t kMaxDeclaredBuffers = 1000;
 inline constexpr int64_t kMaxLoopDepth = 32;

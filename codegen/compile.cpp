@@ -1,61 +1,152 @@
+// The stages, in order:
+//
+//   kernels     compile each kernel for the host, to learn its stack and statics
+//   replicate   deal the firings of stateless kernels out among copies         |  once for each
+//   map         Graph to Mapping, by the passes of placer/tactics.cpp          |  number of copies
+//   generate    Mapping to Bundle                                              |  that is tried
+//   estimate    with `kBestCopies`: time the bundle, and keep the quickest     |
+//   link        compile the cores' machine code, if there is a toolchain
+//   encode      write the xclbin
+//   validate    read it back, and check it
 #include "codegen/compile.h"
 
 #include <algorithm>
 
-#include "codegen/array_setup.h"
-#include "codegen/core_programs.h"
+#include "codegen/copy_search.h"
+#include "codegen/generate/generate.h"
 #include "codegen/graph_kernels.h"
-#include "codegen/instructions.h"
-#include "codegen/manifest_of_mapping.h"
 #include "codegen/native/machine_code.h"
+#include "codegen/pass_dump.h"
+#include "codegen/remedy.h"
 #include "codegen/watchdog.h"
+#include "graph/replication.h"
+#include "simulator/timing/estimate.h"
 #include "validator/validator.h"
 
 namespace tilewright {
+namespace {
 
-Bundle sketch(const Mapping& mapping) {
-  return {.manifest = manifest_of(mapping),
-          .programs = core_programs(mapping),
-          .configuration = array_setup(mapping)};
+// The stages that may be tried more than once.
+struct MiddleStages {
+  MemoryNeeds needs;
+  PassObserver observe;
+  StageClock& clock;
+
+  MappedGraph mapped(const BuildRequest& request) const {
+    check_copies(request.copies);
+    std::shared_ptr<const Graph> graph = request.graph;
+    if (request.copies > 1) {
+      clock.enter("replicate");
+      graph = std::make_shared<const Graph>(replicate(*graph, request.copies));
+      observe("replicate", graph.get());
+    }
+    clock.enter("map");
+    return {graph, request.copies, map(*graph, request.options, needs, observe)};
+  }
+
+  GeneratedDesign generated(const BuildRequest& request) const {
+    MappedGraph placed = mapped(request);
+    clock.enter("generate");
+    Bundle bundle = generate(placed.mapping);
+    return {std::move(placed), std::move(bundle)};
+  }
+
+  double estimated(const GeneratedDesign& design) const {
+    clock.enter("estimate");
+    return estimate(design.bundle).seconds;
+  }
+
+  // Runs `stages`. A refusal gains a hint that has been tried, out of the observer's sight.
+  template <typename Result>
+  Result or_advise(Result (MiddleStages::*stages)(const BuildRequest&) const,
+                   const BuildRequest& request) const {
+    try {
+      return (this->*stages)(request);
+    } catch (const MappingError& error) {
+      const MiddleStages unobserved{needs, observe_nothing, clock};
+      throw with_remedy(error, request, [&](const BuildRequest& other) {
+        return (unobserved.*stages)(other).mapping.layout.columns;
+      });
+    }
+  }
+
+  GeneratedDesign best(const std::shared_ptr<const Graph>& graph, const MappingOptions& options,
+                       std::optional<int> copies) const {
+    GeneratedDesign first = or_advise(&MiddleStages::generated, {graph, options, copies.value_or(1)});
+    if (copies) return first;
+    return search_copies(
+        std::move(first), options, [&](int count) { return generated({graph, options, count}); },
+        [&](const GeneratedDesign& design) { return estimated(design); });
+  }
+};
+
+void append(std::vector<Diagnostic>& warnings, std::vector<Diagnostic> more) {
+  std::ranges::move(more, std::back_inserter(warnings));
 }
 
-Bundle generate(const Mapping& mapping) {
-  Bundle bundle = sketch(mapping);
-  bundle.instructions = host_instructions(mapping, bundle.manifest);
-  return bundle;
+}  // namespace
+
+Design compile(const std::shared_ptr<const Graph>& graph, const MappingOptions& options,
+               std::optional<int> copies, const CoreToolchain& toolchain) {
+  StageClock clock;
+  PassDump dump = PassDump::from_environment(*graph);
+  check_complete(*graph);
+
+  clock.enter("kernels");
+  GraphKernels kernels = build_graph_kernels(*graph, Device::named(options.device));
+  const std::vector<KernelMemory> needs = memory_needs(kernels);
+
+  GeneratedDesign design = MiddleStages{needs, dump.observer(), clock}.best(graph, options, copies);
+  dump.write("generate", design.bundle);
+
+  clock.enter("link");
+  std::vector<Diagnostic> warnings = design.graph->warnings;
+  std::vector<KernelBuild> builds;
+  for (size_t index = 0; BuiltKernel & kernel : kernels.built) {
+    builds.push_back({kernels.sources[index++].entry, kernel.compiled.was_cached});
+    append(warnings, std::move(kernel.warnings));
+    design.bundle.sources.push_back(std::move(kernel.tree));
+  }
+  append(warnings, add_machine_code(design.bundle, toolchain));
+  // The chip's compiler, where there is one, has had its own say on stacks.
+  if (!design.bundle.manifest.has_machine_code) append(warnings, stack_warnings(*graph, kernels));
+
+  clock.enter("encode");
+  std::string xclbin = write_xclbin(design.bundle);
+
+  // What is checked is what was encoded, not what was meant.
+  clock.enter("validate");
+  require_sound(read_xclbin(xclbin));
+  if (std::optional<Diagnostic> warning = watchdog_warning(design)) warnings.push_back(std::move(*warning));
+
+  return {std::move(design), std::move(xclbin), std::move(builds), std::move(warnings),
+          std::move(clock).finish()};
+}
+
+GeneratedDesign map_and_generate(const std::shared_ptr<const Graph>& graph, const MappingOptions& options,
+                                 std::optional<int> copies, MemoryNeeds needs, const PassObserver& observe) {
+  StageClock clock;
+  return MiddleStages{needs, observe, clock}.best(graph, options, copies);
 }
 
 std::vector<KernelMemory> memory_needs(const Graph& graph, const Device& device) {
   return memory_needs(build_graph_kernels(graph, device));
 }
 
-Design compile(const std::shared_ptr<const Graph>& graph, const MappingOptions& options,
-               std::optional<int> copies, const CoreToolchain& toolchain) {
-  Stopwatch clock;
+MappedGraph map_to_describe(const std::shared_ptr<const Graph>& graph, const MappingOptions& options,
+                            std::optional<int> copies) {
+  std::vector<KernelMemory> needs;
+  try {
+    needs = memory_needs(*graph, Device::named(options.device));
+  } catch (const KernelError& error) {
+    log(LogLevel::Debug, "placing without the kernels' sizes: " + error.diagnostic().message);
+  }
+  StageClock clock;
+  PassDump dump = PassDump::from_environment(*graph);
+  const MiddleStages stages{needs, dump.observer(), clock};
+  if (copies == 1) return stages.or_advise(&MiddleStages::mapped, {graph, options});
   check_complete(*graph);
-  GraphKernels kernels = build_graph_kernels(*graph, Device::named(options.device));
-  clock.lap("kernels");
-
-  Design design = arrange(graph, options, copies, memory_needs(kernels));
-  clock.lap("map");
-
-  design.warnings = design.graph->warnings;
-  std::vector<Diagnostic> unknown_stacks = stack_warnings(*graph, kernels);
-  attach_kernels(design, std::move(kernels));
-  std::ranges::move(add_machine_code(design.bundle, toolchain), std::back_inserter(design.warnings));
-  // The chip's compiler, where there is one, has had its own say on stacks.
-  if (!design.bundle.manifest.has_machine_code)
-    std::ranges::move(unknown_stacks, std::back_inserter(design.warnings));
-  design.xclbin = write_xclbin(design.bundle);
-  clock.lap("generate");
-
-  // What is checked is what was encoded, not what was meant.
-  require_sound(read_xclbin(design.xclbin));
-  if (std::optional<Diagnostic> warning = watchdog_warning(design))
-    design.warnings.push_back(std::move(*warning));
-  clock.lap("validate");
-  design.times = clock.laps();
-  return design;
+  return stages.best(graph, options, copies);
 }
 
 }  // namespace tilewright

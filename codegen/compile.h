@@ -2,32 +2,15 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "bundle/bundle.h"
+#include "codegen/design.h"
 #include "codegen/native/core_toolchain.h"
-#include "graph/graph.h"
-#include "placer/mapping.h"
 #include "support/log.h"
 
 namespace tilewright {
-
-struct KernelBuild {
-  std::string entry;
-  bool was_cached = false;
-};
-
-struct Design {
-  std::shared_ptr<const Graph> graph;  // with its copies, if it was replicated
-  int copies = 1;
-  Mapping mapping;
-  Bundle bundle;
-  std::string xclbin;
-  std::vector<KernelBuild> kernels;  // one for each distinct source
-  std::vector<Diagnostic> warnings;
-  std::vector<StageTime> times;
-};
 
 // As `copies`: however many give the best timing estimate.
 inline constexpr std::optional<int> kBestCopies = std::nullopt;
@@ -36,26 +19,22 @@ Design compile(const std::shared_ptr<const Graph>& graph, const MappingOptions& 
                std::optional<int> copies = 1,
                const CoreToolchain& toolchain = CoreToolchain::from_environment());
 
-// The middle of `compile`, which needs no compiler and no file: a Design with no kernel sources and no
-// xclbin, but with a report. `needs` is what memory_needs() gave for the graph.
-Design arrange(const std::shared_ptr<const Graph>& graph, const MappingOptions& options,
-               std::optional<int> copies, MemoryNeeds needs);
+// The middle of `compile`, which needs no compiler and no file. `needs` is what memory_needs() gave.
+GeneratedDesign map_and_generate(const std::shared_ptr<const Graph>& graph, const MappingOptions& options,
+                                 std::optional<int> copies, MemoryNeeds needs,
+                                 const PassObserver& observe = observe_nothing);
 
 // Compiles a graph's kernels, and gives what each node needs of tile memory.
 std::vector<KernelMemory> memory_needs(const Graph& graph, const Device& device);
 
-// A Design's graph and mapping, as `compile` would give them. With one copy the graph need not be complete.
+// The mapping that `compile` would give, to describe or draw. With one copy the graph need not be complete.
 // If a kernel does not build, none has statics, and each has the default stack.
-Design place(const std::shared_ptr<const Graph>& graph, const MappingOptions& options,
-             std::optional<int> copies);
-
-// All of a bundle but its kernels' sources. The mapping's graph is complete.
-Bundle generate(const Mapping& mapping);
-
-// A bundle to look at, not to run: it has no instructions either, and its graph need not be complete.
-Bundle sketch(const Mapping& mapping);
+MappedGraph map_to_describe(const std::shared_ptr<const Graph>& graph, const MappingOptions& options,
+                            std::optional<int> copies);
 
 // JSON: device, columns, tiles, stream_hops, resources, instruction_bytes, estimate and replication.
+std::string report(const GeneratedDesign& design);
+// With what the chip's compiler has checked of the sizes, too.
 std::string report(const Design& design);
 
 }  // namespace tilewright

@@ -39,20 +39,31 @@ void check_stack(const Graph& graph, const Node& node, const Footprint& footprin
 
 }  // namespace
 
-GraphKernels build_graph_kernels(const Graph& graph, const Device& device) {
-  GraphKernels kernels;
-  std::vector<KernelSource> distinct;  // as they were traced
+IdVector<GraphNodeId, int> number_sources(const Graph& graph) {
+  IdVector<GraphNodeId, int> numbers;
+  std::vector<const KernelSource*> distinct;
   for (const Node& node : graph.nodes) {
-    int& source = kernels.source_of.emplace_back(-1);
+    int& number = numbers.emplace_back(-1);
     if (node.kind != NodeKind::Kernel) continue;
-    source = static_cast<int>(std::ranges::find(distinct, node.kernel.type->source) - distinct.begin());
-    if (source < std::ssize(distinct)) continue;
-    distinct.push_back(node.kernel.type->source);
-    kernels.sources.push_back(current_source(*node.kernel.type));
+    const KernelSource& source = node.kernel.type->source;
+    const auto same =
+        std::ranges::find_if(distinct, [&](const KernelSource* other) { return *other == source; });
+    number = static_cast<int>(same - distinct.begin());
+    if (same == distinct.end()) distinct.push_back(&source);
+  }
+  return numbers;
+}
+
+GraphKernels build_graph_kernels(const Graph& graph, const Device& device) {
+  GraphKernels kernels{.source_of = number_sources(graph)};
+  for (const GraphNodeId id : graph.nodes.ids()) {
+    if (kernels.source_of[id] == std::ssize(kernels.sources))
+      kernels.sources.push_back(current_source(*graph.nodes[id].kernel.type));
   }
   kernels.built = build_kernels(kernels.sources, {.architecture = device.architecture});
-  for (size_t index = 0; const int source : kernels.source_of) {
-    const Node& node = graph.nodes[index++];
+  for (const GraphNodeId id : graph.nodes.ids()) {
+    const Node& node = graph.nodes[id];
+    const int source = kernels.source_of[id];
     if (source < 0) continue;
     check_stateless(graph, node, kernels.built[source].compiled.footprint);
     check_stack(graph, node, kernels.built[source].compiled.footprint);
@@ -73,8 +84,9 @@ std::vector<KernelMemory> memory_needs(const GraphKernels& kernels) {
 
 std::vector<Diagnostic> stack_warnings(const Graph& graph, const GraphKernels& kernels) {
   std::vector<Diagnostic> warnings;
-  for (size_t index = 0; const int source : kernels.source_of) {
-    const Node& node = graph.nodes[index++];
+  for (const GraphNodeId id : graph.nodes.ids()) {
+    const Node& node = graph.nodes[id];
+    const int source = kernels.source_of[id];
     if (source < 0 || node.kernel.stack_bytes) continue;
     const Footprint& footprint = kernels.built[source].compiled.footprint;
     if (footprint.unbounded_stack.empty()) continue;
@@ -89,20 +101,6 @@ std::vector<Diagnostic> stack_warnings(const Graph& graph, const GraphKernels& k
          .severity = Severity::Warning});
   }
   return warnings;
-}
-
-void attach_kernels(Design& design, GraphKernels kernels) {
-  const Graph& graph = *design.graph;
-  auto instance = design.bundle.manifest.instances.begin();
-  for (int node = 0; node < std::ssize(graph.nodes); ++node) {
-    if (graph.nodes[node].kind == NodeKind::Kernel)
-      instance++->source = kernels.source_of[graph.original_of(node)];
-  }
-  for (size_t index = 0; BuiltKernel & kernel : kernels.built) {
-    design.kernels.push_back({kernels.sources[index++].entry, kernel.compiled.was_cached});
-    std::ranges::move(kernel.warnings, std::back_inserter(design.warnings));
-    design.bundle.sources.push_back(std::move(kernel.tree));
-  }
 }
 
 }  // namespace tilewright

@@ -4,16 +4,22 @@
 
 #include <vector>
 
-#include "codegen/compile.h"
+#include "device/device.h"
+#include "graph/graph.h"
 #include "kernels/compiler.h"
+#include "placer/kernel_memory.h"
 
 namespace tilewright {
 
 struct GraphKernels {
-  std::vector<KernelSource> sources;  // each distinct one once
-  std::vector<BuiltKernel> built;     // of each source
-  std::vector<int> source_of;         // by node; -1 for a memory-tile node
+  std::vector<KernelSource> sources;     // each distinct one once
+  std::vector<BuiltKernel> built;        // of each source
+  IdVector<GraphNodeId, int> source_of;  // as number_sources() gives it
 };
+
+// For each node, its source among the distinct ones, in the order of their first use; -1 for a memory-tile
+// node. Copies and changes of options leave the numbers as they are.
+IdVector<GraphNodeId, int> number_sources(const Graph& graph);
 
 // Throws KernelError, also for a kernel that is declared stateless and has writable statics, or whose
 // own `stack_bytes` is less than its locals.
@@ -23,8 +29,5 @@ std::vector<KernelMemory> memory_needs(const GraphKernels& kernels);
 
 // One for each kernel whose need of stack cannot be told, and that has no `stack_bytes` of its own.
 std::vector<Diagnostic> stack_warnings(const Graph& graph, const GraphKernels& kernels);
-
-// Puts the sources in the design's bundle.
-void attach_kernels(Design& design, GraphKernels kernels);
 
 }  // namespace tilewright

@@ -6,22 +6,14 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 
-#include "graph/graph.h"
-#include "placer/mapping.h"
+#include "codegen/design.h"
 
 namespace tilewright {
 
-struct Request {
-  std::shared_ptr<const Graph> graph;  // as traced
-  MappingOptions options;
-  int copies = 1;
-};
-
 // Gives the columns that the design takes, or throws MappingError.
-using TryRequest = std::function<int(const Request&)>;
+using TryRequest = std::function<int(const BuildRequest&)>;
 
-MappingError with_remedy(const MappingError& error, const Request& refused, const TryRequest& attempt);
+MappingError with_remedy(const MappingError& error, const BuildRequest& refused, const TryRequest& attempt);
 
 }  // namespace tilewright

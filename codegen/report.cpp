@@ -31,9 +31,7 @@ Json to_json(const Estimate& estimate) {
           {"bounded", estimate.bounded}};
 }
 
-}  // namespace
-
-std::string report(const Design& design) {
+std::string report_with(const GeneratedDesign& design, const std::vector<Diagnostic>& warnings) {
   const Layout& layout = design.mapping.layout;
   const Device& device = *design.mapping.device;
 
@@ -68,8 +66,13 @@ std::string report(const Design& design) {
                       {"instruction_bytes", instruction_words(design.bundle).size() * kWordBytes},
                       {"estimate", to_json(estimate(design.bundle))},
                       {"replication", {{"copies", design.copies}, {"limited_by_stateful", limited_by}}},
-                      {"unchecked", unchecked_sizes(design.bundle, design.warnings)}};
+                      {"unchecked", unchecked_sizes(design.bundle, warnings)}};
   return whole.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
+
+}  // namespace
+
+std::string report(const GeneratedDesign& design) { return report_with(design, {}); }
+std::string report(const Design& design) { return report_with(design, design.warnings); }
 
 }  // namespace tilewright

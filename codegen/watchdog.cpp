@@ -12,13 +12,13 @@ namespace tilewright {
 namespace {
 
 // Of all the firings of a node. One that declares none is charged for storing every buffer.
-double cycles_of(const Schedule& schedule, int kernel, const Timing& timing) {
+double cycles_of(const Schedule& schedule, GraphNodeId kernel, const Timing& timing) {
   const Node& node = schedule.graph->nodes[kernel];
   int64_t bytes = 0;
   for (const NodePort& port : node.inputs) bytes += port.type.bytes();
   for (const NodePort& port : node.outputs) bytes += port.type.bytes();
   double cycles = 0;
-  for (const int step : schedule.firings[kernel]) {
+  for (const StepId step : schedule.firings[kernel]) {
     const int64_t declared = schedule.form(step).cycles;
     cycles += static_cast<double>(declared > 0 ? declared : 1 + bytes / timing.store_bytes_per_cycle);
   }
@@ -28,9 +28,9 @@ double cycles_of(const Schedule& schedule, int kernel, const Timing& timing) {
 // The line of the kernel that works longest.
 SourceLocation busiest_line(const Mapping& mapping, const Timing& timing) {
   const Graph& graph = mapping.plan.graph();
-  int line = graph.forms.front().line;
+  LineId line = graph.forms.front().line;
   double most = 0;
-  for (int node = 0; node < std::ssize(graph.nodes); ++node) {
+  for (const GraphNodeId node : graph.nodes.ids()) {
     const double cycles = graph.is_kernel(node) ? cycles_of(*mapping.schedule, node, timing) : 0;
     if (cycles <= most) continue;
     most = cycles;
@@ -41,16 +41,17 @@ SourceLocation busiest_line(const Mapping& mapping, const Timing& timing) {
 
 }  // namespace
 
-double serial_seconds(const Design& design) {
+double serial_seconds(const GeneratedDesign& design) {
   const Mapping& mapping = design.mapping;
   const Timing timing = Timing::of(*mapping.device);
   double cycles = 0;
-  for (const std::vector<int>& core : mapping.plan.cores) {
-    for (const int kernel : core) cycles += cycles_of(*mapping.schedule, kernel, timing);
+  for (const std::vector<GraphNodeId>& core : mapping.plan.cores) {
+    for (const GraphNodeId kernel : core) cycles += cycles_of(*mapping.schedule, kernel, timing);
   }
-  for (size_t index = 0; const Flow& flow : mapping.plan.flows) {
+  for (const FlowId id : mapping.plan.flows.ids()) {
+    const Flow& flow = mapping.plan.flows[id];
     // Each end is charged for the bytes, and for filling the whole route once for each piece that it moves.
-    const int64_t crossing = std::ssize(mapping.layout.nets[NetId(index++)].route) * timing.switch_cycles;
+    const int64_t crossing = std::ssize(mapping.layout_of(id).route) * timing.switch_cycles;
     const auto cost_at = [&](const Terminal& end) {
       return flow.bytes() / timing.stream_bytes_per_cycle +
              crossing * (std::ssize(flow.parts) + std::ssize(end.legs));
@@ -65,7 +66,7 @@ double serial_seconds(const Design& design) {
   return timing.launch_seconds + cycles / (timing.clock_mhz * 1e6);
 }
 
-std::optional<Diagnostic> watchdog_warning(const Design& design) {
+std::optional<Diagnostic> watchdog_warning(const GeneratedDesign& design) {
   if (serial_seconds(design) <= kWatchdogSeconds) return std::nullopt;
   const double seconds = estimate(design.bundle).seconds;
   if (seconds <= kWatchdogSeconds) return std::nullopt;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "device/architecture.h"
 #include "support/error.h"
 
 namespace tilewright {
@@ -92,6 +93,11 @@ constexpr std::array<Device, 2> kDevices = {{
      .clocks = kStrixClocks,
      .tile_limits = kTileLimits},
 }};
+
+static_assert(kDevices.front().architecture == kBaseArchitecture &&
+              kDevices.front().vector_alignment == kBaseVectorAlignment);
+static_assert(std::ranges::max(kDevices, {}, &Device::vector_alignment).vector_alignment ==
+              kMaxVectorAlignment);
 
 // By TileKind, then PortKind: Core, Dma, Control, Fifo, South, West, North, East, Trace.
 using PortCounts = std::array<std::array<int, kPortKinds>, 3>;

@@ -1,5 +1,5 @@
 // What the bits of each register mean. A `layout` function lists a register's fields once, and is run with
-// either a Packer or an Unpacker.
+// either a FieldPacker or an FieldUnpacker.
 #include <algorithm>
 
 #include "device/registers.h"
@@ -30,9 +30,9 @@ struct Bits {
   int64_t values() const { return int64_t{1} << (high - low + 1); }
 };
 
-class Packer {
+class FieldPacker {
  public:
-  explicit Packer(std::span<uint32_t> words) : words_(words) {}
+  explicit FieldPacker(std::span<uint32_t> words) : words_(words) {}
 
   void operator()(const char* name, Bits bits, int64_t value, Scale scale = {}) const {
     const int64_t lowest = scale.is_signed ? -bits.values() / 2 : 0;
@@ -51,9 +51,9 @@ class Packer {
   std::span<uint32_t> words_;
 };
 
-class Unpacker {
+class FieldUnpacker {
  public:
-  explicit Unpacker(std::span<const uint32_t> words) : words_(words) {}
+  explicit FieldUnpacker(std::span<const uint32_t> words) : words_(words) {}
 
   template <typename Value>
   void operator()(const char* /*name*/, Bits bits, Value& value, Scale scale = {}) const {
@@ -222,13 +222,13 @@ void layout(const auto& field, LockValue& lock) { field("lock value", {0, 5, 0},
 template <typename Value>
 Value unpack(std::span<const uint32_t> words, auto... tile) {
   Value value;
-  layout(Unpacker(words), value, tile...);
+  layout(FieldUnpacker(words), value, tile...);
   return value;
 }
 
 template <typename Value>
 void pack(std::span<uint32_t> words, Value value, auto... tile) {
-  layout(Packer(words), value, tile...);
+  layout(FieldPacker(words), value, tile...);
   ensure(unpack<Value>(words, tile...) == value, "a register has a field for every setting made");
 }
 

@@ -3,6 +3,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   cmake_minimum_required(VERSION 3.25)
   project(Edges LANGUAGES CXX)
   find_package(Tilewright REQUIRED)
+  find_package(xtensor REQUIRED)
 endif()
 
 add_executable(example_edges edges.cpp)

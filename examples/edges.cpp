@@ -13,7 +13,7 @@
 #include "graph/tracer.h"
 #include "kernels/kernel.h"
 #include "runtime/arrays.h"
-#include "support/system/installation.h"
+#include "support/installation.h"
 
 namespace {
 using namespace tilewright;

@@ -17,6 +17,10 @@ struct EdgeEnd {
   int index = 0;  // in Graph::buffers or Graph::nodes
   int port = 0;   // in the node's outputs at a source, and in its inputs at a sink
 
+  GraphNodeId node() const { return GraphNodeId(index); }
+  HostBufferId buffer() const { return HostBufferId(index); }
+  static EdgeEnd at(GraphNodeId node, int port) { return {Origin::Result, node.index, port}; }
+
   auto operator<=>(const EdgeEnd&) const = default;
 };
 

@@ -9,7 +9,7 @@
 namespace tilewright {
 namespace {
 
-[[noreturn]] void refuse_partial_words(const Graph& graph, int line, const std::string& problem,
+[[noreturn]] void refuse_partial_words(const Graph& graph, LineId line, const std::string& problem,
                                        std::string hint) {
   throw GraphError({.id = "whole-words",
                     .message = "Cannot move non 4B array: " + problem,
@@ -19,10 +19,10 @@ namespace {
 }
 
 std::string view_name(const Graph& graph, const Operand& view) {
-  return format("a {} view of '{}'", view.type.str(), graph.buffers[view.source].shown_name());
+  return format("a {} view of '{}'", view.type.str(), graph.buffers[view.buffer()].shown_name());
 }
 
-void check_view(const Graph& graph, int line, const Operand& view) {
+void check_view(const Graph& graph, LineId line, const Operand& view) {
   const AccessPattern& pattern = view.pattern;
   if (pattern.run % kWordBytes != 0) {
     refuse_partial_words(
@@ -82,13 +82,13 @@ std::string result_name(const Node& node, int port) {
 }
 
 void check_ports_are_used(const Graph& graph) {
-  std::set<std::pair<int, int>> used;
+  std::set<std::pair<GraphNodeId, int>> used;
   for (const StepForm& form : graph.forms) {
     for (const Operand& operand : form.operands) {
-      if (operand.origin == Origin::Result) used.emplace(operand.source, operand.port);
+      if (operand.origin == Origin::Result) used.emplace(operand.node(), operand.port);
     }
   }
-  for (int index = 0; index < std::ssize(graph.nodes); ++index) {
+  for (const GraphNodeId index : graph.nodes.ids()) {
     const Node& node = graph.nodes[index];
     for (int port = 0; port < std::ssize(node.outputs); ++port) {
       if (used.contains({index, port})) continue;
@@ -110,21 +110,21 @@ void check_no_result_is_lost(const Graph& graph) {
   });
   if (untouched == graph.buffers.end()) return;
 
-  std::vector<std::vector<bool>> is_used;  // by node, and then by firing and port
+  IdVector<GraphNodeId, std::vector<bool>> is_used;  // by firing and port
   is_used.reserve(graph.nodes.size());
   for (const Node& node : graph.nodes) is_used.emplace_back(node.firings * node.outputs.size());
   graph.for_each_step([&](const Step& step) {
     for (size_t i = 0; i < step.positions.size(); ++i) {
       const Operand& operand = step.form.operands[i];
       if (operand.origin != Origin::Result) continue;
-      const int64_t ports = std::ssize(graph.nodes[operand.source].outputs);
-      is_used[operand.source][step.positions[i] * ports + operand.port] = true;
+      const int64_t ports = std::ssize(graph.nodes[operand.node()].outputs);
+      is_used[operand.node()][step.positions[i] * ports + operand.port] = true;
     }
   });
-  std::vector<size_t> next(graph.nodes.size());
+  IdVector<GraphNodeId, size_t> next(graph.nodes.size());
   graph.for_each_step([&](const Step& step) {
-    const int index = step.form.node;
-    if (index == StepForm::kHostWrite) return;
+    const GraphNodeId index = step.form.node;
+    if (!index) return;
     for (int port = 0; port < std::ssize(graph.nodes[index].outputs); ++port) {
       if (is_used[index][next[index]++]) continue;
       throw GraphError(
@@ -151,8 +151,9 @@ std::string HostBuffer::shown_name() const {
 void Graph::for_each_step(const std::function<void(const Step&)>& visit) const {
   int64_t time = 0;
   unroll(steps, [&](int symbol, std::span<const int64_t> values) {
-    const StepForm& form = forms[symbol];
-    visit({time++, symbol, form, values.first(form.operands.size()), values.subspan(form.operands.size())});
+    const StepForm& form = forms[FormId(symbol)];
+    visit({time++, FormId(symbol), form, values.first(form.operands.size()),
+           values.subspan(form.operands.size())});
   });
 }
 

@@ -12,6 +12,7 @@
 #include "graph/kernel_type.h"
 #include "graph/loop_folder.h"
 #include "graph/value.h"
+#include "support/id.h"
 
 namespace tilewright {
 
@@ -19,6 +20,12 @@ namespace tilewright {
 inline constexpr int64_t kMaxSteps = 20'000'000;
 inline constexpr int kMaxNodes = 10'000;
 inline constexpr int kMaxHostBuffers = 16;
+
+using GraphNodeId = Id<struct Node>;
+using HostBufferId = Id<struct HostBuffer>;
+using FormId = Id<struct StepForm>;
+using ConstantId = Id<struct ConstantTag>;
+using LineId = Id<SourceLocation>;
 
 struct HostBuffer {
   std::string name;   // "itbuffer_0"
@@ -62,7 +69,7 @@ enum class NodeKind { Kernel, PassThrough, Split, Concat };
 struct Node {
   NodeKind kind = NodeKind::Kernel;
   std::string name;
-  int line = 0;  // of its first call, in Graph::lines
+  LineId line;  // of its first call
   std::vector<NodePort> inputs;
   std::vector<NodePort> outputs;
   int64_t firings = 0;
@@ -70,7 +77,7 @@ struct Node {
   KernelInstance kernel;
   std::vector<ScalarPort> scalars;
   std::optional<int> depth;  // that the user pinned on a memory-tile node
-  int copy_of = -1;          // the node whose firings it shares, in a replicated graph
+  GraphNodeId copy_of;       // the node whose firings it shares, in a replicated graph
 };
 
 // What a step reads or writes, but for its position: a host view's offset, the firing that gave a result,
@@ -81,21 +88,24 @@ struct Operand {
   int port = 0;
   ArrayType type;
   AccessPattern pattern;  // of a host view, from offset 0; of a result, one run within it
+
+  GraphNodeId node() const { return GraphNodeId(source); }      // of a result
+  HostBufferId buffer() const { return HostBufferId(source); }  // of a host view
 };
 
 // What steps have in common when only their numbers differ.
 struct StepForm {
-  static constexpr int kHostWrite = -1;
-
-  int node = kHostWrite;
-  int line = 0;
+  GraphNodeId node;  // none for a write to the host
+  LineId line;
   std::vector<Operand> operands;  // one for each input; of a host write, the value and then its destination
   int64_t cycles = 0;             // as declared; 0 if not
+
+  bool is_host_write() const { return !node; }
 };
 
 struct Step {
   int64_t time;  // steps before this one
-  int form_index;
+  FormId form_id;
   const StepForm& form;
   std::span<const int64_t> positions;  // one for each operand
   std::span<const int64_t> scalars;    // bits, one for each of the node's scalars
@@ -103,20 +113,20 @@ struct Step {
 
 struct Graph {
   std::string name;
-  std::vector<HostBuffer> buffers;  // arguments in order, used or not, then returned values
+  IdVector<HostBufferId, HostBuffer> buffers;  // arguments in order, used or not, then returned values
   // The buffers that a call takes: those read, by first read; then those written; returned values last.
-  std::vector<int> call_order;
-  std::vector<Node> nodes;  // in the order of their first calls, and then any copies
-  std::vector<std::string> constants;
-  std::vector<SourceLocation> lines;
-  std::vector<StepForm> forms;
+  std::vector<HostBufferId> call_order;
+  IdVector<GraphNodeId, Node> nodes;  // in the order of their first calls, and then any copies
+  IdVector<ConstantId, std::string> constants;
+  IdVector<LineId, SourceLocation> lines;
+  IdVector<FormId, StepForm> forms;
   std::vector<Term> steps;  // a symbol is a form; the values are the positions, then the scalars
   int64_t step_count = 0;
   std::vector<Diagnostic> warnings;
 
-  // False for StepForm::kHostWrite too.
-  bool is_kernel(int node) const { return node >= 0 && nodes[node].kind == NodeKind::Kernel; }
-  int original_of(int node) const { return nodes[node].copy_of < 0 ? node : nodes[node].copy_of; }
+  // False for no node too.
+  bool is_kernel(GraphNodeId node) const { return node && nodes[node].kind == NodeKind::Kernel; }
+  GraphNodeId original_of(GraphNodeId node) const { return nodes[node].copy_of ? nodes[node].copy_of : node; }
   void for_each_step(const std::function<void(const Step&)>& visit) const;
 };
 

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "support/fields.h"
 #include "support/format.h"
 
 namespace tilewright {
@@ -9,15 +10,6 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr int kGraphFormat = 2;
-
-// Each struct's fields are listed once, for both directions.
-#define TILEWRIGHT_FIELD(name) visit(#name, value.name);
-#define TILEWRIGHT_FIELDS(Type, ...)                                         \
-  template <typename Value, typename Visit>                                  \
-    requires std::same_as<std::remove_const_t<Value>, Type>                  \
-  void for_each_field(Value& value, Visit visit) {                           \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(TILEWRIGHT_FIELD, __VA_ARGS__)) \
-  }
 
 TILEWRIGHT_FIELDS(SourceLocation, file, line, text)
 TILEWRIGHT_FIELDS(Diagnostic, id, message, where, notes, hint, severity)
@@ -44,7 +36,10 @@ concept Struct = requires(T value) { for_each_field(value, [](const char*, auto&
 template <typename T>
 concept Nullable = requires(T value) { *value, value.reset(); };
 template <typename T>
-concept List = std::same_as<T, std::vector<typename T::value_type>>;
+concept List = std::derived_from<T, std::vector<typename T::value_type>>;
+
+template <typename T>
+concept Identifier = requires(T value) { []<typename Tag>(Id<Tag>) {}(value); };
 
 template <typename T>
 Json to_document(const T& value) {
@@ -56,6 +51,8 @@ Json to_document(const T& value) {
   } else if constexpr (List<T>) {
     document = Json::array();
     for (const auto& item : value) document.push_back(to_document(item));
+  } else if constexpr (Identifier<T>) {
+    document = value.index;
   } else {
     document = value;
   }
@@ -77,6 +74,8 @@ void from_document(const Json& document, T& value) {
     }
   } else if constexpr (List<T>) {
     for (const Json& item : document) from_document(item, value.emplace_back());
+  } else if constexpr (Identifier<T>) {
+    document.get_to(value.index);
   } else {
     document.get_to(value);
   }

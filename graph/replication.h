@@ -3,6 +3,8 @@
 //
 // A firing goes to the copy that made its input, so that a pipeline becomes separate pipelines and an
 // accumulator stays where it is; with no such input, it goes to the next copy in turn.
+//
+//   f(x0) g(f) f(x1) g(f) f(x2) g(f)   -2 copies->   f(x0) g(f) f__1(x1) g__1(f__1) f(x2) g(f)
 #pragma once
 
 #include "graph/graph.h"

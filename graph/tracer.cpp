@@ -10,6 +10,7 @@
 #include "graph/firings_macro.h"
 #include "graph/rules/call_order.h"
 #include "graph/rules/dtype_rules.h"
+#include "graph/rules/kernel_options.h"
 #include "graph/rules/port_rules.h"
 #include "support/format.h"
 
@@ -29,7 +30,7 @@ void write_key(const StepForm& form, std::string& key) {
     const std::array all = {static_cast<int64_t>(numbers)...};
     key.append(reinterpret_cast<const char*>(all.data()), sizeof all);
   };
-  add(form.node, form.line, form.cycles);
+  add(form.node.index, form.line.index, form.cycles);
   for (const auto& [origin, source, port, type, pattern] : form.operands) {
     add(origin, source, port, pattern.offset, pattern.run, pattern.dimensions.size(), type.shape.size());
     for (const auto& [size, stride] : pattern.dimensions) add(size, stride);
@@ -41,24 +42,24 @@ void write_key(const StepForm& form, std::string& key) {
 }  // namespace
 
 struct Tracer::State {
-  struct Declaration {
+  struct DeclaredNode {
     Node node;
     int pieces = 1;
-    std::optional<int> index;                   // in the graph
+    std::optional<GraphNodeId> index;           // in the graph
     std::vector<std::string> parameter_labels;  // for errors, and too costly to word at each call
   };
 
   // One step, checked but not yet recorded.
-  struct Draft {
+  struct PendingStep {
     StepForm form;
     std::vector<int64_t> values;
   };
 
   Graph graph;
   std::shared_ptr<int64_t> clock = std::make_shared<int64_t>(0);
-  std::vector<Declaration> declarations;
+  std::vector<DeclaredNode> declarations;
   LoopFolder folder;
-  std::map<SourceLocation, int> line_indices;
+  std::map<SourceLocation, LineId> line_indices;
   std::unordered_map<std::string, int> form_indices;
   std::string form_key;  // kept for its capacity
   std::unordered_map<std::string, int> constant_indices;
@@ -66,9 +67,9 @@ struct Tracer::State {
   int memory_nodes = 0;
   int argument_count = 0;
   int result_count = 0;
-  std::vector<int64_t> last_write;  // the time, for each host buffer
+  IdVector<HostBufferId, int64_t> last_write;  // its time
 
-  int intern(const SourceLocation& where) {
+  LineId intern(const SourceLocation& where) {
     const auto [found, is_new] = line_indices.try_emplace(where, graph.lines.size());
     if (is_new) graph.lines.push_back(where);
     return found->second;
@@ -77,7 +78,7 @@ struct Tracer::State {
   // Runs `operation` with the line's index, and puts the line in any error.
   template <typename Operation>
   auto at(const Line& line, Operation operation) {
-    const int index = line.index >= 0 ? line.index : intern(SourceLocation::current(line.place));
+    const LineId index = line.id ? line.id : intern(SourceLocation::current(line.place));
     try {
       if (*clock >= kMaxSteps)
         refuse_past_limit(kMaxSteps, "steps", "pass larger blocks, or make several calls");
@@ -90,10 +91,7 @@ struct Tracer::State {
   }
 
   NodeId declare(Node node, int pieces = 1) {
-    if (node.depth && *node.depth < 1) {
-      throw GraphError(
-          {.id = "bad-depth", .message = format("a depth must be at least 1, not {}", *node.depth)});
-    }
+    if (node.depth) positive_count(*node.depth, "a depth");
     declarations.push_back({std::move(node), pieces});
     return {static_cast<int>(declarations.size()) - 1};
   }
@@ -122,7 +120,7 @@ struct Tracer::State {
 
   void check_readable(const Value& value, const AccessPattern& pattern, bool by_kernel) const {
     if (value.origin() == Origin::Host) {
-      if (!value.copied_at_ || last_write[value.source()] < *value.copied_at_) return;
+      if (!value.copied_at_ || last_write[HostBufferId(value.source())] < *value.copied_at_) return;
       throw GraphError({.id = "stale-copy",
                         .message = "NumPy made this value as a copy, and its array has been written since",
                         .hint = "take the value after the write, or pass it through MTPassThrough before"});
@@ -134,12 +132,12 @@ struct Tracer::State {
                        Builtin::Type);
     }
     const int64_t whole = value.origin() == Origin::Constant
-                              ? std::ssize(graph.constants[value.source()])
-                              : graph.nodes[value.source()].outputs[value.port()].type.bytes();
+                              ? std::ssize(graph.constants[ConstantId(value.source())])
+                              : graph.nodes[GraphNodeId(value.source())].outputs[value.port()].type.bytes();
     check_part(value.type(), pattern, whole, by_kernel);
   }
 
-  void add_operand(Draft& draft, const Value& value, AccessPattern pattern) const {
+  void add_operand(PendingStep& draft, const Value& value, AccessPattern pattern) const {
     const bool is_host = value.origin() == Origin::Host;
     const bool is_constant = value.origin() == Origin::Constant;
     draft.values.push_back(is_host       ? std::exchange(pattern.offset, 0)
@@ -149,22 +147,22 @@ struct Tracer::State {
         {value.origin(), is_constant ? 0 : value.source(), value.port(), value.type(), std::move(pattern)});
   }
 
-  void add_input(Draft& draft, const Value& value, bool by_kernel) const {
+  void add_input(PendingStep& draft, const Value& value, bool by_kernel) const {
     check_usable(value);
     AccessPattern pattern = value.pattern();
     check_readable(value, pattern, by_kernel);
     add_operand(draft, value, std::move(pattern));
   }
 
-  void record(Draft draft) {
-    const bool is_write = draft.form.node == StepForm::kHostWrite;
+  void record(PendingStep draft) {
+    const bool is_write = draft.form.is_host_write();
     for (size_t i = 0; i < draft.form.operands.size(); ++i) {
       const Operand& operand = draft.form.operands[i];
       if (operand.origin != Origin::Host) continue;
-      HostBuffer& buffer = graph.buffers[operand.source];
+      HostBuffer& buffer = graph.buffers[operand.buffer()];
       int64_t& extent = is_write ? buffer.bytes_written : buffer.bytes_read;
       extent = std::max(extent, draft.values[i] + operand.pattern.end());
-      if (is_write) last_write[operand.source] = *clock;
+      if (is_write) last_write[operand.buffer()] = *clock;
     }
     write_key(draft.form, form_key);
     const auto [found, is_new] = form_indices.try_emplace(form_key, graph.forms.size());
@@ -183,7 +181,7 @@ struct Tracer::State {
   }
 
   // `call` holds this call's ports and scalars.
-  std::vector<Value> fire(Declaration& declared, Node call, Draft draft) {
+  std::vector<Value> fire(DeclaredNode& declared, Node call, PendingStep draft) {
     if (declared.index) {
       check_same_ports(graph.nodes[*declared.index], call.inputs, call.outputs);
     } else {
@@ -191,7 +189,7 @@ struct Tracer::State {
         refuse_past_limit(kMaxNodes, "nodes",
                           "create each kernel and memory-tile operation once, outside the loop");
       }
-      declared.index = graph.nodes.size();
+      declared.index = GraphNodeId(graph.nodes.size());
       Node& added = graph.nodes.emplace_back(declared.node);
       added.name = unique_name(added);
       added.line = draft.form.line;
@@ -209,7 +207,7 @@ struct Tracer::State {
 
     std::vector<Value> results;
     for (NodePort& output : call.outputs) {
-      results.push_back({clock, Origin::Result, *declared.index, std::move(output.type)});
+      results.push_back({clock, Origin::Result, declared.index->index, std::move(output.type)});
       results.back().port_ = static_cast<int>(results.size()) - 1;
       results.back().firing_ = node.firings;
     }
@@ -217,7 +215,7 @@ struct Tracer::State {
     return results;
   }
 
-  Draft draft_write(const Value& value, int line) const {
+  PendingStep draft_write(const Value& value, LineId line) const {
     if (value.origin() != Origin::Result) {
       throw GraphError(
           {.id = "host-to-host",
@@ -225,12 +223,12 @@ struct Tracer::State {
            .hint = "copy it in NumPy, or write MTPassThrough(x)"},
           Builtin::Type);
     }
-    Draft draft{{.line = line}};
+    PendingStep draft{{.line = line}};
     add_input(draft, value, false);
     return draft;
   }
 
-  void finish_write(Draft draft, const Value& destination) {
+  void finish_write(PendingStep draft, const Value& destination) {
     add_operand(draft, destination, destination.pattern());
     record(std::move(draft));
   }
@@ -265,16 +263,18 @@ Value Tracer::constant(ArrayType type, std::string bytes) {
 
 NodeId Tracer::add_kernel(KernelInstance kernel) {
   ensure(kernel.type != nullptr, "a kernel instance has a type");
+  if (kernel.stack_bytes) whole_count(static_cast<double>(*kernel.stack_bytes), "stack_bytes");
   const NodeId id = state_->declare(
       {.name = kernel.name.empty() ? kernel.type->source.entry : kernel.name, .kernel = std::move(kernel)});
-  State::Declaration& declared = state_->declarations.back();
+  State::DeclaredNode& declared = state_->declarations.back();
   for (const Parameter& parameter : declared.node.kernel.type->parameters)
     declared.parameter_labels.push_back(format("'{}' of '{}'", parameter.name, declared.node.name));
   return id;
 }
 
 void Tracer::pin(NodeId kernel, std::optional<std::pair<int, int>> tile) {
-  if (const std::optional<int> index = index_of(kernel)) state_->graph.nodes[*index].kernel.tile = tile;
+  if (const std::optional<GraphNodeId> index = index_of(kernel))
+    state_->graph.nodes[*index].kernel.tile = tile;
 }
 
 NodeId Tracer::add_pass_through(std::optional<int> depth) {
@@ -291,15 +291,15 @@ NodeId Tracer::add_concat(std::optional<int> depth) {
 
 std::vector<Value> Tracer::call(NodeId kernel, const std::vector<Argument>& arguments, int64_t cycles,
                                 Line line) {
-  return state_->at(line, [&](int line_index) {
-    State::Declaration& declared = state_->declarations.at(kernel.index);
+  return state_->at(line, [&](LineId line_index) {
+    State::DeclaredNode& declared = state_->declarations.at(kernel.index);
     const Node& node = declared.node;
     ensure(node.kind == NodeKind::Kernel, "Tracer::call is given a kernel");
     const std::vector<Parameter>& parameters = node.kernel.type->parameters;
     check_arguments(node, arguments);
 
     Node call;
-    State::Draft draft{{.line = line_index, .cycles = std::max<int64_t>(cycles, 0)}};
+    State::PendingStep draft{{.line = line_index, .cycles = std::max<int64_t>(cycles, 0)}};
     call.scalars.reserve(parameters.size());
     draft.values.reserve(parameters.size());
     for (int i = 0; i < std::ssize(parameters); ++i) {
@@ -320,11 +320,11 @@ std::vector<Value> Tracer::call(NodeId kernel, const std::vector<Argument>& argu
 }
 
 std::vector<Value> Tracer::buffer(NodeId node, const std::vector<Value>& inputs, Line line) {
-  return state_->at(line, [&](int line_index) {
-    State::Declaration& declared = state_->declarations.at(node.index);
+  return state_->at(line, [&](LineId line_index) {
+    State::DeclaredNode& declared = state_->declarations.at(node.index);
     ensure(declared.node.kind != NodeKind::Kernel, "Tracer::buffer is given a memory-tile node");
     Node call;
-    State::Draft draft{{.line = line_index}};
+    State::PendingStep draft{{.line = line_index}};
     for (const Value& input : inputs) {
       state_->add_input(draft, input, false);
       call.inputs.push_back({"MTin", input.type()});
@@ -337,18 +337,11 @@ std::vector<Value> Tracer::buffer(NodeId node, const std::vector<Value>& inputs,
 }
 
 void Tracer::write(const Value& destination, const Value& value, Line line) {
-  state_->at(line, [&](int line_index) {
-    State::Draft draft = state_->draft_write(value, line_index);
+  state_->at(line, [&](LineId line_index) {
+    State::PendingStep draft = state_->draft_write(value, line_index);
     state_->check_usable(destination);
-    if (destination.origin() != Origin::Host || !destination.writable_) {
-      throw GraphError(
-          {.id = "write-target",
-           .message = "only a view of one of the callgraph's arguments can be assigned to",
-           .notes =
-               {"results, constants and windows cannot be, nor can a reshape for which NumPy would copy"},
-           .hint = "assign to a slice of the argument itself, or join results with MTConcat"},
-          Builtin::Type);
-    }
+    if (destination.origin() != Origin::Host) refuse_write_target("a result or a constant");
+    if (!destination.writable_) refuse_write_target("a copy or a window");
     check_write_dtype(value.type(), destination.type());
     check_write_size(value.type(), destination.type());
     state_->finish_write(std::move(draft), destination);
@@ -356,8 +349,8 @@ void Tracer::write(const Value& destination, const Value& value, Line line) {
 }
 
 Value Tracer::result(const Value& value, Line line) {
-  return state_->at(line, [&](int line_index) {
-    State::Draft draft = state_->draft_write(value, line_index);
+  return state_->at(line, [&](LineId line_index) {
+    State::PendingStep draft = state_->draft_write(value, line_index);
     Value destination = state_->add_buffer(value.type(), "", false);
     state_->finish_write(std::move(draft), destination);
     return destination;
@@ -366,7 +359,9 @@ Value Tracer::result(const Value& value, Line line) {
 
 const Graph& Tracer::graph() const { return state_->graph; }
 
-std::optional<int> Tracer::index_of(NodeId node) const { return state_->declarations.at(node.index).index; }
+std::optional<GraphNodeId> Tracer::index_of(NodeId node) const {
+  return state_->declarations.at(node.index).index;
+}
 
 Graph Tracer::finish() && {
   Graph graph = std::move(state_->graph);

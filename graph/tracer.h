@@ -25,10 +25,10 @@ struct NodeId {
 // from Tracer::intern, which is quicker in a loop.
 struct Line {
   Line(std::source_location place = std::source_location::current()) : place(place) {}
-  explicit Line(int index) : index(index) {}
+  explicit Line(LineId id) : id(id) {}
 
   std::source_location place;
-  int index = -1;
+  LineId id;
 };
 
 // Each operation throws GraphError, at its line, if it is wrong, and then records nothing.
@@ -66,7 +66,7 @@ class Tracer {
   // The graph so far, but for `steps` and `call_order`.
   const Graph& graph() const;
   // The node's index in the graph, once it has been called.
-  std::optional<int> index_of(NodeId node) const;
+  std::optional<GraphNodeId> index_of(NodeId node) const;
   Graph finish() &&;
 
  private:

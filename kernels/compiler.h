@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "device/architecture.h"
 #include "graph/kernel_type.h"
 #include "kernels/compiled_kernel.h"
 #include "kernels/source/package.h"
@@ -20,8 +21,8 @@
 namespace tilewright {
 
 struct HostCodeOptions {
-  int architecture = 20;  // Device::architecture
-  bool checks = false;    // the AIE API's own checks, and checked code that is worth a longer compile
+  int architecture = kBaseArchitecture;  // Device::architecture
+  bool checks = false;                   // turns on the AIE API's checks, and optimises the checked code
 };
 
 struct BuiltKernel {
@@ -31,11 +32,11 @@ struct BuiltKernel {
 };
 
 CompiledKernel compile_for_host(const SourceTree& tree, const HostCodeOptions& options);
-// Side by side, with the results in the order of `trees`.
+// In parallel, with the results in the order of `trees`.
 std::vector<CompiledKernel> compile_for_host(std::span<const SourceTree> trees,
                                              const HostCodeOptions& options);
 
-// Packs and compiles, side by side, with the results in the order of `sources`.
+// Packs and compiles in parallel, with the results in the order of `sources`.
 std::vector<BuiltKernel> build_kernels(std::span<const KernelSource> sources, const HostCodeOptions& options);
 
 // This machine's assembly for a kernel.

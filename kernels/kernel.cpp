@@ -8,6 +8,7 @@
 #include "kernels/source/main_file.h"
 #include "kernels/source/packing.h"
 #include "kernels/source/relocation.h"
+#include "kernels/source/source_text.h"
 #include "support/format.h"
 
 namespace tilewright {
@@ -64,7 +65,7 @@ Signature read_checked_signature(const KernelSource& source, const PackedSource&
   } catch (const KernelError&) {
     // The missing linkage comes before any other fault of a plain function.
     const Declarations declarations = DeclarationReader(packed).read("");
-    if (std::ranges::any_of(declarations.functions, &Function::is_template)) throw;
+    if (std::ranges::any_of(declarations.functions, &FunctionDeclaration::is_template)) throw;
   }
   fail_linkage(source);
 }
@@ -77,7 +78,7 @@ size_t same_offset(std::string_view text, std::string_view packed, size_t offset
   return line.data() - text.data() + std::min(column, line.size());
 }
 
-// A kernel outlives its file, which may have been a temporary one.
+// If the file has gone, as a temporary one does, the text that was last read stands.
 PackedSource read_files(KernelSource& source, FileStamps& stamps) {
   if (source.path.has_filename() && stamps.note(source.path)) source.text = read_source(source.path);
   return pack(source, kSignatureArchitecture, stamps);
@@ -102,25 +103,25 @@ struct Kernel::State {
 
 // What the files held when a kernel, or any copy or rereading of it, last looked.
 struct Kernel::Watch {
-  struct Sight {
+  struct Reading {
     std::shared_ptr<const State> state;
     FileStamps stamps;
   };
 
-  std::shared_ptr<const Sight> last() {
+  std::shared_ptr<const Reading> last() {
     const std::scoped_lock lock(mutex_);
     return last_;
   }
 
-  void set(Sight sight) {
-    auto next = std::make_shared<const Sight>(std::move(sight));
+  void set(Reading reading) {
+    auto next = std::make_shared<const Reading>(std::move(reading));
     const std::scoped_lock lock(mutex_);
     last_.swap(next);
   }
 
  private:
   std::mutex mutex_;
-  std::shared_ptr<const Sight> last_;
+  std::shared_ptr<const Reading> last_;
 };
 
 Kernel::Kernel(KernelSource source) : watch_(std::make_shared<Watch>()) {
@@ -132,7 +133,7 @@ Kernel::Kernel(KernelSource source) : watch_(std::make_shared<Watch>()) {
 }
 
 std::optional<Kernel> Kernel::reread() const {
-  const std::shared_ptr<const Watch::Sight> last = watch_->last();
+  const std::shared_ptr<const Watch::Reading> last = watch_->last();
   std::shared_ptr<const State> state = last->state;
   if (!last->stamps.hold()) {
     KernelSource source = state->type.source;
@@ -154,9 +155,9 @@ const KernelSource& Kernel::source() const { return state_->type.source; }
 std::string Kernel::name() const { return state_->signature.entry.name; }
 
 std::string Kernel::completed_text() const {
-  std::string text = clean_text(source().text, "the kernel's source");
+  std::string text = clean_text(source().text);
   if (!source().boilerplate) return text;
-  const Function& entry = state_->signature.entry;
+  const FunctionDeclaration& entry = state_->signature.entry;
   const PackedSource& packed = state_->packed;
   if (!entry.is_template && !entry.has_c_linkage && entry.file == packed.text_file) {
     const std::string& read = packed.tree.files.at(packed.text_file);

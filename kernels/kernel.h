@@ -38,7 +38,7 @@ class Kernel {
   explicit Kernel(KernelSource source);
 
   // The kernel read afresh, if its file or a file that it includes has changed, or a new header hides one.
-  // While nothing has, this costs a stat for each path. specialize(), deduce() and type() ask for themselves.
+  // While nothing has, this costs a stat for each path. specialize(), deduce() and type() call it.
   std::optional<Kernel> reread() const;
   Kernel current() const { return reread().value_or(*this); }
 

@@ -11,25 +11,25 @@ namespace {
 // Of the widest vector on any of the chips.
 constexpr int64_t kStaticsAlignment = 64;
 
-KernelMemory need_of(const Graph& graph, int kernel, MemoryNeeds needs) {
-  return needs.empty() ? KernelMemory{} : needs[graph.original_of(kernel)];
+KernelMemory need_of(const Graph& graph, GraphNodeId kernel, MemoryNeeds needs) {
+  return needs.empty() ? KernelMemory{} : needs[graph.original_of(kernel).index];
 }
 
 }  // namespace
 
-int64_t stack_bytes(const Graph& graph, std::span<const int> kernels, MemoryNeeds needs) {
+int64_t stack_bytes(const Graph& graph, std::span<const GraphNodeId> kernels, MemoryNeeds needs) {
   int64_t bytes = 0;
-  for (const int kernel : kernels) {
+  for (const GraphNodeId kernel : kernels) {
     const int64_t derived = need_of(graph, kernel, needs).stack_bytes;
     bytes = std::max(bytes, graph.nodes[kernel].kernel.stack_bytes.value_or(derived));
   }
   return round_up(bytes, kWordBytes);
 }
 
-int64_t statics_bytes(const Graph& graph, std::span<const int> kernels, MemoryNeeds needs) {
+int64_t statics_bytes(const Graph& graph, std::span<const GraphNodeId> kernels, MemoryNeeds needs) {
   int64_t bytes = 0;
   std::set<int> linked;
-  for (const int kernel : kernels) {
+  for (const GraphNodeId kernel : kernels) {
     const KernelMemory need = need_of(graph, kernel, needs);
     if (need.static_bytes == 0 && !linked.insert(need.source).second) continue;
     bytes +=

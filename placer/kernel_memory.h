@@ -21,10 +21,10 @@ struct KernelMemory {
 using MemoryNeeds = std::span<const KernelMemory>;
 
 // Of a core that runs these nodes: the largest of their stacks.
-int64_t stack_bytes(const Graph& graph, std::span<const int> kernels, MemoryNeeds needs);
+int64_t stack_bytes(const Graph& graph, std::span<const GraphNodeId> kernels, MemoryNeeds needs);
 
 // Of a core that runs these nodes: the one range that holds their statics and constants. 0 if they have none.
-int64_t statics_bytes(const Graph& graph, std::span<const int> kernels, MemoryNeeds needs);
+int64_t statics_bytes(const Graph& graph, std::span<const GraphNodeId> kernels, MemoryNeeds needs);
 
 // Of that range, what is kept for the tables of the core's own program, which are linked with the statics.
 inline constexpr int64_t kCoreTableBytes = 256;

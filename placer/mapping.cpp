@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "placer/passes/netlist_of_plan.h"
 #include "placer/proofs.h"
@@ -17,7 +18,7 @@ namespace {
 // Equal for netlists that would be laid out alike.
 std::vector<int64_t> outline_of(const Netlist& netlist, int columns) {
   std::vector<int64_t> outline = {columns, std::ssize(netlist.nodes)};
-  for (const NetlistStage& stage : netlist.stages) outline.push_back(stage.depth.least);
+  for (const NetlistFifo& fifo : netlist.fifos) outline.push_back(fifo.depth.least);
   for (const Net& net : netlist.nets) {
     outline.insert(outline.end(), {-1, net.slot_bytes, net.source.node.index, net.source.depth.least});
     for (const NetEnd& sink : net.sinks)
@@ -26,16 +27,16 @@ std::vector<int64_t> outline_of(const Netlist& netlist, int columns) {
   return outline;
 }
 
-std::vector<Tile> tiles_of_nodes(const Mapping& mapping) {
+IdVector<GraphNodeId, Tile> tiles_of_nodes(const Mapping& mapping) {
   const Plan& plan = mapping.plan;
-  std::vector<Tile> tiles(plan.graph().nodes.size());
-  for (size_t core = 0; core < plan.cores.size(); ++core) {
-    for (const int node : plan.cores[core]) tiles[node] = mapping.layout.nodes[NetlistNodeId(core)].tile;
+  IdVector<GraphNodeId, Tile> tiles(plan.graph().nodes.size());
+  for (const CoreId core : plan.cores.ids()) {
+    for (const GraphNodeId node : plan.cores[core]) tiles[node] = mapping.layout_of(core).tile;
   }
-  // Backwards, so that a node of several stages gets the tile of its first.
-  for (size_t stage = plan.stages.size(); stage-- > 0;) {
-    const Tile tile = mapping.layout.nodes[mapping.netlist.stages[NetlistStageId(stage)].node].tile;
-    for (const int node : plan.stages[stage].nodes) tiles[node] = tile;
+  // Backwards, so that a node of several FIFOs gets the tile of its first.
+  for (size_t index = plan.fifos.size(); index-- > 0;) {
+    const Tile tile = mapping.layout.nodes[mapping.netlist.fifos[NetlistFifoId(index)].node].tile;
+    for (const GraphNodeId node : plan.fifos[FifoId(index)].nodes) tiles[node] = tile;
   }
   return tiles;
 }
@@ -48,24 +49,27 @@ enum class Attempt {
   Plain,
 };
 
-bool lacks_streams(const Diagnostic& shortfall) {
-  return shortfall.id == "dma-channels" || shortfall.id == "switch-ports";
-}
+struct AttemptFailure {
+  MappingError error;
+  bool lacks_streams = false;
+};
 
 // `failures` has the first of each kind of attempt.
-[[noreturn]] void refuse(const std::map<Attempt, MappingError>& failures) {
-  const auto& [attempt, failure] = *failures.rbegin();
+[[noreturn]] void refuse(const std::map<Attempt, AttemptFailure>& failures) {
+  const Attempt attempt = failures.rbegin()->first;
+  const auto& [failure, lacks_streams] = failures.rbegin()->second;
   if (attempt == Attempt::NoNetlist) throw failure;
   Diagnostic diagnostic = failure.diagnostic();
   bool was_counted = failure.certainty() == Certainty::Proven;
   // Sharing mends only a lack of streams. The streams that are still lacking after it are the real need.
   const auto shared = failures.find(Attempt::Shared);
-  if (attempt == Attempt::Plain && lacks_streams(diagnostic) && shared != failures.end()) {
-    if (const Diagnostic& remaining = shared->second.diagnostic(); lacks_streams(remaining)) {
-      diagnostic = remaining;
-      was_counted = shared->second.certainty() == Certainty::Proven;
+  if (attempt == Attempt::Plain && lacks_streams && shared != failures.end()) {
+    const MappingError& remaining = shared->second.error;
+    if (shared->second.lacks_streams) {
+      diagnostic = remaining.diagnostic();
+      was_counted = remaining.certainty() == Certainty::Proven;
     } else {
-      diagnostic.notes.push_back("with shared channels, " + remaining.message);
+      diagnostic.notes.push_back("with shared channels, " + remaining.diagnostic().message);
     }
   }
   if (was_counted)
@@ -76,10 +80,11 @@ bool lacks_streams(const Diagnostic& shortfall) {
 
 class Mapper {
  public:
-  Mapper(const Graph& graph, const MappingOptions& options, MemoryNeeds needs)
+  Mapper(const Graph& graph, const MappingOptions& options, MemoryNeeds needs, const PassObserver& observe)
       : graph_(graph),
         options_(options),
         needs_(needs),
+        observe_(observe),
         device_(Device::named(options.device)),
         widest_(options.columns.value_or(device_.columns)) {}
 
@@ -87,6 +92,7 @@ class Mapper {
     check_columns(device_, widest_);
     check_pins(graph_, device_, widest_);
     traced_ = std::make_shared<const Schedule>(trace_order(graph_));
+    observe_("trace_order", traced_.get());
     check_block_sizes(*traced_, device_, needs_);
     const auto kernels = static_cast<int>(std::ranges::count(graph_.nodes, NodeKind::Kernel, &Node::kind));
     const int cores = std::min(kernels, static_cast<int>(device_.tiles(TileKind::Compute, widest_).size()));
@@ -95,11 +101,12 @@ class Mapper {
     std::optional<Mapping> mapping;
     for (const bool lockstep : {false, true}) {
       if (mapping || kernels > cores) break;
-      mapping = try_each_width({{.lockstep = lockstep}, {.lockstep = lockstep, .spare_stage_channels = 1}});
+      mapping = try_each_width({{.lockstep = lockstep}, {.lockstep = lockstep, .spare_fifo_channels = 1}});
     }
     if (!mapping) mapping = try_sharing(cores);
     if (!mapping) refuse(failures_);
     mapping->tiles = tiles_of_nodes(*mapping);
+    observe_("lay_out", &*mapping);
     return std::move(*mapping);
   }
 
@@ -114,25 +121,28 @@ class Mapper {
       return buffer.bytes_read > 0 && buffer.bytes_written > 0;
     };
     if (tactics.lockstep && std::ranges::any_of(graph_.buffers, is_updated)) return std::nullopt;
-    if (tactics.lockstep && !lockstep_)
+    if (tactics.lockstep && !lockstep_) {
       lockstep_ = std::make_shared<const Schedule>(lockstep_order(*traced_));
+      observe_("lockstep_order", lockstep_.get());
+    }
     try {
       Mapping mapping{&device_, tactics.lockstep ? lockstep_ : traced_};
-      const Plan& plan = mapping.plan = make_plan(*mapping.schedule, tactics, device_, widest_, needs_);
+      const Plan& plan = mapping.plan =
+          make_plan(*mapping.schedule, tactics, device_, widest_, needs_, observe_);
       mapping.host_streams = find_host_streams(plan);
-      for (int core = 0; core < std::ssize(plan.cores); ++core) {
+      for (const CoreId core : plan.cores.ids()) {
         mapping.cores.push_back(find_core_data(plan, core, needs_));
       }
       mapping.netlist = netlist_of(plan, mapping.cores, device_);
+      observe_("netlist_of", &mapping.netlist);
       return mapping;
+    } catch (const HostOrderError& error) {
+      if (!std::exchange(tactics.delays_writes, true)) return prepare(tactics);
+      failures_.try_emplace(Attempt::NoNetlist, AttemptFailure{error});
     } catch (const MappingError& error) {
-      if (error.diagnostic().id == "host-order" && !tactics.delays_writes) {
-        tactics.delays_writes = true;
-        return prepare(tactics);
-      }
-      failures_.try_emplace(Attempt::NoNetlist, error);
-      return std::nullopt;
+      failures_.try_emplace(Attempt::NoNetlist, AttemptFailure{error});
     }
+    return std::nullopt;
   }
 
   std::optional<Mapping> try_each_width(const std::vector<Tactics>& variants) {
@@ -182,10 +192,12 @@ class Mapper {
       if (attempt == Attempt::Remote) search.effort = 1;
       mapping.layout = lay_out(mapping.netlist, device_, search);
       return true;
-    } catch (const MappingError& error) {
+    } catch (const LayoutError& error) {
       log(LogLevel::Debug,
           format("no fit in {}: {}", counted(columns, "column"), error.diagnostic().message));
-      if (columns == widest_) failures_.try_emplace(attempt, error);
+      const bool lacks_streams =
+          error.reason() == LayoutFailure::DmaChannels || error.reason() == LayoutFailure::SwitchPorts;
+      if (columns == widest_) failures_.try_emplace(attempt, AttemptFailure{error, lacks_streams});
       return false;
     }
   }
@@ -193,19 +205,21 @@ class Mapper {
   const Graph& graph_;
   const MappingOptions& options_;
   MemoryNeeds needs_;
+  const PassObserver& observe_;
   const Device& device_;
   int widest_;
   std::shared_ptr<const Schedule> traced_;
   std::shared_ptr<const Schedule> lockstep_;
   std::set<std::vector<int64_t>> tried_;
   int searches_ = 0;
-  std::map<Attempt, MappingError> failures_;
+  std::map<Attempt, AttemptFailure> failures_;
 };
 
 }  // namespace
 
-Mapping map(const Graph& graph, const MappingOptions& options, MemoryNeeds needs) {
-  return Mapper(graph, options, needs).run();
+Mapping map(const Graph& graph, const MappingOptions& options, MemoryNeeds needs,
+            const PassObserver& observe) {
+  return Mapper(graph, options, needs, observe).run();
 }
 
 }  // namespace tilewright

@@ -11,6 +11,7 @@
 #include "graph/graph.h"
 #include "placer/ir/plan.h"
 #include "placer/layout/layout.h"
+#include "placer/pass_observer.h"
 #include "placer/passes/core_data.h"
 #include "placer/passes/host_streams.h"
 
@@ -28,13 +29,25 @@ struct Mapping {
   const Device* device = nullptr;
   std::shared_ptr<const Schedule> schedule;
   Plan plan;
-  std::vector<HostStream> host_streams;
-  std::vector<CoreData> cores;
+  HostStreams host_streams;
+  IdVector<CoreId, CoreData> cores;
   Netlist netlist;
   Layout layout;
-  std::vector<Tile> tiles;  // of each node of the graph; a memory-tile node may use others too
+  IdVector<GraphNodeId, Tile> tiles;  // a memory-tile node may use others too
+
+  // The netlist lists the plan's cores first, and its FIFOs and flows in the plan's order.
+  const NodeLayout& layout_of(CoreId core) const { return layout.nodes[NetlistNodeId(core.index)]; }
+  const NetLayout& layout_of(FlowId flow) const { return layout.nets[NetId(flow.index)]; }
+  const std::vector<LaneLayout>& layout_of(FifoId fifo) const {
+    return layout.fifos[NetlistFifoId(fifo.index)];
+  }
+  const EndLayout& layout_of(const HostStream& stream) const {
+    const NetLayout& net = layout_of(stream.flow);
+    return stream.writes() ? net.sinks[stream.sink] : net.source;
+  }
 };
 
-Mapping map(const Graph& graph, const MappingOptions& options = {}, MemoryNeeds needs = {});
+Mapping map(const Graph& graph, const MappingOptions& options = {}, MemoryNeeds needs = {},
+            const PassObserver& observe = observe_nothing);
 
 }  // namespace tilewright

@@ -17,7 +17,7 @@ namespace {
 }
 
 // Inputs that take the same value can share a buffer, and count once.
-std::vector<NodePort> buffers_of_firing(const Schedule& schedule, int step) {
+std::vector<NodePort> buffers_of_firing(const Schedule& schedule, StepId step) {
   const StepForm& form = schedule.form(step);
   const Node& node = schedule.graph->nodes[form.node];
   std::vector<NodePort> buffers;
@@ -32,7 +32,7 @@ std::vector<NodePort> buffers_of_firing(const Schedule& schedule, int step) {
 }
 
 // Neither can span two tiles.
-void check_stack_and_statics(const Graph& graph, int kernel, int64_t stack, int64_t statics,
+void check_stack_and_statics(const Graph& graph, GraphNodeId kernel, int64_t stack, int64_t statics,
                              int64_t tile_bytes) {
   const Node& node = graph.nodes[kernel];
   if (stack > tile_bytes) {
@@ -54,7 +54,7 @@ void check_stack_and_statics(const Graph& graph, int kernel, int64_t stack, int6
   }
 }
 
-void check_kernel(const Schedule& schedule, int kernel, int64_t tile_bytes, int64_t reach,
+void check_kernel(const Schedule& schedule, GraphNodeId kernel, int64_t tile_bytes, int64_t reach,
                   MemoryNeeds needs) {
   const Node& node = schedule.graph->nodes[kernel];
   const std::vector<NodePort> buffers = buffers_of_firing(schedule, schedule.firings[kernel].front());
@@ -125,7 +125,7 @@ void check_block_sizes(const Schedule& schedule, const Device& device, MemoryNee
   for (const Tile core : device.tiles(TileKind::Compute, device.columns)) {
     reach = std::max(reach, std::ssize(device.core_windows(core)) * tile_bytes);
   }
-  for (int index = 0; index < std::ssize(graph.nodes); ++index) {
+  for (const GraphNodeId index : graph.nodes.ids()) {
     const Node& node = graph.nodes[index];
     if (node.kind == NodeKind::Kernel) check_kernel(schedule, index, tile_bytes, reach, needs);
     if (node.kind == NodeKind::PassThrough)

@@ -6,6 +6,7 @@
 #include "device/device.h"
 #include "placer/ir/plan.h"
 #include "placer/kernel_memory.h"
+#include "placer/pass_observer.h"
 
 namespace tilewright {
 
@@ -17,8 +18,8 @@ struct Tactics {
   int cores = kUnlimited;
   int broadcast_slack = 2;
   bool relays = true;
-  bool delays_writes = false;    // so that overlapping host views keep their order
-  int spare_stage_channels = 0;  // one spare lets a split and a concat share a memory tile
+  bool delays_writes = false;   // so that overlapping host views keep their order
+  int spare_fifo_channels = 0;  // one spare lets a split and a concat share a memory tile
   int core_channels = kUnlimited;
   bool shares_host_channels = false;
 };
@@ -28,6 +29,6 @@ std::vector<Tactics> sharing_tactics(const Graph& graph, const Device& device, i
 
 // Runs the passes. `schedule` is in the order that `tactics` asks for, and at most `columns` may be used.
 Plan make_plan(const Schedule& schedule, const Tactics& tactics, const Device& device, int columns,
-               MemoryNeeds needs);
+               MemoryNeeds needs, const PassObserver& observe);
 
 }  // namespace tilewright

@@ -7,13 +7,9 @@ namespace tilewright {
 
 std::unique_ptr<Backend> open_backend(const Bundle& bundle, std::string_view xclbin,
                                       const RunnerOptions& options) {
-  const std::string& name = options.backend;
-  if (name == "auto" || name == "xrt" || name == kNoOpBackend) {
-    if (std::unique_ptr<Backend> npu = open_xrt(bundle, xclbin, options)) return npu;
-  } else if (name != "simulator") {
-    throw GraphError({.id = "runner-option",
-                      .message = format("there is no back end called '{}'", name),
-                      .hint = "pass 'auto', 'simulator' or 'xrt'"});
+  const std::optional<BackendKind> wanted = backend_named(options.backend);
+  if (wanted != BackendKind::Simulator) {
+    if (std::unique_ptr<Backend> npu = open_xrt(bundle, xclbin, wanted, options)) return npu;
   }
   return open_simulator(bundle, xclbin, options);
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "bundle/bundle.h"
+#include "runtime/backend_kind.h"
 #include "runtime/options.h"
 #include "runtime/shared_buffer.h"
 
@@ -24,7 +25,7 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  virtual std::string_view name() const = 0;
+  virtual BackendKind kind() const = 0;
   virtual std::unique_ptr<DeviceMemory> allocate(int64_t bytes) = 0;
   // The transaction stream of all later launches.
   virtual void set_instructions(std::vector<uint32_t> words) = 0;

@@ -111,24 +111,10 @@ void require_reach(const Manifest& manifest, size_t index, const HostMemory& giv
                     .hint = "pass a longer array"});
 }
 
-void require_apart(const Manifest& manifest, std::span<const HostMemory* const> arguments) {
-  const auto used = [&](size_t i) { return arguments[i]->bytes.first(bytes_used(manifest.buffers[i])); };
-  for (size_t output = 0; output < arguments.size(); ++output) {
-    if (manifest.buffers[output].bytes_written == 0) continue;
-    for (size_t other = 0; other < arguments.size(); ++other) {
-      const auto a = used(output);
-      const auto b = used(other);
-      const std::less<> before;
-      if (other == output || !before(std::max(a.data(), b.data(), before),
-                                     std::min(a.data() + a.size(), b.data() + b.size(), before))) {
-        continue;
-      }
-      throw GraphError({.id = "buffers-overlap",
-                        .message = format("{} is written, and shares memory with {}",
-                                          buffer_name(manifest, output), buffer_name(manifest, other)),
-                        .hint = "pass separate buffers, or have the callgraph update one array in place"});
-    }
-  }
+bool overlap(std::span<const std::byte> a, std::span<const std::byte> b) {
+  const std::less<> before;
+  return before(std::max(a.data(), b.data(), before),
+                std::min(a.data() + a.size(), b.data() + b.size(), before));
 }
 
 }  // namespace
@@ -140,8 +126,8 @@ std::string buffer_name(const Manifest& manifest, size_t index) {
   return format("'{}'", label.empty() ? keywords_of(manifest)[index] : label);
 }
 
-CallSignature::CallSignature(const Manifest& manifest, bool foreign)
-    : manifest_(manifest), foreign_(foreign), keywords_(keywords_of(manifest)) {}
+CallSignature::CallSignature(const Bundle& bundle)
+    : manifest_(bundle.manifest), knows_types_(bundle.has_manifest()), keywords_(keywords_of(manifest_)) {}
 
 // Adds what the application takes, in the callgraph's order, and the call that names it all.
 void CallSignature::refuse(Diagnostic fault, std::span<const size_t> wanted, Caller caller) const {
@@ -182,7 +168,7 @@ std::optional<size_t> CallSignature::find(std::string_view name, std::span<const
 bool CallSignature::is_ambiguous(std::span<const size_t> unnamed, std::span<const size_t> wanted,
                                  Caller caller) const {
   const auto position = [&](size_t index) { return manifest_.buffers[index].position; };
-  if (unnamed.empty() || foreign_) return false;
+  if (unnamed.empty()) return false;
   if (!std::ranges::is_sorted(unnamed, {}, position)) return true;
   if (is_command_line(caller) || manifest_.unused_arguments.empty()) return false;
 
@@ -252,11 +238,24 @@ std::vector<std::optional<size_t>> CallSignature::match(std::span<const std::str
 }
 
 void CallSignature::check(size_t index, const HostMemory& array) const {
-  (foreign_ ? require_reach : require_traced_type)(manifest_, index, array);
+  (knows_types_ ? require_traced_type : require_reach)(manifest_, index, array);
   if (manifest_.buffers[index].bytes_written > 0 && !array.writable) {
     throw GraphError({.id = "output-read-only",
                       .message = format("{} is an output, but is read-only", buffer_name(manifest_, index)),
                       .hint = "pass an array that can be written"});
+  }
+}
+
+void CallSignature::require_apart(const std::function<bool(size_t, size_t)>& share_memory) const {
+  for (size_t output = 0; output < manifest_.buffers.size(); ++output) {
+    if (manifest_.buffers[output].bytes_written == 0) continue;
+    for (size_t other = 0; other < manifest_.buffers.size(); ++other) {
+      if (other == output || !share_memory(output, other)) continue;
+      throw GraphError({.id = "buffers-overlap",
+                        .message = format("{} is written, and shares memory with {}",
+                                          buffer_name(manifest_, output), buffer_name(manifest_, other)),
+                        .hint = "pass separate buffers, or have the callgraph update one array in place"});
+    }
   }
 }
 
@@ -271,7 +270,8 @@ std::vector<const HostMemory*> CallSignature::bind(std::span<const HostMemory> a
     check(*matched[i], arguments[i]);
     bound[*matched[i]] = &arguments[i];
   }
-  require_apart(manifest_, bound);
+  const auto used = [&](size_t i) { return bound[i]->bytes.first(bytes_used(manifest_.buffers[i])); };
+  require_apart([&](size_t one, size_t other) { return overlap(used(one), used(other)); });
   return bound;
 }
 

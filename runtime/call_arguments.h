@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,7 +11,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "bundle/manifest.h"
+#include "bundle/bundle.h"
 
 namespace tilewright {
 
@@ -48,8 +49,8 @@ enum class Caller { Cpp, Python, InputFiles, OutputFiles };
 // What an application's calls take.
 class CallSignature {
  public:
-  // `manifest` must outlive it. Of another tool's buffers, only the least sizes are known.
-  CallSignature(const Manifest& manifest, bool foreign);
+  // `bundle` must outlive it.
+  explicit CallSignature(const Bundle& bundle);
 
   // The name under which each of the manifest's buffers is passed.
   const std::vector<std::string>& keywords() const { return keywords_; }
@@ -61,6 +62,10 @@ class CallSignature {
   // Throws unless the array suits the buffer at `index`.
   void check(size_t index, const HostMemory& array) const;
 
+  // Throws if a buffer that is written shares memory with another. `share_memory` takes two buffers' indices,
+  // so that a caller with strided arrays can answer for them before it copies them.
+  void require_apart(const std::function<bool(size_t, size_t)>& share_memory) const;
+
   // `arguments` in the manifest's order, once each is found to suit its buffer.
   std::vector<const HostMemory*> bind(std::span<const HostMemory> arguments, Caller caller) const;
 
@@ -70,7 +75,7 @@ class CallSignature {
   [[noreturn]] void refuse(Diagnostic fault, std::span<const size_t> wanted, Caller caller) const;
 
   const Manifest& manifest_;
-  bool foreign_;
+  bool knows_types_;  // or only the least size of each buffer, as inferred from the instructions
   std::vector<std::string> keywords_;
 };
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "bundle/inferred_buffers.h"
 #include "device/registers.h"
-#include "runtime/foreign_buffers.h"
 #include "support/arithmetic.h"
 #include "support/format.h"
-#include "validator/size_parameters.h"
+#include "validator/conventions/size_parameters.h"
 #include "validator/validator.h"
 
 namespace tilewright {
@@ -26,8 +26,9 @@ bool is_runtime(const ManifestParameter& parameter) { return parameter.runtime &
 
 }  // namespace
 
-InstructionStream::InstructionStream(const Bundle& bundle)
+InstructionStream::InstructionStream(const Bundle& bundle, std::optional<std::string_view> file)
     : bundle_(bundle), instructions_(bundle.instructions) {
+  if (file && !bundle.has_manifest()) verbatim_words_ = read_instruction_words(*file);
   index_parameters();
 }
 
@@ -112,20 +113,20 @@ void InstructionStream::replace(std::span<const uint32_t> words) {
   Bundle changed = bundle_;
   changed.instructions = decode_transaction(words).instructions;
   require_sound(changed);
-  if (changed.origin.foreign && foreign_buffers(changed) != changed.manifest.buffers) {
+  if (!changed.has_manifest() && infer_buffers(changed) != changed.manifest.buffers) {
     throw BundleError({.id = "foreign-bundle",
                        .message = "the new instructions use other buffers, or other lengths of them",
                        .hint = "save them as a file, and load the xclbin again with it"});
   }
   const std::lock_guard lock(mutex_);
-  if (changed.origin.foreign) foreign_words_.assign(words.begin(), words.end());
+  if (!changed.has_manifest()) verbatim_words_.assign(words.begin(), words.end());
   instructions_ = std::move(changed.instructions);
   index_parameters();
   changed_ = true;
 }
 
 std::vector<uint32_t> InstructionStream::encode() const {
-  if (!foreign_words_.empty()) return foreign_words_;
+  if (!verbatim_words_.empty()) return verbatim_words_;
   return encode_transaction(instructions_, bundle_.device(), bundle_.manifest.columns);
 }
 

@@ -14,8 +14,8 @@ namespace tilewright {
 
 class InstructionStream {
  public:
-  // `bundle` must outlive it.
-  explicit InstructionStream(const Bundle& bundle);
+  // `bundle` must outlive it. `file` is the one that its instructions were attached from, if any.
+  InstructionStream(const Bundle& bundle, std::optional<std::string_view> file);
 
   // These throw GraphError if there is no such run-time parameter, or if it cannot have `value`.
   // The copies of a replicated kernel follow their original.
@@ -41,8 +41,8 @@ class InstructionStream {
   std::vector<Instruction> instructions_;
   // Where the stream holds each word of each parameter, by address.
   std::map<uint32_t, std::vector<uint32_t*>> parameter_words_;
-  // Another tool's stream goes to the firmware as it came: Riallto's has an encoding of its own.
-  std::vector<uint32_t> foreign_words_;
+  // Without a manifest there are no parameters to write, so the words keep the encoding that they came in.
+  std::vector<uint32_t> verbatim_words_;
   bool changed_ = true;
 };
 

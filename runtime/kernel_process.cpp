@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/call_mutex.h"
 #include "runtime/simulated/kernel_worker.h"
-#include "runtime/turns.h"
 
 namespace tilewright {
 
@@ -11,7 +11,7 @@ struct KernelProcess::Connection {
   explicit Connection(const KernelProcess& owner)
       : worker(owner.bundle_, owner.architecture_, "", nullptr, owner.options_) {}
 
-  Turns turns;
+  CallMutex mutex;
   KernelWorker worker;
 };
 
@@ -26,12 +26,12 @@ KernelProcess::KernelProcess(std::string name, const std::vector<std::string>& p
 }
 
 KernelProcess::~KernelProcess() {
-  if (const Connection* own = connection_; !own->turns.was_inherited()) delete own;
+  if (const Connection* own = connection_; !own->mutex.was_inherited()) delete own;
 }
 
 KernelProcess::Connection& KernelProcess::connection() {
   Connection* current = connection_;
-  if (!current->turns.was_inherited()) return *current;
+  if (!current->mutex.was_inherited()) return *current;
   auto fresh = std::make_unique<Connection>(*this);
   return connection_.compare_exchange_strong(current, fresh.get()) ? *fresh.release() : *current;
 }
@@ -39,8 +39,8 @@ KernelProcess::Connection& KernelProcess::connection() {
 void KernelProcess::call(std::span<const FunctionArgument> arguments) {
   ensure(arguments.size() == bundle_.manifest.instances[0].parameters.size(),
          "each parameter has an argument");
-  auto& [turns, worker] = connection();
-  const std::lock_guard turn(turns);
+  auto& [mutex, worker] = connection();
+  const std::lock_guard held(mutex);
   worker.ensure_loaded();
   MessageWriter request(MessageKind::Invoke);
   for (const FunctionArgument& argument : arguments) {

@@ -7,16 +7,16 @@
 namespace tilewright {
 namespace {
 
-struct List {
+struct Registry {
   std::mutex mutex;
   std::vector<const LoadedApplication*> applications;
 };
 
-List& list() {
+Registry& registry() {
   // Never destroyed, as runners may outlive static destructors. A forked child holds none of its parent's.
-  static List* current = [] {
-    pthread_atfork(nullptr, nullptr, [] { current = new List; });
-    return new List;
+  static Registry* current = [] {
+    pthread_atfork(nullptr, nullptr, [] { current = new Registry; });
+    return new Registry;
   }();
   return *current;
 }
@@ -24,21 +24,21 @@ List& list() {
 }  // namespace
 
 std::vector<LoadedApplication> loaded_applications() {
-  const std::lock_guard lock(list().mutex);
+  const std::lock_guard lock(registry().mutex);
   std::vector<LoadedApplication> copies;
-  copies.reserve(list().applications.size());
-  for (const LoadedApplication* application : list().applications) copies.push_back(*application);
+  copies.reserve(registry().applications.size());
+  for (const LoadedApplication* application : registry().applications) copies.push_back(*application);
   return copies;
 }
 
-Listing::Listing(LoadedApplication application) : application_(std::move(application)) {
-  const std::lock_guard lock(list().mutex);
-  list().applications.push_back(&application_);
+Registration::Registration(LoadedApplication application) : application_(std::move(application)) {
+  const std::lock_guard lock(registry().mutex);
+  registry().applications.push_back(&application_);
 }
 
-Listing::~Listing() {
-  const std::lock_guard lock(list().mutex);
-  std::erase(list().applications, &application_);
+Registration::~Registration() {
+  const std::lock_guard lock(registry().mutex);
+  std::erase(registry().applications, &application_);
 }
 
 }  // namespace tilewright

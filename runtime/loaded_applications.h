@@ -4,25 +4,27 @@
 #include <string>
 #include <vector>
 
+#include "runtime/backend_kind.h"
+
 namespace tilewright {
 
 struct LoadedApplication {
   std::string name;
   std::string device;
   int columns = 0;
-  std::string backend;
+  BackendKind backend = BackendKind::Simulator;
 };
 
 // Oldest first.
 std::vector<LoadedApplication> loaded_applications();
 
 // Keeps an application on that list while it lives.
-class Listing {
+class Registration {
  public:
-  explicit Listing(LoadedApplication application);
-  ~Listing();
-  Listing(const Listing&) = delete;
-  Listing& operator=(const Listing&) = delete;
+  explicit Registration(LoadedApplication application);
+  ~Registration();
+  Registration(const Registration&) = delete;
+  Registration& operator=(const Registration&) = delete;
 
  private:
   LoadedApplication application_;

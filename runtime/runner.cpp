@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/foreign_buffers.h"
 #include "simulator/timing/timeline.h"
 #include "support/arithmetic.h"
 #include "support/format.h"
@@ -17,11 +16,8 @@ constexpr int64_t kMaxBufferBytes = int64_t{1} << 32;
 Bundle open_bundle(std::string_view xclbin, std::optional<std::string_view> instruction_file) {
   Bundle bundle = read_xclbin(xclbin);
   if (instruction_file) attach_instructions(bundle, *instruction_file);
-  if (bundle.origin.foreign) {
-    bundle.manifest.buffers = foreign_buffers(bundle);
-  } else {
-    require_sound(bundle);
-  }
+  // Without core programs it can only be looked at, unless XRT takes it, and then that back end checks it.
+  if (bundle.has_core_programs()) require_sound(bundle);
   return bundle;
 }
 
@@ -39,16 +35,15 @@ Runner::Runner(std::string xclbin, const RunnerOptions& options,
                std::optional<std::string_view> instruction_file)
     : xclbin_(std::move(xclbin)),
       bundle_(open_bundle(xclbin_, instruction_file)),
-      signature_(bundle_.manifest, bundle_.origin.foreign),
+      signature_(bundle_),
       checks_(options.checks),
-      instructions_(bundle_),
+      instructions_(bundle_, instruction_file),
       staging_(bundle_.manifest.buffers.size()),
       backend_(open_backend(bundle_, xclbin_, options)),
-      backend_name_(backend_->name()) {
+      backend_kind_(backend_->kind()) {
   const Manifest& manifest = bundle_.manifest;
-  if (bundle_.origin.foreign && instruction_file && backend_name_ != "simulator")
-    instructions_.replace(read_instruction_words(*instruction_file));
-  listing_.emplace(LoadedApplication{manifest.application, manifest.device, manifest.columns, backend_name_});
+  registration_.emplace(
+      LoadedApplication{manifest.application, manifest.device, manifest.columns, backend_kind_});
 }
 
 void Runner::require_open() const {
@@ -59,24 +54,23 @@ void Runner::require_open() const {
                    Builtin::Runtime);
 }
 
-void Runner::require_native() const {
-  if (bundle_.origin.foreign) {
-    throw BundleError(
-        {.id = "foreign-bundle",
-         .message = format("'{}' was built by another tool, and holds only machine code for an NPU, "
-                           "which the simulator cannot run",
-                           bundle_.manifest.application),
-         .hint = "build it again from its callgraph and kernels with Tilewright"});
-  }
+void Runner::require_core_programs() const {
+  if (bundle_.has_core_programs()) return;
+  throw BundleError(
+      {.id = "foreign-bundle",
+       .message = format("'{}' was built by another tool, and holds only machine code for an NPU, "
+                         "which the simulator cannot run",
+                         bundle_.manifest.application),
+       .hint = "build it again from its callgraph and kernels with Tilewright"});
 }
 
 const CallSignature& Runner::signature() const {
-  if (bundle_.origin.foreign && backend_name_ == "simulator") require_native();
+  if (backend_kind_ == BackendKind::Simulator) require_core_programs();
   return signature_;
 }
 
 std::shared_ptr<SharedBuffer> Runner::allocate(int64_t bytes) {
-  turns_.require_own_process();
+  call_mutex_.require_own_process();
   if (bytes < 0 || bytes > kMaxBufferBytes) {
     throw GraphError({.id = "buffer-size",
                       .message = format("cannot allocate {}; a host buffer holds up to {}",
@@ -114,7 +108,7 @@ Runner::Binding Runner::bind(size_t index, std::span<std::byte> bytes) {
 
 std::vector<Diagnostic> Runner::call(std::span<const HostMemory> arguments, const FiringReceiver& receiver,
                                      Caller caller) {
-  const std::lock_guard turn(turns_);
+  const std::lock_guard held(call_mutex_);
   require_open();
   // A receiver, a printer or a signal handler may have closed the runner from within the call.
   const std::unique_ptr<Runner, void (*)(Runner*)> finish_closing(this, [](Runner* runner) {
@@ -158,7 +152,7 @@ std::vector<Diagnostic> Runner::launch(std::span<const HostMemory* const> argume
 }
 
 std::string Runner::timeline() const {
-  require_native();
+  require_core_programs();
   Bundle current = bundle_;
   current.instructions = decode_transaction(instructions_.words()).instructions;
   return tilewright::timeline(current);
@@ -166,8 +160,8 @@ std::string Runner::timeline() const {
 
 void Runner::close() {
   closed_ = true;
-  if (turns_.was_inherited() || turns_.is_mine()) return;
-  const std::lock_guard turn(turns_);
+  if (call_mutex_.was_inherited() || call_mutex_.is_held_by_this_thread()) return;
+  const std::lock_guard held(call_mutex_);
   unload();
 }
 
@@ -175,7 +169,7 @@ void Runner::unload() {
   const std::lock_guard lock(mutex_);
   backend_.reset();
   staging_.clear();
-  listing_.reset();
+  registration_.reset();
 }
 
 }  // namespace tilewright

@@ -7,6 +7,7 @@
 // Any thread may use it; calls take turns. runtime/arrays.h does the same with xtensor arrays.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -18,21 +19,22 @@
 #include "bundle/bundle.h"
 #include "runtime/backend.h"
 #include "runtime/call_arguments.h"
+#include "runtime/call_mutex.h"
 #include "runtime/instruction_stream.h"
 #include "runtime/loaded_applications.h"
-#include "runtime/turns.h"
 
 namespace tilewright {
 
 class Runner {
  public:
   // `instruction_file` is the contents of a .seq file, to run in place of the xclbin's own instructions.
-  // Throws BundleError for a damaged file. Another tool's xclbin opens, but only an NPU can call it.
+  // Throws BundleError for a damaged file. One without core programs opens, but only an NPU can call it.
   explicit Runner(std::string xclbin, const RunnerOptions& options = {},
                   std::optional<std::string_view> instruction_file = {});
 
   const Bundle& bundle() const { return bundle_; }
-  const std::string& backend() const { return backend_name_; }
+  const std::string& backend() const { return name_of(backend_kind_); }
+  BackendKind backend_kind() const { return backend_kind_; }
   // Changes hold from the next call on.
   InstructionStream& instructions() { return instructions_; }
 
@@ -62,7 +64,7 @@ class Runner {
   };
 
   void require_open() const;
-  void require_native() const;
+  void require_core_programs() const;
   Binding bind(size_t index, std::span<std::byte> bytes);
   std::vector<Diagnostic> launch(std::span<const HostMemory* const> arguments,
                                  const FiringReceiver& receiver);
@@ -73,14 +75,14 @@ class Runner {
   CallSignature signature_;
   bool checks_;
   InstructionStream instructions_;
-  Turns turns_;
+  CallMutex call_mutex_;
   std::atomic<bool> closed_ = false;
   std::vector<std::shared_ptr<SharedBuffer>> staging_;  // by argument
 
   std::mutex mutex_;  // over what follows; never held for long
   std::unique_ptr<Backend> backend_;
-  std::string backend_name_;
-  std::optional<Listing> listing_;
+  BackendKind backend_kind_;
+  std::optional<Registration> registration_;
   std::map<const std::byte*, std::weak_ptr<SharedBuffer>> allocations_;
   size_t allocations_after_sweep_ = 0;
 };

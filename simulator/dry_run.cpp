@@ -34,11 +34,11 @@ void require_clean_end(Engine& engine, std::span<const Lock> settled) {
 
 }  // namespace
 
-std::optional<Error> dry_run(const Bundle& bundle, int64_t most_steps) {
+std::optional<Error> dry_run(const Bundle& bundle, int64_t max_steps) {
   try {
     const std::unique_ptr<Engine> loaded = load(bundle, nullptr, nullptr);
     Engine& engine = *loaded;
-    engine.state().scheduler.limit_steps(most_steps);
+    engine.state().scheduler.limit_steps(max_steps);
     engine.settle();
     const std::vector<Lock> settled(engine.state().locks().begin(), engine.state().locks().end());
     engine.call(bundle.instructions, declared_buffers(bundle.manifest));

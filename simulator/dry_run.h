@@ -15,6 +15,6 @@ inline constexpr int64_t kMaxDryRunSteps = 500'000'000;
 
 // A clean call ends with empty queues, every core through one pass, and every lock as it was when the
 // configuration had first settled. Returns the Deadlock or BundleError that says otherwise.
-std::optional<Error> dry_run(const Bundle& bundle, int64_t most_steps = kMaxDryRunSteps);
+std::optional<Error> dry_run(const Bundle& bundle, int64_t max_steps = kMaxDryRunSteps);
 
 }  // namespace tilewright

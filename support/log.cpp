@@ -52,12 +52,4 @@ void redirect_log(std::function<void(LogLevel, std::string_view)> receiver) {
   logger().set_level(spdlog::level::debug);
 }
 
-void Stopwatch::lap(std::string stage) {
-  const auto now = std::chrono::steady_clock::now();
-  const double seconds = std::chrono::duration<double>(now - start_).count();
-  log(LogLevel::Debug, fmt::format("{}: {:.2f} ms", stage, seconds * 1e3));
-  laps_.push_back({std::move(stage), seconds});
-  start_ = now;
-}
-
 }  // namespace tilewright

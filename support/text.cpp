@@ -1,6 +1,5 @@
 #include "support/text.h"
 
-#include <algorithm>
 #include <boost/nowide/utf/utf.hpp>
 
 namespace tilewright {
@@ -20,12 +19,6 @@ std::string as_utf8(std::string_view bytes) {
     }
   }
   return text;
-}
-
-std::optional<int> first_line_not_utf8(std::string_view bytes) {
-  const std::string text = as_utf8(bytes.substr(0, bytes.find('\0')));
-  if (text == bytes) return std::nullopt;
-  return 1 + static_cast<int>(std::count(bytes.begin(), std::ranges::mismatch(bytes, text).in1, '\n'));
 }
 
 std::string_view without_byte_order_mark(std::string_view text) {

@@ -9,6 +9,7 @@ foreach(folder ${TILEWRIGHT_FOLDERS})
     add_test(NAME ${folder} COMMAND test_${folder})
   endif()
 endforeach()
+target_link_libraries(test_runtime PRIVATE xtensor)
 
 # Needs Clang, and -fsanitize=fuzzer-no-link in CMAKE_CXX_FLAGS. See docs/validation.md.
 add_executable(fuzz_readers EXCLUDE_FROM_ALL fuzz/fuzz_readers.cpp)

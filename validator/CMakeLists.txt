@@ -1,1 +1,1 @@
-tilewright_library(validator USES bundle simulator)
+tilewright_library(validator SUBFOLDERS chip conventions USES bundle simulator)

@@ -4,36 +4,63 @@
 
 #include "simulator/dry_run.h"
 #include "support/format.h"
-#include "validator/foreign_limits.h"
-#include "validator/rules.h"
+#include "validator/chip/rules.h"
+#include "validator/conventions/rules.h"
 
 namespace tilewright {
 namespace {
 
-using rules::Findings;
+using namespace validation;
 
 constexpr std::string_view kRebuild = "build the application again; if the fault stays, report it as a bug";
 
+void apply_chip_rules(const Bundle& bundle, Findings& findings) {
+  const DecodedBundle decoded(bundle);
+  chip::note_unknowns(decoded, findings);
+  chip::check_registers(decoded, findings);
+  chip::check_descriptors(decoded, findings);
+  chip::check_instructions(decoded, findings);
+  chip::check_routes(decoded, findings);
+}
+
 // Each stage runs only on what the earlier ones found sound, so a fault is reported once, by its own rule.
-void apply_rules(const Bundle& bundle, Findings& findings) {
-  rules::check_manifest(bundle, findings);
+void apply_chip_rules_and_conventions(const Bundle& bundle, Findings& findings) {
+  conventions::check_manifest(bundle, findings);
   if (findings.count() > 0) return;
 
-  const rules::Subject subject(bundle);
-  if (subject.foreign) rules::note_foreign_limits(subject, findings);
-  rules::check_registers(subject, findings);
-  rules::check_descriptors(subject, findings);
-  rules::check_instructions(subject, findings);
-  rules::check_routes(subject, findings);
-  if (subject.foreign) return;
-  rules::check_core_programs(subject, findings);
+  const DecodedBundle decoded(bundle);
+  chip::note_unknowns(decoded, findings);
+  chip::check_registers(decoded, findings);
+  chip::check_descriptors(decoded, findings);
+  conventions::check_configuration(decoded, findings);
+  conventions::check_instructions(decoded, findings);
+  const int64_t before_routes = findings.count();
+  conventions::check_no_data_packets(decoded, findings);
+  if (findings.count() == before_routes) chip::check_routes(decoded, findings);
+  conventions::check_core_programs(decoded, findings);
   if (findings.count() > 0) return;
 
-  rules::check_memory(subject, findings);
-  rules::check_locks(subject, findings);
+  conventions::check_reach(decoded, findings);
+  conventions::check_route_ends(decoded, findings);
+  if (findings.count() > 0) return;
+
+  conventions::check_memory(decoded, findings);
+  conventions::check_locks(decoded, findings);
   if (findings.count() > 0) return;
 
   if (const std::optional<Error> stopped = dry_run(bundle)) findings.add(stopped->diagnostic());
+}
+
+void apply_rules(const Bundle& bundle, Findings& findings) {
+  if (!bundle.fits_its_device()) {
+    findings.add({.id = "manifest-device",
+                  .message = format("no device '{}' has {}", bundle.manifest.device,
+                                    counted(bundle.manifest.columns, "column"))});
+  } else if (bundle.has_manifest()) {
+    apply_chip_rules_and_conventions(bundle, findings);
+  } else {
+    apply_chip_rules(bundle, findings);
+  }
 }
 
 }  // namespace
@@ -43,23 +70,23 @@ Validation examine(const Bundle& bundle) {
   std::optional<Diagnostic> past_limit;
   try {
     apply_rules(bundle, findings);
-  } catch (const Findings::Plenty&) {
+  } catch (const Findings::TooManyFaults&) {
     findings.leave_unchecked("the remaining rules: there are too many faults already");
   } catch (const BundleError& error) {
     past_limit = error.diagnostic();
   }
-  Validation validation = std::move(findings).take();
-  if (past_limit) validation.faults.push_back(*past_limit);
+  Validation result = std::move(findings).take();
+  if (past_limit) result.faults.push_back(*past_limit);
   if (bundle.origin.altered) {
-    validation.faults.push_back(
+    result.faults.push_back(
         {.id = "bundle-altered",
          .message = "the configuration or the instructions were changed after the xclbin was written",
          .hint = "build the application again, or copy the file again from its source"});
   }
-  for (Diagnostic& fault : validation.faults) {
-    if (fault.hint.empty() && !bundle.origin.foreign) fault.hint = kRebuild;
+  for (Diagnostic& fault : result.faults) {
+    if (fault.hint.empty() && bundle.has_manifest()) fault.hint = kRebuild;
   }
-  return validation;
+  return result;
 }
 
 std::vector<Diagnostic> validate(const Bundle& bundle) { return examine(bundle).faults; }

@@ -6,11 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "bundle/bytes.h"
 #include "bundle/instructions/transaction.h"
 
 namespace tilewright::dialects {
-
-using Words = std::span<const uint32_t>;
 
 inline int byte_of(uint32_t word, int byte) { return static_cast<int>(word >> (8 * byte) & 0xFF); }
 
@@ -22,7 +21,7 @@ Sync decode_sync(uint32_t place, uint32_t range);
 // Only npu1 ever ran Riallto's.
 const Device& riallto_device();
 // The operation at word `start`, which may run past the end of `stream`.
-OperationSpan measure_riallto_operation(Words stream, int64_t start);
-void decode_riallto_operation(const OperationSpan& span, Words op, std::vector<Instruction>& instructions);
+OperationSpan measure_riallto_operation(WordSpan stream, int64_t start);
+void decode_riallto_operation(const OperationSpan& span, WordSpan op, std::vector<Instruction>& instructions);
 
 }  // namespace tilewright::dialects

@@ -21,7 +21,7 @@ constexpr uint32_t kVersion = 0x0100;
 constexpr uint32_t kCompactVersion = 0x0001;  // the same operations without padding or fixed sizes
 constexpr uint32_t kMemoryTileRows = 1;
 
-enum Opcode : uint32_t {
+enum TransactionOpcode : uint32_t {
   kWrite = 0x00,
   kBlockWrite = 0x01,
   kMaskWrite = 0x03,
@@ -57,7 +57,7 @@ OpaqueKind opaque_kind(int opcode) {
   return found != kOpaqueKinds.end() ? *found : OpaqueKind{opcode, 0, "", false};
 }
 
-bool is_compact(Words stream) { return (stream[0] & 0xFFFF) == kCompactVersion; }
+bool is_compact(WordSpan stream) { return (stream[0] & 0xFFFF) == kCompactVersion; }
 
 uint32_t pack_bytes(int highest, int high, int low, int lowest) {
   ensure(((highest | high | low | lowest) & ~0xFF) == 0, "each field of an instruction fits its byte");
@@ -94,8 +94,8 @@ struct Encoder {
 int address_word(bool compact) { return compact ? 1 : 2; }
 int value_word(bool compact) { return compact ? 2 : 4; }
 
-int64_t operation_words(Words stream, int64_t start) {
-  const Words rest = stream.subspan(start);
+int64_t operation_words(WordSpan stream, int64_t start) {
+  const WordSpan rest = stream.subspan(start);
   const bool compact = is_compact(stream);
   const auto stated = [&](size_t size_word, uint32_t least_words) -> int64_t {
     if (size_word >= rest.size()) return least_words;
@@ -125,13 +125,13 @@ int64_t operation_words(Words stream, int64_t start) {
   }
 }
 
-OperationSpan measure_operation(Words stream, int64_t start) {
+OperationSpan measure_operation(WordSpan stream, int64_t start) {
   OperationSpan span{byte_of(stream[start], 0), start, operation_words(stream, start)};
   if (span.opcode == kWrite) span.value_at = start + value_word(is_compact(stream));
   return span;
 }
 
-void check_header(Words words) {
+void check_header(WordSpan words) {
   const auto refuse = [](const std::string& fault) {
     refuse_file({.id = "instruction-header", .message = "the instruction stream " + fault});
   };
@@ -155,7 +155,7 @@ void check_header(Words words) {
                 byte_of(words[0], 3), byte_of(words[1], 1)));
 }
 
-Instruction decode_current_operation(const OperationSpan& span, Words op, bool compact) {
+Instruction decode_current_operation(const OperationSpan& span, WordSpan op, bool compact) {
   const auto narrow = [&](int low_word) {
     if (op[low_word + 1] != 0) refuse_operation(span.start, "has an operand of more than 32 bits");
     return op[low_word];
@@ -212,9 +212,9 @@ std::vector<uint32_t> encode_transaction(std::span<const Instruction> instructio
 
 // Riallto's stream starts with the length of its prologue, and a transaction with the device's rows in its
 // highest byte.
-bool is_riallto_stream(Words words) { return !words.empty() && words[0] >= 1 && words[0] <= 0xFF; }
+bool is_riallto_stream(WordSpan words) { return !words.empty() && words[0] >= 1 && words[0] <= 0xFF; }
 
-std::vector<OperationSpan> split_operations(Words words) {
+std::vector<OperationSpan> split_operations(WordSpan words) {
   require_at_most(std::ssize(words) * kWordBytes, kMaxInstructionBytes, "bytes of instructions");
   const bool riallto = is_riallto_stream(words);
   if (!riallto) check_header(words);
@@ -234,8 +234,8 @@ std::vector<OperationSpan> split_operations(Words words) {
   return spans;
 }
 
-void decode_operation(Words words, const OperationSpan& span, std::vector<Instruction>& instructions) {
-  const Words op = words.subspan(span.start, span.words);
+void decode_operation(WordSpan words, const OperationSpan& span, std::vector<Instruction>& instructions) {
+  const WordSpan op = words.subspan(span.start, span.words);
   if (is_riallto_stream(words)) {
     decode_riallto_operation(span, op, instructions);
   } else {
@@ -243,7 +243,7 @@ void decode_operation(Words words, const OperationSpan& span, std::vector<Instru
   }
 }
 
-Transaction decode_transaction(Words words) {
+Transaction decode_transaction(WordSpan words) {
   const std::vector<OperationSpan> spans = split_operations(words);
   const bool riallto = is_riallto_stream(words);
   Transaction transaction{.generation = riallto ? riallto_device().generation : byte_of(words[0], 2),

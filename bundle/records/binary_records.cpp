@@ -12,17 +12,17 @@ namespace {
 
 using schema::kIsA;
 
-// Writer and reader count alike, so that whatever is written can be read.
+// RecordWriter and reader count alike, so that whatever is written can be read.
 class Budget {
  public:
-  Budget(int64_t most_items, std::string_view items) : most_items_(most_items), items_(items) {}
+  Budget(int64_t max_items, std::string_view items) : max_items_(max_items), items_(items) {}
 
-  void spend(int64_t items) { require_at_most(spent_ += items, most_items_, items_); }
+  void spend(int64_t items) { require_at_most(spent_ += items, max_items_, items_); }
   void enter_loop() { require_at_most(++depth_, kMaxLoopDepth, "or more nested loops in a core program"); }
   void leave_loop() { --depth_; }
 
  private:
-  int64_t most_items_;
+  int64_t max_items_;
   std::string_view items_;
   int64_t spent_ = 0;
   int64_t depth_ = 0;
@@ -31,7 +31,7 @@ class Budget {
 Budget program_budget() { return {kMaxProgramRecords, "or more records in the core programs"}; }
 Budget source_budget() { return {kMaxSourceFiles, "or more source files"}; }
 
-struct Writer {
+struct RecordWriter {
   Budget budget;
   std::string bytes;
 
@@ -60,7 +60,7 @@ struct Writer {
   }
 };
 
-struct Reader {
+struct RecordReader {
   Budget budget;
   FilePart section;
   uint64_t at = 0;
@@ -115,14 +115,14 @@ struct Reader {
 
 template <typename T>
 std::string write_all(const T& value, Budget budget) {
-  Writer writer{budget};
+  RecordWriter writer{budget};
   writer.store(value);
   return std::move(writer.bytes);
 }
 
 template <typename T>
 T read_all(FilePart section, Budget budget) {
-  Reader reader{budget, section};
+  RecordReader reader{budget, section};
   T value = reader.take<T>();
   if (reader.at != section.size()) {
     refuse_file({.id = "bundle-record", .message = "a section of the bundle goes on after its last record"});

@@ -78,14 +78,12 @@ void load(const Json& json, T& value, std::string_view name, int version) {
     require_form(json.is_array(), name);
     for (const Json& item : json) load(item, value.emplace_back(), name, version);
   } else {
-    schema::for_each_field(
-        value,
-        [&](const char* key, auto& field) {
-          const auto found = json.find(key);
-          require_form(found != json.end(), key);
-          load(*found, field, key, version);
-        },
-        version);
+    schema::for_each_field(value, [&](const char* key, auto& field) {
+      if (version < schema::first_format<T>(key)) return;
+      const auto found = json.find(key);
+      require_form(found != json.end(), key);
+      load(*found, field, key, version);
+    });
   }
 }
 

@@ -3,125 +3,49 @@
 #pragma once
 
 #include <array>
-#include <tuple>
+#include <string_view>
 #include <type_traits>
 
 #include "bundle/core_program.h"
 #include "bundle/manifest.h"
+#include "support/fields.h"
+#include "support/source_tree.h"
 
 namespace tilewright::schema {
 
-template <typename Record, typename Value>
-struct Field {
-  const char* name;
-  Value Record::* member;
-  int since;  // the first format that stores it; an older file leaves the member's default
-};
+TILEWRIGHT_FIELDS(Tile, column, row)
+TILEWRIGHT_FIELDS(ArrayType, shape, dtype, item_bytes)
+TILEWRIGHT_FIELDS(SourceLocation, file, line, text)
+TILEWRIGHT_FIELDS(ManifestBuffer, name, label, type, bytes_read, bytes_written, position)
+TILEWRIGHT_FIELDS(RuntimeParameter, tile, address, bits, is_size)
+TILEWRIGHT_FIELDS(ManifestParameter, name, c_type, role, element, array, runtime)
+TILEWRIGHT_FIELDS(ManifestInstance, name, entry, source, tile, parameters, copy_of, outputs)
+TILEWRIGHT_FIELDS(Region, name, kind, tile, address, bytes)
+TILEWRIGHT_FIELDS(LockName, tile, id, meaning, line)
+TILEWRIGHT_FIELDS(Manifest, application, producer, device, columns, calling_convention, has_machine_code,
+                  buffers, instances, regions, locks, lines, unused_arguments)
+TILEWRIGHT_FIELDS(Affine, base, strides)
+TILEWRIGHT_FIELDS(CoreRing, slots, slot_bytes)
+TILEWRIGHT_FIELDS(BufferArgument, ring, slot, offset, bytes)
+TILEWRIGHT_FIELDS(ImmediateArgument, bits)
+TILEWRIGHT_FIELDS(MemoryArgument, address, bytes)
+TILEWRIGHT_FIELDS(AcquireOp, lock, count)
+TILEWRIGHT_FIELDS(ReleaseOp, lock, count)
+TILEWRIGHT_FIELDS(AdvanceOp, ring, count)
+TILEWRIGHT_FIELDS(CallOp, instance, arguments, line, cycles)
+TILEWRIGHT_FIELDS(LoopOp, count, body)
+TILEWRIGHT_FIELDS(CoreOp, op)
+TILEWRIGHT_FIELDS(CoreProgram, tile, rings, body)
+TILEWRIGHT_FIELDS(SourceTree, main, files)
 
-template <typename Record, typename Value>
-constexpr Field<Record, Value> field(const char* name, Value Record::* member, int since = 1) {
-  return {name, member, since};
-}
-
+// The first format that stores a field. An older file leaves the member's default.
 template <typename Record>
-inline constexpr auto kFields = nullptr;
-
-template <>
-inline constexpr auto kFields<Tile> = std::tuple(field("column", &Tile::column), field("row", &Tile::row));
-template <>
-inline constexpr auto kFields<ArrayType> =
-    std::tuple(field("shape", &ArrayType::shape), field("dtype", &ArrayType::dtype),
-               field("item_bytes", &ArrayType::item_bytes));
-template <>
-inline constexpr auto kFields<SourceLocation> =
-    std::tuple(field("file", &SourceLocation::file), field("line", &SourceLocation::line),
-               field("text", &SourceLocation::text));
-template <>
-inline constexpr auto kFields<ManifestBuffer> = std::tuple(
-    field("name", &ManifestBuffer::name), field("label", &ManifestBuffer::label),
-    field("type", &ManifestBuffer::type), field("bytes_read", &ManifestBuffer::bytes_read),
-    field("bytes_written", &ManifestBuffer::bytes_written), field("position", &ManifestBuffer::position, 2));
-template <>
-inline constexpr auto kFields<RuntimeParameter> =
-    std::tuple(field("tile", &RuntimeParameter::tile), field("address", &RuntimeParameter::address),
-               field("bits", &RuntimeParameter::bits), field("is_size", &RuntimeParameter::is_size, 2));
-template <>
-inline constexpr auto kFields<ManifestParameter> =
-    std::tuple(field("name", &ManifestParameter::name), field("c_type", &ManifestParameter::c_type),
-               field("role", &ManifestParameter::role), field("element", &ManifestParameter::element),
-               field("array", &ManifestParameter::array), field("runtime", &ManifestParameter::runtime));
-template <>
-inline constexpr auto kFields<ManifestInstance> =
-    std::tuple(field("name", &ManifestInstance::name), field("entry", &ManifestInstance::entry),
-               field("source", &ManifestInstance::source), field("tile", &ManifestInstance::tile),
-               field("parameters", &ManifestInstance::parameters),
-               field("copy_of", &ManifestInstance::copy_of), field("outputs", &ManifestInstance::outputs, 2));
-template <>
-inline constexpr auto kFields<Region> =
-    std::tuple(field("name", &Region::name), field("kind", &Region::kind), field("tile", &Region::tile),
-               field("address", &Region::address), field("bytes", &Region::bytes));
-template <>
-inline constexpr auto kFields<LockName> =
-    std::tuple(field("tile", &LockName::tile), field("id", &LockName::id),
-               field("meaning", &LockName::meaning), field("line", &LockName::line));
-template <>
-inline constexpr auto kFields<Manifest> =
-    std::tuple(field("application", &Manifest::application), field("producer", &Manifest::producer),
-               field("device", &Manifest::device), field("columns", &Manifest::columns),
-               field("calling_convention", &Manifest::calling_convention),
-               field("has_machine_code", &Manifest::has_machine_code), field("buffers", &Manifest::buffers),
-               field("instances", &Manifest::instances), field("regions", &Manifest::regions),
-               field("locks", &Manifest::locks), field("lines", &Manifest::lines),
-               field("unused_arguments", &Manifest::unused_arguments, 2));
-template <>
-inline constexpr auto kFields<Affine> =
-    std::tuple(field("base", &Affine::base), field("strides", &Affine::strides));
-template <>
-inline constexpr auto kFields<CoreRing> =
-    std::tuple(field("slots", &CoreRing::slots), field("slot_bytes", &CoreRing::slot_bytes));
-template <>
-inline constexpr auto kFields<BufferArgument> =
-    std::tuple(field("ring", &BufferArgument::ring), field("slot", &BufferArgument::slot),
-               field("offset", &BufferArgument::offset), field("bytes", &BufferArgument::bytes));
-template <>
-inline constexpr auto kFields<ImmediateArgument> = std::tuple(field("bits", &ImmediateArgument::bits));
-template <>
-inline constexpr auto kFields<MemoryArgument> =
-    std::tuple(field("address", &MemoryArgument::address), field("bytes", &MemoryArgument::bytes));
-template <>
-inline constexpr auto kFields<AcquireOp> =
-    std::tuple(field("lock", &AcquireOp::lock), field("count", &AcquireOp::count));
-template <>
-inline constexpr auto kFields<ReleaseOp> =
-    std::tuple(field("lock", &ReleaseOp::lock), field("count", &ReleaseOp::count));
-template <>
-inline constexpr auto kFields<AdvanceOp> =
-    std::tuple(field("ring", &AdvanceOp::ring), field("count", &AdvanceOp::count));
-template <>
-inline constexpr auto kFields<CallOp> =
-    std::tuple(field("instance", &CallOp::instance), field("arguments", &CallOp::arguments),
-               field("line", &CallOp::line), field("cycles", &CallOp::cycles));
-template <>
-inline constexpr auto kFields<LoopOp> =
-    std::tuple(field("count", &LoopOp::count), field("body", &LoopOp::body));
-template <>
-inline constexpr auto kFields<CoreOp> = std::tuple(field("op", &CoreOp::op));
-template <>
-inline constexpr auto kFields<CoreProgram> =
-    std::tuple(field("tile", &CoreProgram::tile), field("rings", &CoreProgram::rings),
-               field("body", &CoreProgram::body));
-template <>
-inline constexpr auto kFields<SourceTree> =
-    std::tuple(field("main", &SourceTree::main), field("files", &SourceTree::files));
-
-// Calls visit(name, member) for each field of `record` that `format` stores, in the stored order.
-template <typename Record, typename Visitor>
-void for_each_field(Record& record, Visitor visit, int format = kManifestFormat) {
-  const auto visit_stored = [&](const auto& field) {
-    if (field.since <= format) visit(field.name, record.*field.member);
-  };
-  std::apply([&](const auto&... fields) { (visit_stored(fields), ...); },
-             kFields<std::remove_const_t<Record>>);
+int first_format(std::string_view field) {
+  const bool came_with_2 = (std::is_same_v<Record, ManifestBuffer> && field == "position") ||
+                           (std::is_same_v<Record, RuntimeParameter> && field == "is_size") ||
+                           (std::is_same_v<Record, ManifestInstance> && field == "outputs") ||
+                           (std::is_same_v<Record, Manifest> && field == "unused_arguments");
+  return came_with_2 ? 2 : 1;
 }
 
 // The names of an enumeration's values, in order.

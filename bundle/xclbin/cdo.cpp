@@ -9,8 +9,6 @@
 namespace tilewright {
 namespace {
 
-using Words = std::span<const uint32_t>;
-
 constexpr size_t kCdoHeaderWords = 5;
 constexpr uint32_t kCdoMagic = 0x004F4443;
 constexpr uint32_t kCdoVersion = 0x200;
@@ -64,7 +62,7 @@ struct CommandEncoder {
   refuse_file({.id = "cdo-command", .message = format("the command at word {} of the CDO {}", start, fault)});
 }
 
-Command decode_command(uint32_t id, Words payload, size_t start) {
+Command decode_command(uint32_t id, WordSpan payload, size_t start) {
   if (id == kBlockWrite || id == kMaskPoll64 || id == kMaskWrite64 || id == kWrite64) {
     if (payload.empty() || payload[0] != 0) refuse_command(start, "has no address in the array");
     payload = payload.subspan(1);
@@ -101,11 +99,11 @@ std::vector<uint32_t> write_cdo(std::span<const Command> commands) {
   for (const Command& command : commands) std::visit(CommandEncoder{cdo}, command);
   require_at_most(std::ssize(cdo) * kWordBytes, kMaxConfigurationBytes, "bytes of configuration");
   cdo[3] = static_cast<uint32_t>(cdo.size() - kCdoHeaderWords);
-  cdo[4] = header_checksum(Words(cdo).first(kCdoHeaderWords));
+  cdo[4] = header_checksum(WordSpan(cdo).first(kCdoHeaderWords));
   return cdo;
 }
 
-std::vector<Command> read_cdo(Words cdo) {
+std::vector<Command> read_cdo(WordSpan cdo) {
   if (cdo.size() < kCdoHeaderWords || cdo[0] != kCdoHeaderWords - 1 || cdo[1] != kCdoMagic ||
       cdo[2] != kCdoVersion) {
     refuse_file({.id = "cdo-header", .message = "the PDI does not hold a CDO of version 2"});

@@ -10,8 +10,6 @@
 namespace tilewright {
 namespace {
 
-using Words = std::span<const uint32_t>;
-
 constexpr std::array<uint32_t, 4> kPreamble = {0x000000DD, 0x11223344, 0x55667788, 0x99AABBCC};
 constexpr uint32_t kTableAt = 0x04;
 constexpr uint32_t kImageAt = 0x24;
@@ -56,7 +54,7 @@ std::vector<uint32_t> read_header(const FilePart& pdi, uint64_t at, uint64_t wor
 
 }  // namespace
 
-std::string write_pdi(Words cdo) {
+std::string write_pdi(WordSpan cdo) {
   const auto padded = static_cast<uint32_t>(round_up(std::ssize(cdo), kImageAlignmentWords));
   std::vector<uint32_t> pdi(kDataAt + padded);
   std::copy(kPreamble.begin(), kPreamble.end(), pdi.begin());

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "codegen/host_tasks.h"
+#include "codegen/generate/host_tasks.h"
 #include "codegen/mlir.h"
 #include "codegen/mlir/mlir_writer.h"
 #include "support/arithmetic.h"
@@ -80,12 +80,12 @@ class MlirAieWriter : MlirWriter {
   }
 
  private:
-  std::string host_memref(int buffer) const {
+  std::string host_memref(HostBufferId buffer) const {
     return memref(divide_up(graph_.buffers[buffer].type.bytes(), kWordBytes));
   }
 
   void write_sequence() {
-    const auto declared = [&](int buffer) {
+    const auto declared = [&](HostBufferId buffer) {
       return format("%{} : {}", graph_.buffers[buffer].name, host_memref(buffer));
     };
     text_ += '\n';
@@ -170,7 +170,7 @@ design.xclbin: aie.mlir $(OBJECTS)
 	  -fwrapv -fno-strict-aliasing -fsigned-char -ffp-contract=off -D__AIE_API_AIE_ADF_HPP__ \
 	  -I"$(MLIR_AIE_INSTALL_DIR)/include" -c $< -o $@
 )make",
-                kMlirAieRelease, objects, device.architecture == 20 ? "aie2" : "aie2p");
+                kMlirAieRelease, objects, device.core_name);
 }
 
 }  // namespace

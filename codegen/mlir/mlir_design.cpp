@@ -16,7 +16,7 @@ constexpr size_t kMaxOuterDimensions = 3;
 
 // All that one edge carries in a call.
 struct Traffic {
-  int line = 0;
+  LineId line;
   const Operand* view = nullptr;   // at the host's end, if it has one
   bool is_uniform = true;          // every block has the pattern of the first
   std::vector<int64_t> positions;  // of `view`
@@ -25,7 +25,7 @@ struct Traffic {
 
 std::map<Edge, Traffic> traffic_of(const Graph& graph) {
   std::map<Edge, Traffic> traffic;
-  std::vector<std::vector<Traffic*>> of_form;
+  IdVector<FormId, std::vector<Traffic*>> of_form;
   for (const StepForm& form : graph.forms) {
     std::vector<Traffic*>& carriers = of_form.emplace_back();
     for (const Edge& edge : edges_of(form)) {
@@ -36,16 +36,16 @@ std::map<Edge, Traffic> traffic_of(const Graph& graph) {
       carriers.push_back(&carrier);
     }
   }
-  std::vector<int64_t> firings(graph.nodes.size());
+  IdVector<GraphNodeId, int64_t> firings(graph.nodes.size());
   graph.for_each_step([&](const Step& step) {
-    const bool is_write = step.form.node == StepForm::kHostWrite;
-    for (size_t i = 0; i < of_form[step.form_index].size(); ++i) {
-      Traffic& carrier = *of_form[step.form_index][i];
+    const bool is_write = step.form.is_host_write();
+    for (size_t i = 0; i < of_form[step.form_id].size(); ++i) {
+      Traffic& carrier = *of_form[step.form_id][i];
       const Operand& operand = step.form.operands[i];
       if (operand.origin == Origin::Result) {
-        const Node& source = graph.nodes[operand.source];
+        const Node& source = graph.nodes[operand.node()];
         carrier.is_in_step &= step.positions[i] == std::ssize(carrier.positions) &&
-                              step.positions[i] + 1 == firings[operand.source] &&
+                              step.positions[i] + 1 == firings[operand.node()] &&
                               operand.type.bytes() == source.outputs[operand.port].type.bytes();
       }
       carrier.positions.push_back(step.positions[is_write ? 1 : i]);
@@ -84,14 +84,14 @@ bool is_called_alike(const Node& a, const Node& b) {
          std::ranges::equal(a.outputs, b.outputs, {}, &NodePort::parameter, &NodePort::parameter);
 }
 
-class Describer {
+class MlirDescriber {
  public:
-  Describer(const Graph& graph, const Mapping& mapping)
+  MlirDescriber(const Graph& graph, const Mapping& mapping)
       : graph_(graph), mapping_(mapping), traffic_(traffic_of(graph)) {}
 
   MlirDesign describe() && {
     for (const std::vector<Edge>& edges : fifo_groups()) add_fifo(edges);
-    for (int node = 0; node < std::ssize(graph_.nodes); ++node) {
+    for (const GraphNodeId node : graph_.nodes.ids()) {
       graph_.nodes[node].kind == NodeKind::Kernel ? add_core(node) : add_link(node);
     }
     std::ranges::stable_partition(design_.transfers, &MlirTransfer::is_write);
@@ -103,7 +103,7 @@ class Describer {
   }
 
  private:
-  void add_gap(std::string what, int line, bool wrapper_closes = false) {
+  void add_gap(std::string what, LineId line, bool wrapper_closes = false) {
     design_.gaps.push_back({std::move(what), graph_.lines[line], wrapper_closes});
   }
 
@@ -133,7 +133,7 @@ class Describer {
   }
 
   // The nearest with a channel to spare.
-  Tile interface_tile(Tile near, bool is_write, int line) {
+  Tile interface_tile(Tile near, bool is_write, LineId line) {
     const int channels = mapping_.device->limits(TileKind::Interface).channels;
     const auto cost = [&](int column) {
       const auto used = interface_channels_.find({column, is_write});
@@ -156,23 +156,23 @@ class Describer {
     MlirFifo fifo{
         unique_symbol(edges.size() == 1 ? names.joined() : names.source + "__" + names.source_port)};
     const auto visit_node = [&](const EdgeEnd& end) {
-      if (const std::optional<int> depth = graph_.nodes[end.index].depth) fifo.depth = *depth;
-      return mapping_.tiles[end.index];
+      if (const std::optional<int> depth = graph_.nodes[end.node()].depth) fifo.depth = *depth;
+      return mapping_.tiles[end.node()];
     };
     if (source.origin == Origin::Host) {
-      fifo.source = interface_tile(mapping_.tiles[edges.front().sink.index], false, first.line);
+      fifo.source = interface_tile(mapping_.tiles[edges.front().sink.node()], false, first.line);
       fifo.words = first.view->type.bytes() / kWordBytes;
-      add_transfer({source.index, index, fifo.source, false}, first);
+      add_transfer({source.buffer(), index, fifo.source, false}, first);
     } else {
       fifo.source = visit_node(source);
-      fifo.words = graph_.nodes[source.index].outputs[source.port].type.bytes() / kWordBytes;
+      fifo.words = graph_.nodes[source.node()].outputs[source.port].type.bytes() / kWordBytes;
       fifo_from_[source] = index;
     }
     for (const Edge& edge : edges) {
       const Traffic& traffic = traffic_.at(edge);
       const bool to_host = edge.sink.origin == Origin::Host;
       const Tile sink = to_host ? interface_tile(fifo.source, true, traffic.line) : visit_node(edge.sink);
-      if (to_host) add_transfer({edge.sink.index, index, sink, true}, traffic);
+      if (to_host) add_transfer({edge.sink.buffer(), index, sink, true}, traffic);
       const bool is_only_source = to_host || fifo_into_.try_emplace(edge.sink, index).second;
       check_edge(edge, is_only_source, sink == fifo.source || std::ranges::count(fifo.sinks, sink) > 0);
       fifo.sinks.push_back(sink);
@@ -190,7 +190,7 @@ class Describer {
     if (meets_tile_again)
       add_gap(format("the FIFO from {} meets the tile of {} twice", from, to), traffic.line);
     if (edge.source.origin != Origin::Result) return;
-    if (!traffic.is_in_step || std::ssize(traffic.positions) != graph_.nodes[edge.source.index].firings) {
+    if (!traffic.is_in_step || std::ssize(traffic.positions) != graph_.nodes[edge.source.node()].firings) {
       add_gap(format("{} does not take each result of {} whole, once, and before the next", to, from),
               traffic.line);
     }
@@ -218,29 +218,29 @@ class Describer {
       };
       if (std::ranges::none_of(traffic_, may_race)) continue;
       add_gap(format("'{}' is both read and written, in an order that matters",
-                     graph_.buffers[write.sink.index].shown_name()),
+                     graph_.buffers[write.sink.buffer()].shown_name()),
               written.line);
     }
   }
 
-  void add_link(int index) {
+  void add_link(GraphNodeId index) {
     const Node& node = graph_.nodes[index];
     MlirLink& link = design_.links.emplace_back();
     for (int port = 0; port < std::ssize(node.inputs); ++port) {
-      link.inputs.push_back(fifo_into_.at({Origin::Result, index, port}));
+      link.inputs.push_back(fifo_into_.at(EdgeEnd::at(index, port)));
     }
     for (int port = 0; port < std::ssize(node.outputs); ++port) {
-      link.outputs.push_back(fifo_from_.at({Origin::Result, index, port}));
+      link.outputs.push_back(fifo_from_.at(EdgeEnd::at(index, port)));
     }
   }
 
-  std::vector<MlirArgument> arguments_of(int index) {
+  std::vector<MlirArgument> arguments_of(GraphNodeId index) {
     const Node& node = graph_.nodes[index];
     const std::vector<Parameter>& parameters = node.kernel.type->parameters;
     std::vector<MlirArgument> arguments(parameters.size());
     for (int port = 0; port < std::ssize(node.inputs); ++port) {
       const NodePort& input = node.inputs[port];
-      const EdgeEnd end{Origin::Result, index, port};
+      const EdgeEnd end = EdgeEnd::at(index, port);
       const auto fifo = fifo_into_.find(end);
       arguments[input.parameter] =
           fifo == fifo_into_.end()
@@ -250,7 +250,7 @@ class Describer {
       add_gap(format("'{}' of '{}' takes a constant array", input.name, node.name), node.line);
     }
     for (int port = 0; port < std::ssize(node.outputs); ++port) {
-      const int fifo = fifo_from_.at({Origin::Result, index, port});
+      const int fifo = fifo_from_.at(EdgeEnd::at(index, port));
       arguments[node.outputs[port].parameter] = {MlirArgument::Kind::Output, fifo, design_.fifos[fifo].words};
     }
     for (const ScalarPort& scalar : node.scalars) {
@@ -283,7 +283,7 @@ class Describer {
       if (function.words == words && is_called_alike(graph_.nodes[function.node], node)) return i;
     }
     design_.functions.push_back(
-        {unique_symbol(entry), std::move(words), static_cast<int>(&node - graph_.nodes.data())});
+        {unique_symbol(entry), std::move(words), GraphNodeId(&node - graph_.nodes.data())});
     if (design_.functions.back().name != entry || !node.kernel.type->source.template_arguments.empty()) {
       add_gap(format("'{}' needs its own instance of '{}', with C linkage, named '{}'", node.name, entry,
                      design_.functions.back().name),
@@ -292,7 +292,7 @@ class Describer {
     return static_cast<int>(design_.functions.size()) - 1;
   }
 
-  void add_core(int index) {
+  void add_core(GraphNodeId index) {
     const Node& node = graph_.nodes[index];
     const Tile tile = mapping_.tiles[index];
     if (std::ranges::count(design_.cores, tile, &MlirCore::tile) > 0) {
@@ -321,7 +321,7 @@ bool MlirCore::has_scalars() const {
 }
 
 MlirDesign describe_for_mlir(const Graph& graph, const Mapping& mapping) {
-  return Describer(graph, mapping).describe();
+  return MlirDescriber(graph, mapping).describe();
 }
 
 }  // namespace tilewright

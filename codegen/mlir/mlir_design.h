@@ -37,7 +37,7 @@ struct MlirArgument {
 struct MlirFunction {
   std::string name;
   std::vector<int64_t> words;  // for each parameter; 0 for a scalar
-  int node = 0;                // the first that calls it
+  GraphNodeId node;            // the first that calls it
 };
 
 struct MlirCore {
@@ -49,7 +49,7 @@ struct MlirCore {
 };
 
 struct MlirTransfer {
-  int buffer = 0;  // in Graph::buffers
+  HostBufferId buffer;
   int fifo = 0;
   Tile tile;
   bool is_write = false;

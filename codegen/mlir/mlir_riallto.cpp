@@ -32,14 +32,14 @@ std::string host_memref(const HostBuffer& buffer) {
 }
 
 // In words, outermost first. Strides of 0 mean one linear pass.
-struct Descriptor {
+struct MemcpyExtents {
   Numbers offsets = Numbers(kDimensions, 0);
   Numbers lengths;
   Numbers strides;
 };
 
-Descriptor descriptor_of(const AccessPattern& pattern, const ArrayType& array) {
-  Descriptor descriptor;
+MemcpyExtents extents_of(const AccessPattern& pattern, const ArrayType& array) {
+  MemcpyExtents descriptor;
   descriptor.offsets.back() = pattern.offset / kWordBytes;
   for (const Axis& dimension : pattern.dimensions) {
     descriptor.lengths.push_back(dimension.size);
@@ -73,7 +73,7 @@ class RialltoWriter : MlirWriter {
 
  private:
   void write_sequence() {
-    const auto declared = [&](int index) {
+    const auto declared = [&](HostBufferId index) {
       return format("%{} : {}", graph_.buffers[index].name, host_memref(graph_.buffers[index]));
     };
     text_ += '\n';
@@ -103,7 +103,7 @@ class RialltoWriter : MlirWriter {
     const auto constant = [&](int64_t number) { return format("%c{}", *constants.insert(number).first); };
     const HostBuffer& buffer = graph_.buffers[transfer.buffer];
     const MlirFifo& fifo = design_.fifos[transfer.fifo];
-    const Descriptor descriptor = descriptor_of(transfer.pattern, buffer.type);
+    const MemcpyExtents descriptor = extents_of(transfer.pattern, buffer.type);
     const auto order = [&](const MlirTransfer& other) {
       return std::tuple(graph_.buffers[other.buffer].name, other.is_write, other.fifo);
     };

@@ -3,14 +3,12 @@
 #include <algorithm>
 
 #include "codegen/native/core_main.h"
+#include "device/architecture.h"
 #include "support/arithmetic.h"
 #include "support/format.h"
 
 namespace tilewright::native {
 namespace {
-
-// Of the widest vector on any of the chips.
-constexpr int64_t kDataAlignment = 64;
 
 // A core starts at address 0. It cannot read its program memory, so constants count as data. The start-up
 // code of older releases of Peano calls _main.
@@ -84,7 +82,7 @@ CoreMemory core_memory(const Manifest& manifest, Tile core) {
       memory.data = own + free;
       memory.data_bytes = address - free;
     }
-    free = std::max(free, round_up(address + bytes, kDataAlignment));
+    free = std::max(free, round_up(address + bytes, kMaxVectorAlignment));
   }
   return memory;
 }

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "codegen/native/core_main.h"
-#include "codegen/native/elf32.h"
 #include "codegen/native/linker_script.h"
+#include "codegen/native/object_copies.h"
 #include "codegen/native/peano.h"
 #include "codegen/native/stack_depth.h"
 #include "device/registers.h"
@@ -51,8 +51,8 @@ class CoreBuilder {
       const Elf32 object(objects[source]);
       const auto next = static_cast<int>(renamed.size());
       copies[instance] =
-          object.has_writable_data() ? next : shared_copies.try_emplace(source, next).first->second;
-      if (copies[instance] == next) renamed.push_back(object.with_suffix(format("_{}", next)));
+          has_writable_data(object) ? next : shared_copies.try_emplace(source, next).first->second;
+      if (copies[instance] == next) renamed.push_back(with_suffix(object, format("_{}", next)));
     }
     return peano.link(core_main(program_, manifest_, copies), linker_script(device_, memory_), renamed,
                       name_);

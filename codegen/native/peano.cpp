@@ -3,9 +3,10 @@
 #include "kernels/build/cache.h"
 #include "kernels/build/messages.h"
 #include "kernels/build/workspace.h"
+#include "support/elf.h"
 #include "support/format.h"
+#include "support/installation.h"
 #include "support/system/files.h"
-#include "support/system/installation.h"
 #include "support/text.h"
 
 namespace tilewright::native {
@@ -18,6 +19,21 @@ constexpr std::string_view kWithoutPeano = "to build for the simulator alone, un
 
 std::string stamp(const fs::path& file) {
   return format("{} {}", fs::file_size(file), fs::last_write_time(file).time_since_epoch().count());
+}
+
+// Checked here, so that what a wrong compiler wrote does not enter the cache.
+std::string read_output(const fs::path& path) {
+  std::string bytes = read_file(path, kMaxObjectBytes);
+  std::string reason = "it has no symbol table";
+  try {
+    if (Elf32(bytes).symbol_table().sh_type == SHT_SYMTAB) return bytes;
+  } catch (const BundleError& error) {
+    reason = error.diagnostic().message;
+  }
+  throw KernelError({.id = "peano-unusable",
+                     .message = "the compiler for the NPU wrote no whole, little-endian, 32-bit ELF file",
+                     .notes = {reason},
+                     .hint = "check that PEANO_INSTALL_DIR names a release of llvm-aie"});
 }
 
 }  // namespace
@@ -66,7 +82,7 @@ std::string Peano::run(const SourceTree& files, const std::vector<std::string>& 
     const ScratchFolder scratch;
     write_tree(files, scratch.path() / "sources");
     const ProcessResult result = run_process(command, scratch.path() / "sources");
-    if (result.succeeded()) return read_file(scratch.path() / "result", kMaxObjectBytes);
+    if (result.succeeded()) return read_output(scratch.path() / "result");
     const Diagnostic errors = compile_error(result, files).diagnostic();
     throw KernelError({.id = "peano-build",
                        .message = std::string(failure),

@@ -26,12 +26,12 @@ class CallGraph {
   explicit CallGraph(const Elf32& program) : program_(program) {
     for (const Elf32_Sym& symbol : program.symbols()) {
       if (ELF32_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
-      Function& function = functions_.try_emplace(symbol.st_value, program.name(symbol)).first->second;
+      CallNode& function = functions_.try_emplace(symbol.st_value, program.name(symbol)).first->second;
       if (program.name(symbol) == "main") main_ = &function;
     }
     for (const Elf32_Shdr& table : program.sections()) {
       if (table.sh_type != SHT_RELA) continue;
-      const Elf32_Shdr& section = program.sections().at(table.sh_info);
+      const Elf32_Shdr& section = program.section(table.sh_info);
       if (program.name(section) == ".stack_sizes") {
         read_frames(program.contents(section), program.relocations(table));
       } else if ((section.sh_flags & SHF_ALLOC) != 0) {
@@ -50,18 +50,18 @@ class CallGraph {
   }
 
  private:
-  struct Function {
-    explicit Function(std::string_view name) : name(name) {}
+  struct CallNode {
+    explicit CallNode(std::string_view name) : name(name) {}
 
     std::string name;
     std::optional<int64_t> frame;
-    std::vector<Function*> callees;
+    std::vector<CallNode*> callees;
     std::optional<int64_t> depth;
     bool is_entered = false;
   };
 
   // Null unless the relocation names a function's first instruction.
-  Function* target(const Elf32_Rela& relocation) {
+  CallNode* target(const Elf32_Rela& relocation) {
     const Elf32_Sym& symbol = program_.symbols().at(ELF32_R_SYM(relocation.r_info));
     const auto found = functions_.find(symbol.st_value + relocation.r_addend);
     return symbol.st_shndx == SHN_UNDEF || found == functions_.end() ? nullptr : &found->second;
@@ -70,13 +70,13 @@ class CallGraph {
   void read_frames(std::string_view records, std::vector<Elf32_Rela> starts) {
     std::ranges::sort(starts, std::greater(), &Elf32_Rela::r_offset);
     for (const Elf32_Rela& start : starts) {
-      if (Function* function = target(start)) function->frame = final_number(records.substr(start.r_offset));
+      if (CallNode* function = target(start)) function->frame = final_number(records.substr(start.r_offset));
       records = records.substr(0, start.r_offset);
     }
   }
 
   void add_use(const Elf32_Shdr& section, const Elf32_Rela& relocation) {
-    Function* used = target(relocation);
+    CallNode* used = target(relocation);
     if (used == nullptr || main_ == nullptr) return;
     if (section.sh_type == SHT_INIT_ARRAY) {
       main_->callees.push_back(used);
@@ -87,22 +87,22 @@ class CallGraph {
     }
   }
 
-  int64_t depth(Function& function) {
+  int64_t depth(CallNode& function) {
     if (function.depth) return *function.depth;
     if (function.is_entered || !function.frame) unbounded_.insert(function.name);
     if (function.is_entered) return 0;
     function.is_entered = true;
     int64_t deepest = 0;
-    for (Function* callee : function.callees) {
-      // Without a frame, that is a loop which begins at the first instruction.
+    for (CallNode* callee : function.callees) {
+      // A function without a frame cannot call itself: its own address is then the target of a loop.
       if (callee != &function || function.frame != 0) deepest = std::max(deepest, depth(*callee));
     }
     return *(function.depth = function.frame.value_or(0) + deepest);
   }
 
   const Elf32& program_;
-  std::map<uint32_t, Function> functions_;  // by address
-  Function* main_ = nullptr;
+  std::map<uint32_t, CallNode> functions_;  // by address
+  CallNode* main_ = nullptr;
   std::set<std::string> unbounded_;
 };
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "codegen/native/elf32.h"
+#include "support/elf.h"
 
 namespace tilewright::native {
 

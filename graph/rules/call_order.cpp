@@ -5,20 +5,21 @@
 namespace tilewright {
 
 void set_call_order(Graph& graph) {
-  std::vector<int>& order = graph.call_order;
-  std::vector<bool> is_listed(graph.buffers.size());
+  std::vector<HostBufferId>& order = graph.call_order;
+  IdVector<HostBufferId, bool> is_listed(graph.buffers.size());
   // Forms are in the order of their first steps.
   for (const bool writes : {false, true}) {
     for (const StepForm& form : graph.forms) {
-      if ((form.node == StepForm::kHostWrite) != writes) continue;
+      if (form.is_host_write() != writes) continue;
       for (const Operand& operand : form.operands) {
-        if (operand.origin != Origin::Host || is_listed[operand.source]) continue;
-        is_listed[operand.source] = true;
-        order.push_back(operand.source);
+        if (operand.origin != Origin::Host || is_listed[operand.buffer()]) continue;
+        is_listed[operand.buffer()] = true;
+        order.push_back(operand.buffer());
       }
     }
   }
-  std::ranges::stable_partition(order, [&](int buffer) { return graph.buffers[buffer].is_argument; });
+  std::ranges::stable_partition(order,
+                                [&](HostBufferId buffer) { return graph.buffers[buffer].is_argument; });
 }
 
 }  // namespace tilewright

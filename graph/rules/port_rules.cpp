@@ -1,6 +1,7 @@
 #include "graph/rules/port_rules.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "support/format.h"
 
@@ -9,19 +10,6 @@ namespace {
 
 // A slice of a result must keep the alignment that vector loads rely on, on every device.
 constexpr int64_t kSliceAlignment = 64;
-
-std::vector<ArrayType> split_types(ArrayType whole, int pieces) {
-  if (pieces < 1 || pieces > kMaxNodes || whole.shape.empty() || whole.shape[0] % pieces != 0) {
-    throw GraphError(
-        {.id = "uneven-split",
-         .message = format("MTSplit can only split an array evenly: {} does not make {} equal pieces "
-                           "along its first axis",
-                           whole.str(), pieces),
-         .hint = "pad or reshape the array, or pass slices of it to the kernels"});
-  }
-  whole.shape[0] /= pieces;
-  return {static_cast<size_t>(pieces), whole};
-}
 
 ArrayType concat_type(std::span<const Value> legs) {
   ArrayType whole;
@@ -48,14 +36,40 @@ ArrayType concat_type(std::span<const Value> legs) {
 
 }  // namespace
 
+int positive_count(int64_t count, std::string_view what) {
+  if (count >= 1 && count <= std::numeric_limits<int>::max()) return static_cast<int>(count);
+  throw GraphError({.id = "bad-count",
+                    .message = format("{} cannot be {}", what, count),
+                    .hint = "pass an integer from 1 up, and below 2**31"});
+}
+
+ArrayType piece_type(ArrayType whole, int pieces) {
+  if (pieces < 1 || whole.shape.empty() || whole.shape[0] % pieces != 0) {
+    throw GraphError(
+        {.id = "uneven-split",
+         .message = format("MTSplit can only split an array evenly: {} does not make {} equal pieces "
+                           "along its first axis",
+                           whole.str(), pieces),
+         .hint = "pad or reshape the array, or pass slices of it to the kernels"});
+  }
+  whole.shape[0] /= pieces;
+  return whole;
+}
+
 std::vector<ArrayType> buffered_types(NodeKind kind, int pieces, std::span<const Value> inputs) {
   if (kind == NodeKind::Concat ? inputs.empty() : inputs.size() != 1) {
     throw GraphError({.id = "input-count",
                       .message = format("this memory-tile operation takes {} buffer, not {}",
                                         kind == NodeKind::Concat ? "at least one" : "one", inputs.size())});
   }
-  if (kind == NodeKind::Split) return split_types(inputs[0].type(), pieces);
-  return {kind == NodeKind::Concat ? concat_type(inputs) : inputs[0].type()};
+  if (kind != NodeKind::Split) return {kind == NodeKind::Concat ? concat_type(inputs) : inputs[0].type()};
+  const ArrayType piece = piece_type(inputs[0].type(), pieces);
+  if (pieces > kMaxNodes) {
+    throw GraphError({.id = "trace-limit",
+                      .message = format("MTSplit cannot make more than {} pieces", grouped(kMaxNodes)),
+                      .hint = "pass slices of the array to the kernels"});
+  }
+  return {static_cast<size_t>(pieces), piece};
 }
 
 void check_arguments(const Node& node, std::span<const Argument> arguments) {
@@ -96,6 +110,17 @@ void check_extent(const Node& node, const Parameter& parameter, const ArrayType&
                     .message = format("'{}' of '{}' needs at least {}, and {} has {}", parameter.name,
                                       node.name, counted(needed, "byte"), type.str(), grouped(type.bytes())),
                     .hint = "check the array's shape and dtype against the kernel's signature"});
+}
+
+void refuse_write_target(std::string_view target) {
+  throw GraphError(
+      {.id = "write-target",
+       .message =
+           format("only a view of one of the callgraph's arguments can be assigned to, not {}", target),
+       .notes = {"results, constants and windows cannot be, nor can a reshape for which NumPy would copy"},
+       .hint = "make the array an argument and assign to a slice of it, such as x[i:i + 1] for one element; "
+               "or join results with MTConcat"},
+      Builtin::Type);
 }
 
 void check_write_size(const ArrayType& from, const ArrayType& to) {

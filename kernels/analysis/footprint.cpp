@@ -1,75 +1,23 @@
 #include "kernels/analysis/footprint.h"
 
 #include <cxxabi.h>
-#include <elf.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <cstring>
 #include <memory>
 #include <set>
 #include <utility>
 
 #include "kernels/analysis/stack_need.h"
 #include "kernels/build/messages.h"
+#include "support/elf.h"
 
 namespace tilewright {
 namespace {
 
-struct Symbol {
-  std::string_view name;
-  std::string_view section;  // empty if it is undefined
-  bool is_weak = false;
-};
-
-class ElfFile {
- public:
-  explicit ElfFile(std::string_view bytes) : bytes_(bytes) {
-    const auto header = read<Elf64_Ehdr>(0);
-    for (size_t i = 0; i < header.e_shnum; ++i) {
-      sections_.push_back(read<Elf64_Shdr>(header.e_shoff + i * header.e_shentsize));
-    }
-    section_names_ = header.e_shstrndx;
-  }
-
-  std::vector<Symbol> symbols() const {
-    std::vector<Symbol> symbols;
-    for (const Elf64_Shdr& table : sections_) {
-      if (table.sh_type != SHT_SYMTAB) continue;
-      for (size_t at = sizeof(Elf64_Sym); at < table.sh_size; at += sizeof(Elf64_Sym)) {
-        const auto symbol = read<Elf64_Sym>(table.sh_offset + at);
-        if (symbol.st_shndx >= sections_.size()) continue;
-        const std::string_view versioned = string_at(table.sh_link, symbol.st_name);
-        symbols.push_back({versioned.substr(0, versioned.find('@')), name_of(sections_[symbol.st_shndx]),
-                           ELF64_ST_BIND(symbol.st_info) == STB_WEAK});
-      }
-    }
-    return symbols;
-  }
-
- private:
-  template <typename Record>
-  Record read(size_t offset) const {
-    ensure(offset + sizeof(Record) <= bytes_.size(), "the linker writes whole ELF files");
-    Record record;
-    std::memcpy(&record, bytes_.data() + offset, sizeof record);
-    return record;
-  }
-
-  std::string_view string_at(size_t table, size_t offset) const {
-    const std::string_view rest = bytes_.substr(sections_.at(table).sh_offset + offset);
-    return rest.substr(0, rest.find('\0'));
-  }
-
-  std::string_view name_of(const Elf64_Shdr& section) const {
-    return string_at(section_names_, section.sh_name);
-  }
-
-  std::string_view bytes_;
-  std::vector<Elf64_Shdr> sections_;
-  size_t section_names_ = 0;
-};
+// "exp@GLIBC_2.29" -> "exp"
+std::string_view without_version(std::string_view symbol) { return symbol.substr(0, symbol.find('@')); }
 
 // The optimiser splits an array `a` into `a.0`, `a.1` and so on.
 std::string_view stem(std::string_view symbol) { return symbol.substr(0, symbol.find('.')); }
@@ -131,7 +79,7 @@ void add_globals(Footprint& footprint, const llvm_ir::Module& module, const Reac
   std::ranges::stable_sort(globals, [](const auto& a, const auto& b) { return a.first > b.first; });
   std::set<std::pair<bool, std::string>> listed;
   for (const auto& [bytes, symbol] : globals) {
-    // A table that lacks `const`, but that nothing writes, is no state.
+    // A table that lacks `const`, but that nothing writes, counts as a constant.
     const bool is_state = !module.globals.at(symbol).is_constant && written.contains(stem(symbol));
     (is_state ? footprint.static_bytes : footprint.constant_bytes) += bytes;
     const auto [item, is_new] = listed.emplace(is_state, name_of_global(symbol));
@@ -149,12 +97,17 @@ Footprint measure(const llvm_ir::Module& module, const ReachedCode& reached, std
     footprint.unbounded_at = location_in(tree, stack.where.file, stack.where.line);
 
   std::set<std::string_view> written;
-  for (const Symbol& symbol : ElfFile(object).symbols()) {
-    if (symbol.section == ".data" || starts_with_any(symbol.section, {".bss", ".tbss", ".tdata"})) {
-      written.insert(stem(symbol.name));
-    } else if (symbol.section.empty() && !symbol.is_weak && !is_portable(symbol.name) &&
-               is_users_call(symbol.name, reached)) {
-      footprint.unportable_calls.push_back(demangled(symbol.name));
+  const Elf64 linked(object);
+  for (const Elf64_Sym& symbol : linked.symbols()) {
+    if (symbol.st_name == 0 || symbol.st_shndx >= SHN_LORESERVE) continue;
+    const std::string_view name = without_version(linked.name(symbol));
+    if (symbol.st_shndx != SHN_UNDEF) {
+      const std::string_view section = linked.name(linked.section(symbol.st_shndx));
+      if (section == ".data" || starts_with_any(section, {".bss", ".tbss", ".tdata"}))
+        written.insert(stem(name));
+    } else if (ELF64_ST_BIND(symbol.st_info) != STB_WEAK && !is_portable(name) &&
+               is_users_call(name, reached)) {
+      footprint.unportable_calls.push_back(demangled(name));
     }
   }
   std::ranges::sort(footprint.unportable_calls);

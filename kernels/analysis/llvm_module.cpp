@@ -82,8 +82,8 @@ std::vector<std::string_view> Metadata::items() const {
   return items;
 }
 
-std::vector<Use> uses_in(std::string_view line) {
-  std::vector<Use> uses;
+std::vector<NameUse> uses_in(std::string_view line) {
+  std::vector<NameUse> uses;
   for (size_t at = 0; (at = line.find_first_of("@%\"")) != kNowhere;) {
     const char sigil = line[at];
     line.remove_prefix(sigil == '"' ? at : at + 1);
@@ -104,8 +104,8 @@ Module::Module(std::string_view text) {
       const size_t space = line.find(" = ");
       metadata_[line.substr(0, space)] = line.substr(space + 3);
     } else if (line.starts_with("define ")) {
-      const std::vector<Use> uses = uses_in(line);
-      open = &functions[std::ranges::find_if(uses, &Use::is_global)->name];
+      const std::vector<NameUse> uses = uses_in(line);
+      open = &functions[std::ranges::find_if(uses, &NameUse::is_global)->name];
       open->header = line;
     } else if (skip(line, "%")) {
       const std::string_view name = take_name(line);

@@ -47,12 +47,12 @@ struct Function {
 };
 
 // A global's or a value's name where an instruction uses it.
-struct Use {
+struct NameUse {
   std::string_view name;  // without its sigil or quotes
   bool is_global = false;
   bool is_called = false;
 };
-std::vector<Use> uses_in(std::string_view line);
+std::vector<NameUse> uses_in(std::string_view line);
 
 class Module {
  public:

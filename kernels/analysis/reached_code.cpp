@@ -4,15 +4,15 @@
 #include <map>
 #include <optional>
 
-#include "support/system/installation.h"
+#include "support/installation.h"
 
 namespace tilewright {
 namespace {
 
-using llvm_ir::Use;
+using llvm_ir::NameUse;
 
-// By its mangled name: of the AIE API, of the C++ library, or what the chip's build does without (guards of
-// statics and type information).
+// Judges by the mangled name. Besides the AIE API's and the C++ library's symbols, guard variables and type
+// information are not the user's, as the chip's build has none.
 bool is_foreign(std::string_view name) {
   if (name.starts_with("__")) return !name.starts_with("__const.");
   if (!name.starts_with("_Z")) return false;
@@ -33,7 +33,7 @@ class Walk {
     reached_.functions.emplace_back();
     call(0, "tilewright_entry");
     if (const auto list = module_.globals.find("llvm.global_ctors"); list != module_.globals.end()) {
-      for (const Use& use : llvm_ir::uses_in(list->second.definition)) {
+      for (const NameUse& use : llvm_ir::uses_in(list->second.definition)) {
         if (use.is_global) call(0, use.name);
       }
     }
@@ -88,7 +88,7 @@ class Walk {
       } else if (global == module_.globals.end()) {
         if (from_own) reached_.external_calls.insert(name);
       } else if (from_own && !is_foreign(name) && reached_.globals.insert(name).second) {
-        for (const Use& use : llvm_ir::uses_in(global->second.definition)) {
+        for (const NameUse& use : llvm_ir::uses_in(global->second.definition)) {
           if (use.is_global) names.push_back(use.name);
         }
       }
@@ -98,12 +98,13 @@ class Walk {
   void read(size_t index) {
     const llvm_ir::Function& code = *reached_.functions[index].code;
     const bool is_own = reached_.functions[index].is_own;
-    // Our wrapper hands the entry's address on, and calls nothing else by it.
+    // Our wrapper takes the entry's address only to call it, so the entry is no target of other indirect
+    // calls.
     const bool is_wrapper = module_.file_of(module_.debug_info(code.header)) == tree_.main;
     for (const std::string_view line : code.lines) {
       if (line.find('(') == std::string_view::npos && line.find('@') == std::string_view::npos) continue;
       if (line.find("@__assert_fail(") != std::string_view::npos) continue;  // The chip's build has none.
-      for (const Use& use : llvm_ir::uses_in(line)) {
+      for (const NameUse& use : llvm_ir::uses_in(line)) {
         if (!use.is_global) {
           reached_.functions[index].calls_through_pointer |= use.is_called && !is_wrapper;
         } else if (use.is_called || is_wrapper) {

@@ -5,14 +5,15 @@
 #include <optional>
 #include <span>
 
+#include "device/architecture.h"
 #include "support/arithmetic.h"
 #include "support/format.h"
 
 namespace tilewright {
 namespace {
 
-// A core's twelve 512-bit vector registers. Values beyond them are taken to be spilled.
-constexpr int64_t kRegisterBytes = int64_t{12} * 64;
+// Values beyond this are taken to be spilled.
+constexpr int64_t kRegisterBytes = kVectorRegisterBytes;
 // A struct that is larger is an object in memory even if it holds no array.
 constexpr int64_t kLargestValue = 128;
 
@@ -107,7 +108,7 @@ class StackMeter {
     const ReachedFunction& function = functions_[index];
     Need need = function.is_own ? own_need(*function.code) : Need();
     all_objects_ += need.objects;
-    // One callee may be inlined, and so keep its room while another runs.
+    // An inlined callee's locals stay in the caller's frame while another callee runs.
     Need largest;
     int64_t second = 0;
     for (const size_t callee : function.callees) {

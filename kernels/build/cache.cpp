@@ -40,7 +40,7 @@ void create_folder(const fs::path& folder) {
   if (code) fail_to_write(code);
 }
 
-// As a shell would, which a value in quotes or in a configuration file has not passed through.
+// Expands a leading ~, which no shell has done for a quoted value or one from a configuration file.
 fs::path with_home_expanded(const std::string& path) {
   if (!path.starts_with('~')) return path;
   const size_t end = std::min(path.find('/'), path.size());

@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = fs::file_time_type::clock;
+using FileClock = fs::file_time_type::clock;
 
 // An entry used as lately as this stays, for another process may be about to load it.
 constexpr auto kGrace = 10min;
@@ -51,7 +51,7 @@ bool is_key(const std::string& name) {
 }
 
 // Returns the bytes that are left.
-int64_t evict_down_to(int64_t most_bytes) {
+int64_t evict_down_to(int64_t max_bytes) {
   std::vector<StoredEntry> entries;
   int64_t total = 0;
   std::error_code code;
@@ -61,7 +61,7 @@ int64_t evict_down_to(int64_t most_bytes) {
       if (code) continue;
       if (is_key(path.filename())) {
         total += entries.emplace_back(StoredEntry{used, path, bytes_on_disk(path)}).bytes;
-      } else if (kind.filename() == "scratch" && used < Clock::now() - kScratchLife &&
+      } else if (kind.filename() == "scratch" && used < FileClock::now() - kScratchLife &&
                  fs::exists(path / "sources", code)) {
         fs::remove_all(path, code);
       }
@@ -70,7 +70,7 @@ int64_t evict_down_to(int64_t most_bytes) {
   if (total <= cache_limit()) return total;
   std::ranges::sort(entries, {}, &StoredEntry::used);
   for (const StoredEntry& entry : entries) {
-    if (total <= most_bytes || entry.used > Clock::now() - kGrace) break;
+    if (total <= max_bytes || entry.used > FileClock::now() - kGrace) break;
     fs::remove_all(entry.path, code);
     if (!code) total -= entry.bytes;
   }
@@ -83,8 +83,8 @@ void mark_used(const fs::path& entry) {
   std::error_code absent;
   const fs::file_time_type used = fs::last_write_time(entry, absent);
   if (absent) return;
-  std::optional<EntryLock> eviction;  // One that is under way may have chosen this entry.
-  if (used < Clock::now() - kGrace / 2) eviction.emplace(cache_directory());
+  std::optional<EntryLock> eviction;  // Waits for an eviction that may have chosen this entry.
+  if (used < FileClock::now() - kGrace / 2) eviction.emplace(cache_directory());
   utimensat(AT_FDCWD, entry.c_str(), nullptr, 0);
 }
 

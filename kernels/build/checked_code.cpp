@@ -11,14 +11,14 @@
 namespace tilewright {
 namespace {
 
-using Words = std::initializer_list<std::string_view>;
+using Keywords = std::initializer_list<std::string_view>;
 constexpr size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kEntry = "@tilewright_entry(";
 constexpr int64_t kMinVectorBytes = 16;
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != kNowhere; }
 
-bool starts_with_any(std::string_view text, Words starts) {
+bool starts_with_any(std::string_view text, Keywords starts) {
   return std::ranges::any_of(starts, [&](std::string_view start) { return text.starts_with(start); });
 }
 
@@ -79,7 +79,8 @@ class Splitter {
 
   TwinModules finish() {
     std::string& text = modules_.checked;
-    // A function has two addresses, so a kernel that compares one keeps to its checked code.
+    // Each function has a fast and a checked copy, so a kernel that compares their addresses always runs
+    // checked.
     if (compares_functions()) {
       std::string& fast = modules_.fast;
       fast.insert(fast.rfind('\n', fast.find(kEntry)) + std::string_view("\ndefine ").size(), "weak ");
@@ -214,7 +215,7 @@ std::vector<std::string> instrumentation_flags() {
            "-asan-max-inline-poisoning-size=1000000000",
            "-asan-instrument-dynamic-allocas=0",
            "-asan-guard-against-version-mismatch=0",
-           // Accesses of two lines that were merged into one would be of neither.
+           // Merging the accesses of two source lines would lose the line that a fault reports.
            "-enable-tail-merge=false",
            "-sink-common-insts=false",
            "-hoist-common-insts=false",

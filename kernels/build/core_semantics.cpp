@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 
+#include "device/architecture.h"
 #include "kernels/source/lexer.h"
 #include "support/format.h"
 #include "support/system/files.h"
@@ -14,9 +15,6 @@ namespace {
 
 constexpr size_t kNone = std::string_view::npos;
 constexpr int64_t kMaxIrBytes = 1 << 30;
-// The least and the most that a vector access needs, on any core.
-constexpr int kMinAlignment = 16;
-constexpr int kMaxAlignment = 64;
 constexpr std::string_view kAlign = " align ";
 constexpr std::string_view kVariableList = "@tilewright_loose_variables";
 
@@ -119,11 +117,11 @@ class Rewriter {
     }
     const std::string_view type = term(rest, " ,");
     const std::optional<Alignment> declared = last_alignment(line);
-    if (!is_aggregate(type) || !declared || declared->bytes >= kMaxAlignment || words.contains("external") ||
-        words.contains("appending") || name.starts_with("@.str")) {
+    if (!is_aggregate(type) || !declared || declared->bytes >= kMaxVectorAlignment ||
+        words.contains("external") || words.contains("appending") || name.starts_with("@.str")) {
       return emit(line);
     }
-    emit(declared->with(kMaxAlignment));
+    emit(declared->with(kMaxVectorAlignment));
     if (!words.contains("private") && !words.contains("thread_local")) {
       loose_variables_.push_back(
           format("{{ptr, ptr, i32}} {{ptr {0}, ptr getelementptr ({1}, ptr {0}, i32 1), i32 {2}}}", name,
@@ -168,12 +166,12 @@ class Rewriter {
     const bool is_array = !operands.substr(type.size()).starts_with(", align ");
     const std::optional<Alignment> declared = last_alignment(line);
     if (!declared || !(is_array || is_aggregate(type))) return emit(line);
-    emit(declared->with(std::max(declared->bytes, kMaxAlignment)));
+    emit(declared->with(std::max(declared->bytes, kMaxVectorAlignment)));
   }
 
   // The address that a core uses for `pointer`, whose type says that it is a multiple of `alignment`.
   std::string rounded(std::string_view pointer, int alignment) {
-    if (alignment < kMinAlignment || pointer.starts_with('@') || variables_.contains(pointer)) {
+    if (alignment < kMinVectorAlignment || pointer.starts_with('@') || variables_.contains(pointer)) {
       return std::string(pointer);
     }
     return emit_value(format("call ptr @tilewright_aligned_address(ptr {}, i32 {})", pointer, alignment));

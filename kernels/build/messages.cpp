@@ -6,6 +6,7 @@
 
 #include "kernels/source/lexer.h"
 #include "support/format.h"
+#include "support/text.h"
 
 namespace tilewright {
 namespace {
@@ -19,8 +20,9 @@ bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+// The cut may split a character, and a stored bundle's sources may be in any encoding.
 std::string shortened(std::string_view line) {
-  return line.size() <= kLongestLine ? std::string(line) : std::string(line.substr(0, kLongestLine)) + "...";
+  return as_utf8(line.substr(0, kLongestLine)) + (line.size() > kLongestLine ? "..." : "");
 }
 
 std::string shown(std::string_view line) {
@@ -105,7 +107,7 @@ std::vector<std::string> warning_lines(std::string_view printed, const SourceTre
   std::vector<std::string> warnings;
   for (const std::vector<std::string_view>& group : groups) {
     if (warnings.size() >= kMaxWarnings && !is_out_of_bounds(group[0])) continue;
-    // A macro of the prelude's, which the chip's compiler does not have.
+    // Redefining a macro of our prelude is harmless: the chip's compiler does not define it.
     if (group[0].ends_with("[-Wmacro-redefined]") && group.size() > 1 && group[1].starts_with('/')) continue;
     std::optional<SourceLocation> place;
     for (size_t i = 0; i < group.size() && !place; ++i) place = named_location(group[i], tree);

@@ -31,7 +31,7 @@ std::vector<std::string> warning_lines(std::string_view printed, const SourceTre
                                        const std::function<bool(const SourceLocation&)>& is_ignored);
 
 Diagnostic compile_errors(std::string_view printed, const SourceTree& tree);
-// `diagnostic`, with the entry's name in it if it is one of those.
+// Replaces the "a kernel" with which a compile error begins by the entry's name.
 Diagnostic naming_kernel(Diagnostic diagnostic, std::string_view entry);
 KernelError compile_error(const ProcessResult& failed, const SourceTree& tree,
                           Builtin builtin = Builtin::CalledProcess);

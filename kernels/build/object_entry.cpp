@@ -39,11 +39,11 @@ CompiledKernel ObjectEntry::store(CompiledKernel kernel) const {
   nlohmann::json stored = kernel;
   stored["object"] = file_digest(kernel.object);
   stored["log"] = file_digest(kernel.log);
-  std::string bytes;  // CBOR, because warnings quote the user's text, which need not be UTF-8.
+  std::string bytes;  // CBOR, because a stored bundle's names need not be UTF-8.
   nlohmann::json::to_cbor(stored, bytes);
   fs::rename(std::exchange(kernel.object, object()), object());
   fs::rename(std::exchange(kernel.log, log()), log());
-  write_sealed(record(), bytes);  // It comes last, and vouches for the others.
+  write_sealed(record(), bytes);  // Written last, so that its presence means that the entry is whole.
   count_stored(folder_);
   return kernel;
 }

@@ -13,9 +13,9 @@
 #include "kernels/kernel.h"
 #include "support/digest.h"
 #include "support/format.h"
+#include "support/installation.h"
 #include "support/system/environment.h"
 #include "support/system/files.h"
-#include "support/system/installation.h"
 #include "support/system/process.h"
 
 namespace tilewright {

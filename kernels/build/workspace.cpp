@@ -7,8 +7,8 @@
 #include "kernels/source/file_stamps.h"
 #include "kernels/source/lexer.h"
 #include "support/format.h"
+#include "support/installation.h"
 #include "support/system/files.h"
-#include "support/system/installation.h"
 
 namespace tilewright {
 namespace fs = std::filesystem;
@@ -40,7 +40,7 @@ void check_names(const SourceTree& tree) {
   }
 }
 
-// aie.hpp reads such macros, so it must wait for the kernel's own #include.
+// Such macros configure aie.hpp, so a kernel that defines one cannot use the precompiled copy.
 bool configures_api(std::string_view text) {
   Lexer lexer(text);
   while (const Token token = lexer.next()) {
@@ -52,7 +52,8 @@ bool configures_api(std::string_view text) {
   return false;
 }
 
-// Clang does not notice every changed byte. A thread reads the header again only when its stamp has changed.
+// Clang does not detect all damage to a precompiled header, so its digest is checked: once in each thread,
+// and again when the file's stamp changes.
 bool is_intact(const fs::path& header, const fs::path& record) {
   thread_local std::map<fs::path, FileStamps> verified;
   if (const auto known = verified.find(header); known != verified.end() && known->second.hold()) return true;

@@ -4,12 +4,13 @@
 #include <bit>
 #include <sstream>
 
+#include "device/architecture.h"
 #include "kernels/analysis/llvm_module.h"
 #include "kernels/build/messages.h"
 #include "kernels/build/workspace.h"
 #include "support/arithmetic.h"
 #include "support/format.h"
-#include "support/system/installation.h"
+#include "support/installation.h"
 
 namespace tilewright {
 namespace {
@@ -28,9 +29,9 @@ auto tilewright_layout = tilewright_complete({});
 
 // Debug information counts in bits, and so does this file.
 constexpr int64_t kWord = 32;
-constexpr int64_t kMaxVectorAlignment = 256;  // on AIE2
+constexpr int64_t kVectorAlignment = int64_t{8} * kBaseVectorAlignment;
 
-struct Layout {
+struct TypeLayout {
   int64_t size = 0;
   int64_t host_alignment = 8;
   int64_t core_alignment = 8;
@@ -85,10 +86,10 @@ class LayoutCheck {
   }
 
   // `what` names the thing that has this type.
-  Layout layout_of(Metadata type, const std::string& what) {
+  TypeLayout layout_of(Metadata type, const std::string& what) {
     if (!type) return {};
     const std::string_view tag = type.field("tag");
-    Layout layout{.size = type.number("size")};
+    TypeLayout layout{.size = type.number("size")};
     if (is_address(type)) {
       differ(format("{} is a pointer, which has 8 bytes on the simulator and 4 on the NPU", what),
              "an address means nothing outside its own core: store an index, as an int32_t");
@@ -98,11 +99,11 @@ class LayoutCheck {
     } else if (tag == "DW_TAG_structure_type" || tag == "DW_TAG_class_type" || tag == "DW_TAG_union_type") {
       layout = layout_of_record(type);
     } else {  // an array, a vector, an enum, a typedef or a qualifier
-      const Layout base = layout_of(base_of(type), what);
+      const TypeLayout base = layout_of(base_of(type), what);
       layout.align_to(base.host_alignment, base.core_alignment);
       if (layout.size == 0 && tag != "DW_TAG_array_type") layout.size = base.size;
       if (type.has_flag("DIFlagVector"))
-        layout.align_to(layout.size, std::min(layout.size, kMaxVectorAlignment));
+        layout.align_to(layout.size, std::min(layout.size, kVectorAlignment));
     }
     layout.align_to(type.number("align"), type.number("align"));
     return layout;
@@ -121,11 +122,11 @@ class LayoutCheck {
     }
   }
 
-  Layout layout_of_record(Metadata record) {
-    Layout layout{.size = record.number("size")};
+  TypeLayout layout_of_record(Metadata record) {
+    TypeLayout layout{.size = record.number("size")};
     if (module_.file_of(record).starts_with(api_folder_)) {  // It has the core's layout.
       const auto natural = static_cast<int64_t>(std::bit_floor<uint64_t>(layout.size));
-      layout.align_to(std::min(natural, kMaxVectorAlignment), std::min(natural, kMaxVectorAlignment));
+      layout.align_to(std::min(natural, kVectorAlignment), std::min(natural, kVectorAlignment));
       return layout;
     }
     const std::string name(record.field("name"));
@@ -138,14 +139,14 @@ class LayoutCheck {
       const std::string what = tag == "DW_TAG_member"
                                    ? format("'{}{}{}'", name, name.empty() ? "" : "::", member.field("name"))
                                    : format("the base '{}' of '{}'", base_of(member).field("name"), name);
-      Layout part = layout_of(base_of(member), what);
+      TypeLayout part = layout_of(base_of(member), what);
       part.align_to(member.number("align"), member.number("align"));
       const int64_t offset = member.number("offset");
       const bool is_bit_field = member.has_flag("DIFlagBitField");
       const int64_t size = is_bit_field ? member.number("size") : part.size;
       const bool joins_last = is_bit_field && end % part.core_alignment + size <= part.size;
       const int64_t on_core = joins_last ? end : round_up(end, part.core_alignment);
-      // A packed member is nearer than either alignment would put it, and is so on both.
+      // An offset below `on_core` means a packed member, which is at the same place on both.
       if (part.host_alignment > part.core_alignment && offset > on_core) {
         differ(format("{} is at byte {} on the simulator and {} on the NPU", what, offset / 8, on_core / 8),
                is_bit_field ? "use bit-fields of types with 32 bits at most"

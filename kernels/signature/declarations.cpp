@@ -79,7 +79,7 @@ Declarations ask_clang(SourceTree tree) {
     const bool has_ended_normally = result.status == 0 || result.status == 1;
     if (!has_ended_normally || result.output.empty()) throw compile_error(result, tree, Builtin::Runtime);
     Declarations declarations = read_syntax_tree(result.output, tree);
-    for (Function& function : declarations.functions) {
+    for (FunctionDeclaration& function : declarations.functions) {
       restore_names(function.type);
       for (DeclaredParameter& parameter : function.parameters) restore_names(parameter.type);
       for (DeclaredTemplateParameter& parameter : function.template_parameters) restore_names(parameter.kind);
@@ -97,7 +97,7 @@ Declarations read_declarations(const SourceTree& tree) {
 
 }  // namespace
 
-std::string Function::qualified_name() const {
+std::string FunctionDeclaration::qualified_name() const {
   std::string scope;
   for (const std::string& space : namespaces) {
     if (!space.empty()) scope += space + "::";
@@ -123,7 +123,7 @@ SourceTree DeclarationReader::whole(std::string_view probe) const { return with_
 Declarations DeclarationReader::read(std::string_view probe) const {
   Declarations declarations = read_declarations(outlined(probe));
   if (declarations.has_own_errors || declarations.functions.empty()) return read_in_full(probe);
-  for (Function& function : declarations.functions) {
+  for (FunctionDeclaration& function : declarations.functions) {
     const Outline& outline = outlines_.at(function.file);
     function.begin = outline.source_offset(function.begin);
     function.end = outline.source_offset(function.end - 1) + 1;

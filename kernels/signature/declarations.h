@@ -9,13 +9,14 @@
 #include <string_view>
 #include <vector>
 
+#include "device/architecture.h"
 #include "kernels/source/outline.h"
 #include "kernels/source/packing.h"
 
 namespace tilewright {
 
 // Signatures are read as for this architecture, as a kernel is made before its device is chosen.
-inline constexpr int kSignatureArchitecture = 20;
+inline constexpr int kSignatureArchitecture = kBaseArchitecture;
 
 struct DeclaredParameter {
   std::string name;
@@ -34,7 +35,7 @@ struct DeclaredTemplateParameter {
 };
 
 // All declarations of one function. The position is that of its definition, if it has one.
-struct Function {
+struct FunctionDeclaration {
   std::string name;
   std::vector<std::string> namespaces;  // outermost first; "" for an unnamed one
   std::string type;                     // "void (uint8_t *, int)"
@@ -70,7 +71,7 @@ inline constexpr std::string_view kPlainProbe = "tilewright_plain";      // has 
 inline constexpr std::string_view kPatternProbe = "tilewright_pattern";  // keeps template parameters
 
 struct Declarations {
-  std::vector<Function> functions;  // in order
+  std::vector<FunctionDeclaration> functions;  // in order
   // For each probe that compiled: the result's type, then the parameters'.
   std::map<std::string, std::vector<TypeShape>, std::less<>> probes;
   std::string errors;           // as Clang printed them
@@ -83,7 +84,7 @@ class DeclarationReader {
 
   const std::string& likely_entry() const { return outlines_.at(source_.text_file).likely_entry(); }
 
-  // From the outlines where they will do, in which case the lines in `errors` are not the user's.
+  // Reads outlines (source/outline.h) where they suffice. Line numbers in `errors` are then not the user's.
   Declarations read(std::string_view probe) const;
   Declarations read_in_full(std::string_view probe) const;
 

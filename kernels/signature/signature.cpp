@@ -47,36 +47,39 @@ std::optional<ElementType> element_of(const TypeShape& shape) {
   return std::nullopt;
 }
 
-bool plainly_returns_void(const Function& function) {
+bool plainly_returns_void(const FunctionDeclaration& function) {
   return (function.type.starts_with("void (") && !function.type.starts_with("void (*")) ||
          function.type.ends_with("-> void");
 }
 
-SourceLocation location_of(const Function& function, const SourceTree& tree) {
+SourceLocation location_of(const FunctionDeclaration& function, const SourceTree& tree) {
   const std::string_view before = std::string_view(tree.files.at(function.file)).substr(0, function.begin);
   return location_in(tree, function.file, 1 + static_cast<int>(std::ranges::count(before, '\n')));
 }
 
-// Those that the text defines, or failing that declares, without the helpers if there are any others.
-std::vector<const Function*> candidates(const Declarations& declarations, const PackedSource& packed) {
-  std::vector<const Function*> found;
-  for (const Function& function : declarations.functions) {
+// The functions that the text defines, or else those that it declares. Helpers count only if there is
+// nothing else.
+std::vector<const FunctionDeclaration*> candidates(const Declarations& declarations,
+                                                   const PackedSource& packed) {
+  std::vector<const FunctionDeclaration*> found;
+  for (const FunctionDeclaration& function : declarations.functions) {
     if (function.file == packed.text_file) found.push_back(&function);
   }
   const auto prefer = [&](auto is_wanted) {
     if (std::ranges::any_of(found, is_wanted)) std::erase_if(found, std::not_fn(is_wanted));
   };
-  prefer([](const Function* function) { return function->is_defined; });
-  prefer([](const Function* function) { return !function->is_internal; });
-  if (std::ranges::any_of(found, &Function::has_c_linkage)) {
-    prefer([](const Function* function) { return function->has_c_linkage || function->is_template; });
+  prefer([](const FunctionDeclaration* function) { return function->is_defined; });
+  prefer([](const FunctionDeclaration* function) { return !function->is_internal; });
+  if (std::ranges::any_of(found, &FunctionDeclaration::has_c_linkage)) {
+    prefer(
+        [](const FunctionDeclaration* function) { return function->has_c_linkage || function->is_template; });
   }
   return found;
 }
 
 std::vector<std::string> entry_names(const Declarations& declarations, const PackedSource& packed) {
   std::vector<std::string> names;
-  for (const Function* function : candidates(declarations, packed)) {
+  for (const FunctionDeclaration* function : candidates(declarations, packed)) {
     std::string name = function->qualified_name();
     if (plainly_returns_void(*function) && std::ranges::count(names, name) == 0)
       names.push_back(std::move(name));
@@ -115,7 +118,7 @@ class SignatureReader {
   }
 
  private:
-  const Function& entry() const { return signature_.entry; }
+  const FunctionDeclaration& entry() const { return signature_.entry; }
 
   const Shapes* find(std::string_view probe) const {
     const auto found = declarations_.probes.find(probe);
@@ -129,18 +132,18 @@ class SignatureReader {
   }
 
   // A function that is declared ahead and defined last is usually a helper of the one before it.
-  const Function* last_function() const {
-    const std::vector<const Function*> found = candidates(declarations_, packed_);
+  const FunctionDeclaration* last_function() const {
+    const std::vector<const FunctionDeclaration*> found = candidates(declarations_, packed_);
     for (auto function = found.rbegin(); function != found.rend(); ++function) {
       if ((*function)->has_c_linkage || !(*function)->is_declared_ahead) return *function;
     }
     return found.empty() ? nullptr : found.back();
   }
 
-  std::vector<const Function*> functions_named(const std::string& name) const {
-    std::vector<const Function*> qualified;
-    std::vector<const Function*> unqualified;
-    for (const Function& function : declarations_.functions) {
+  std::vector<const FunctionDeclaration*> functions_named(const std::string& name) const {
+    std::vector<const FunctionDeclaration*> qualified;
+    std::vector<const FunctionDeclaration*> unqualified;
+    for (const FunctionDeclaration& function : declarations_.functions) {
       if (function.qualified_name() == name || "::" + function.qualified_name() == name)
         qualified.push_back(&function);
       if (function.name == name) unqualified.push_back(&function);
@@ -148,20 +151,21 @@ class SignatureReader {
     return qualified.empty() ? unqualified : qualified;
   }
 
-  Function choose_entry() const {
-    const Function* last = source_.entry.empty() ? last_function() : nullptr;
+  FunctionDeclaration choose_entry() const {
+    const FunctionDeclaration* last = source_.entry.empty() ? last_function() : nullptr;
     const std::string name = last != nullptr ? last->qualified_name() : source_.entry;
-    const std::vector<const Function*> found = functions_named(name);
+    const std::vector<const FunctionDeclaration*> found = functions_named(name);
     if (found.empty()) fail_no_entry();
     if (found.size() == 1) return *found[0];
-    if (std::ranges::count_if(found, &Function::has_c_linkage) == 1) {
-      return **std::ranges::find_if(found, &Function::has_c_linkage);
+    if (std::ranges::count_if(found, &FunctionDeclaration::has_c_linkage) == 1) {
+      return **std::ranges::find_if(found, &FunctionDeclaration::has_c_linkage);
     }
     Diagnostic overloads{.id = "kernel-overloaded",
                          .message = format("{} functions are called '{}'", found.size(), name),
                          .hint = found[0]->is_overloaded ? "give the entry a name of its own"
                                                          : "name the entry with its namespace"};
-    for (const Function* function : std::span(found).first(std::min(found.size(), kMaxOverloadsShown)))
+    for (const FunctionDeclaration* function :
+         std::span(found).first(std::min(found.size(), kMaxOverloadsShown)))
       overloads.notes.push_back(location_of(*function, packed_.tree).str());
     throw KernelError(overloads);
   }
@@ -304,7 +308,7 @@ class SignatureReader {
     }
   }
 
-  // A scalar travels with the core's 32 bits. A buffer cannot, as the host's code steps through it.
+  // A `long` scalar is passed as 32 bits and widened. A buffer of them cannot be, as host code indexes it.
   void add_long(size_t index, const Parameter& parameter, bool is_enum) {
     const bool is_signed = parameter.element == ElementType::Int32;
     if (!parameter.is_buffer && !is_enum) return signature_.widened.push_back({index, is_signed});

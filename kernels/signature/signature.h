@@ -13,7 +13,7 @@
 namespace tilewright {
 
 struct Signature {
-  Function entry;
+  FunctionDeclaration entry;
   SourceLocation where;
   std::vector<Parameter> parameters;
   // For each parameter: the template parameter that it is, points to or is an array of; otherwise -1.

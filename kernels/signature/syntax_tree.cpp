@@ -11,40 +11,40 @@ namespace tilewright {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeclaredParameter, name, type, is_valid)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeclaredTemplateParameter, name, kind, has_default, default_text, is_named)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Function, name, namespaces, type, parameters, template_parameters, file,
-                                   begin, end, is_template, is_variadic, is_defined, is_declared_ahead,
-                                   is_internal, has_c_linkage, is_overloaded)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FunctionDeclaration, name, namespaces, type, parameters,
+                                   template_parameters, file, begin, end, is_template, is_variadic,
+                                   is_defined, is_declared_ahead, is_internal, has_c_linkage, is_overloaded)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TypeShape, is_buffer, builtin, extent, template_index, is_enum, is_open)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Declarations, functions, probes, errors, has_own_errors)
 
 namespace {
 
-using Node = nlohmann::ordered_json;
+using AstNode = nlohmann::ordered_json;
 
-std::string kind_of(const Node& node) { return node.value("kind", ""); }
-std::string type_of(const Node& node) { return node.at("type").value("qualType", ""); }
+std::string kind_of(const AstNode& node) { return node.value("kind", ""); }
+std::string type_of(const AstNode& node) { return node.at("type").value("qualType", ""); }
 
-const Node& children(const Node& node) {
-  static const Node none = Node::array();
+const AstNode& children(const AstNode& node) {
+  static const AstNode none = AstNode::array();
   return node.contains("inner") ? node["inner"] : none;
 }
 
-const Node* child(const Node& node, std::string_view kind) {
-  for (const Node& inner : children(node)) {
+const AstNode* child(const AstNode& node, std::string_view kind) {
+  for (const AstNode& inner : children(node)) {
     if (kind_of(inner) == kind) return &inner;
   }
   return nullptr;
 }
 
 // Clang names the file of a position only when it differs from that of the last one printed.
-void name_every_file(Node& node, std::string& file) {
+void name_every_file(AstNode& node, std::string& file) {
   if (node.is_object() && node.contains("offset") && node.contains("tokLen")) {
     if (node.contains("file")) {
       file = std::filesystem::path(node.value("file", "")).lexically_normal();
     }
     node["file"] = file;
   } else if (node.is_structured()) {
-    for (Node& inner : node) name_every_file(inner, file);
+    for (AstNode& inner : node) name_every_file(inner, file);
   }
 }
 
@@ -55,14 +55,14 @@ struct Position {
 };
 
 // Of the token, or of the macro that it came from.
-Position position_of(const Node& location) {
-  const Node& written = location.contains("expansionLoc") ? location["expansionLoc"] : location;
+Position position_of(const AstNode& location) {
+  const AstNode& written = location.contains("expansionLoc") ? location["expansionLoc"] : location;
   const size_t begin = written.value("offset", size_t{0});
   return {written.value("file", ""), begin, begin + written.value("tokLen", size_t{0})};
 }
 
 // A typedef, a qualifier or parentheses. Its last child is the type that it stands for.
-bool is_sugar(const Node& type) {
+bool is_sugar(const AstNode& type) {
   const std::string kind = kind_of(type);
   const bool has_structure = kind.ends_with("PointerType") || kind.ends_with("ReferenceType") ||
                              kind.ends_with("ArrayType") || kind.ends_with("VectorType") ||
@@ -70,15 +70,15 @@ bool is_sugar(const Node& type) {
   return !has_structure && !children(type).empty() && kind_of(children(type).back()).ends_with("Type");
 }
 
-const Node& without_sugar(const Node& declared) {
-  const Node* type = &declared;
+const AstNode& without_sugar(const AstNode& declared) {
+  const AstNode* type = &declared;
   while (is_sugar(*type)) type = &children(*type).back();
   return *type;
 }
 
-TypeShape shape_of(const Node& declared) {
+TypeShape shape_of(const AstNode& declared) {
   TypeShape shape;
-  const Node* type = &without_sugar(declared);
+  const AstNode* type = &without_sugar(declared);
   const auto enter = [&] { type = &without_sugar(children(*type).at(0)); };
 
   if (kind_of(*type) == "DecayedType") {
@@ -108,24 +108,24 @@ TypeShape shape_of(const Node& declared) {
   return shape;
 }
 
-std::vector<TypeShape> shapes_of(const Node& alias) {
+std::vector<TypeShape> shapes_of(const AstNode& alias) {
   if (alias.value("isInvalid", false) || children(alias).empty()) return {};
-  const Node* type = &without_sugar(children(alias).front());
+  const AstNode* type = &without_sugar(children(alias).front());
   if (kind_of(*type) == "PointerType") type = &without_sugar(children(*type).at(0));
   if (kind_of(*type) != "FunctionProtoType") return {};
   std::vector<TypeShape> shapes;
-  for (const Node& part : children(*type)) {
+  for (const AstNode& part : children(*type)) {
     if (kind_of(part).ends_with("Type")) shapes.push_back(shape_of(part));
   }
   return shapes;
 }
 
-class Reader {
+class AstReader {
  public:
-  explicit Reader(const SourceTree& tree) : tree_(tree) {}
+  explicit AstReader(const SourceTree& tree) : tree_(tree) {}
 
-  void read_scope(const Node& scope, const std::vector<std::string>& namespaces, bool has_c_linkage) {
-    for (const Node& node : children(scope)) {
+  void read_scope(const AstNode& scope, const std::vector<std::string>& namespaces, bool has_c_linkage) {
+    for (const AstNode& node : children(scope)) {
       const std::string kind = kind_of(node);
       const std::string name = node.value("name", "");
       if (kind == "LinkageSpecDecl") {
@@ -135,7 +135,7 @@ class Reader {
         inner.push_back(name);
         read_scope(node, inner, has_c_linkage);
       } else if (name == kWrittenProbe || name == kPlainProbe || name == kPatternProbe) {
-        const Node* alias = child(node, "TypeAliasDecl");
+        const AstNode* alias = child(node, "TypeAliasDecl");
         std::vector<TypeShape> shapes = shapes_of(alias != nullptr ? *alias : node);
         if (!shapes.empty()) declarations_.probes[name] = std::move(shapes);
       } else if ((kind == "FunctionDecl" || kind == "FunctionTemplateDecl") && is_identifier(name)) {
@@ -155,9 +155,9 @@ class Reader {
   }
 
  private:
-  void read_function(const Node& node, Function function) {
+  void read_function(const AstNode& node, FunctionDeclaration function) {
     function.is_template = kind_of(node) == "FunctionTemplateDecl";
-    const Node* declaration = function.is_template ? child(node, "FunctionDecl") : &node;
+    const AstNode* declaration = function.is_template ? child(node, "FunctionDecl") : &node;
     function.file = position_of(node.at("loc")).file;
     if (declaration == nullptr || node.value("isImplicit", false) || function.file == tree_.main ||
         !tree_.files.contains(function.file) || child(*declaration, "TemplateArgument") != nullptr) {
@@ -172,10 +172,10 @@ class Reader {
     function.is_internal = declaration->value("storageClass", "") == "static" ||
                            declaration->value("inline", false) ||
                            std::ranges::count(function.namespaces, "") > 0;
-    for (const Node& inner : children(*declaration)) {
+    for (const AstNode& inner : children(*declaration)) {
       if (kind_of(inner) == "ParmVarDecl") function.parameters.push_back(read_parameter(inner, function));
     }
-    for (const Node& inner : children(node)) {
+    for (const AstNode& inner : children(node)) {
       if (kind_of(inner).ends_with("ParmDecl")) {
         function.template_parameters.push_back(read_template_parameter(inner, function));
       }
@@ -183,7 +183,7 @@ class Reader {
     record(node, std::move(function));
   }
 
-  DeclaredParameter read_parameter(const Node& node, const Function& function) const {
+  DeclaredParameter read_parameter(const AstNode& node, const FunctionDeclaration& function) const {
     DeclaredParameter parameter{
         .name = node.value("name", format("parameter_{}", function.parameters.size())),
         .type = type_of(node),
@@ -200,7 +200,8 @@ class Reader {
     return parameter;
   }
 
-  DeclaredTemplateParameter read_template_parameter(const Node& node, const Function& function) const {
+  DeclaredTemplateParameter read_template_parameter(const AstNode& node,
+                                                    const FunctionDeclaration& function) const {
     DeclaredTemplateParameter parameter{
         .name = node.value("name", format("Parameter{}", function.template_parameters.size())),
         .has_default = node.contains("defaultArg"),
@@ -214,7 +215,7 @@ class Reader {
     return parameter;
   }
 
-  std::string text_after_equals(const Node& range) const {
+  std::string text_after_equals(const AstNode& range) const {
     const Position first = position_of(range.at("begin"));
     const size_t end = position_of(range.at("end")).end;
     const auto file = tree_.files.find(first.file);
@@ -238,11 +239,11 @@ class Reader {
     return text;
   }
 
-  void record(const Node& node, Function function) {
+  void record(const AstNode& node, FunctionDeclaration function) {
     const auto previous = order_of_.find(node.value("previousDecl", ""));
     const auto earlier = previous == order_of_.end() ? functions_.end() : functions_.find(previous->second);
     if (earlier != functions_.end()) {
-      const Function& first = earlier->second;
+      const FunctionDeclaration& first = earlier->second;
       if (first.is_defined) {
         order_of_[node.value("id", "")] = earlier->first;
         return;
@@ -264,7 +265,7 @@ class Reader {
 
   const SourceTree& tree_;
   Declarations declarations_;
-  std::map<int, Function> functions_;
+  std::map<int, FunctionDeclaration> functions_;
   std::map<std::string, int> order_of_;  // by the id of a declaration
   int next_order_ = 0;
 };
@@ -272,15 +273,14 @@ class Reader {
 }  // namespace
 
 Declarations read_syntax_tree(std::string_view json, const SourceTree& tree) {
-  Node root = Node::parse(json);
+  AstNode root = AstNode::parse(json);
   std::string file;
   name_every_file(root, file);
-  Reader reader(tree);
+  AstReader reader(tree);
   reader.read_scope(root, {}, false);
   return std::move(reader).finish();
 }
 
-// CBOR, because Clang's messages quote the user's lines, which need not be UTF-8.
 std::string serialize(const Declarations& declarations) {
   std::string bytes;
   nlohmann::json::to_cbor(declarations, bytes);

@@ -112,7 +112,7 @@ class Instrumenter {
     Promise promise;
   };
 
-  // Hints wait for their loop, past other hints and directives.
+  // A hint applies to the next loop, even with other hints or directives in between.
   void scan(Tokens tokens, bool in_macro) {
     std::vector<Hint> hints;
     while (!tokens.empty()) {

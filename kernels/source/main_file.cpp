@@ -69,8 +69,8 @@ std::string definition(const std::string& name, const std::string& value) {
   return format("#define {} {}\n", name, value);
 }
 
-// Where the names in the entry's own declaration mean the same.
-std::string beside(const Function& entry, std::string_view code) {
+// Wraps `code` in the entry's namespaces, so that names resolve as in the entry's declaration.
+std::string beside(const FunctionDeclaration& entry, std::string_view code) {
   std::string text;
   for (const std::string& name : entry.namespaces) text += format("namespace {} {{\n", name);
   text += code;
@@ -79,7 +79,7 @@ std::string beside(const Function& entry, std::string_view code) {
 }
 
 // Each `auto` among the parameters stands for a template parameter, and those come last.
-std::string type_without_auto(const Function& entry) {
+std::string type_without_auto(const FunctionDeclaration& entry) {
   std::vector<size_t> offsets;
   Lexer lexer(entry.type);
   while (const Token token = lexer.next()) {
@@ -106,7 +106,8 @@ EntryName name_of(std::string_view qualified_name) {
   return {.function = format("::{}", qualified_name), .address = format("&::{}", qualified_name)};
 }
 
-EntryName name_of(const Function& entry, const std::map<std::string, std::string>& template_arguments) {
+EntryName name_of(const FunctionDeclaration& entry,
+                  const std::map<std::string, std::string>& template_arguments) {
   EntryName name = name_of(entry.qualified_name());
   if (!entry.is_template) {
     if (entry.is_overloaded)
@@ -159,7 +160,7 @@ std::string type_probe(const EntryName& entry) {
                 entry.declarations, kPlainTypes, entry.address, kPlainProbe, entry.function, kWrittenProbe);
 }
 
-std::string pattern_probe(const Function& entry) {
+std::string pattern_probe(const FunctionDeclaration& entry) {
   std::vector<std::string> parameters;
   parameters.reserve(entry.template_parameters.size());
   for (const DeclaredTemplateParameter& parameter : entry.template_parameters) {

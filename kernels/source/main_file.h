@@ -39,7 +39,8 @@ struct EntryName {
 
 EntryName name_of(std::string_view qualified_name);
 // Every template parameter has an argument or a default.
-EntryName name_of(const Function& entry, const std::map<std::string, std::string>& template_arguments);
+EntryName name_of(const FunctionDeclaration& entry,
+                  const std::map<std::string, std::string>& template_arguments);
 
 // A long or a size_t: its argument has 32 bits, as on a core, and the host's parameter has 64.
 struct WidenedScalar {
@@ -52,6 +53,6 @@ std::string entry_wrapper(const EntryName& entry, size_t parameters, std::span<c
 
 // Typedefs that make Clang print a function's type in full; see Declarations.
 std::string type_probe(const EntryName& entry);
-std::string pattern_probe(const Function& entry);
+std::string pattern_probe(const FunctionDeclaration& entry);
 
 }  // namespace tilewright

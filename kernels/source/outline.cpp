@@ -35,8 +35,8 @@ struct Declaration {
   }
 };
 
-// Clang would print a hundred megabytes for one such header. Those that are there for their macros stay, as
-// an #if would miss them in silence.
+// The syntax tree of one C++ standard header takes a hundred megabytes. Headers that exist for their macros
+// are kept, as an #if would silently go the other way without them.
 bool includes_standard_library(std::string_view source, const Token& directive) {
   if (!directive.text.ends_with('>')) return false;
   const std::vector<Token> words = directive_tokens(source, directive);

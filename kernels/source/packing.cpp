@@ -1,19 +1,22 @@
 #include "kernels/source/packing.h"
 
 #include <algorithm>
-#include <array>
 #include <deque>
+#include <map>
+#include <optional>
 #include <set>
 #include <sstream>
 
 #include "kernels/build/messages.h"
 #include "kernels/build/workspace.h"
 #include "kernels/kernel.h"
+#include "kernels/source/include_directives.h"
+#include "kernels/source/include_search.h"
 #include "kernels/source/lexer.h"
 #include "kernels/source/main_file.h"
+#include "kernels/source/source_text.h"
 #include "support/format.h"
-#include "support/system/files.h"
-#include "support/system/installation.h"
+#include "support/text.h"
 
 namespace tilewright {
 namespace fs = std::filesystem;
@@ -21,88 +24,22 @@ namespace {
 
 constexpr int64_t kMaxTreeBytes = 4 * kMaxSourceBytes;
 constexpr std::string_view kExpansionMarker = "tilewright_includes";
-constexpr auto kCHeaders = std::to_array<std::string_view>(
-    {"assert.h", "complex.h", "ctype.h", "errno.h",  "fenv.h",   "float.h",  "inttypes.h",
-     "limits.h", "locale.h",  "math.h",  "setjmp.h", "signal.h", "stdarg.h", "stdbool.h",
-     "stddef.h", "stdint.h",  "stdio.h", "stdlib.h", "string.h", "time.h",   "wchar.h"});
-
-[[noreturn]] void fail_size(std::string_view what, int64_t bytes, int64_t limit) {
-  throw KernelError(
-      {.id = "kernel-too-large",
-       .message = format("{} has {}; the limit is {}", what, counted(bytes, "byte"), grouped(limit)),
-       .hint = "pass large tables to the kernel as arrays"},
-      Builtin::Value);
-}
-
-// An #include or a __has_include.
-struct Include {
-  size_t directive = 0;  // offsets in the file's text
-  size_t begin = 0;
-  size_t end = 0;
-  bool uses_macro = false;
-  std::string operand;  // with its quotes or brackets; empty while a macro has not been expanded
-  int target = -1;      // among the files
-
-  std::string name() const { return operand.substr(1, operand.size() - 2); }
-  bool is_quoted() const { return operand.starts_with('"'); }
-};
-
-bool is_file_name(std::string_view operand) {
-  return operand.size() > 2 && ((operand.front() == '"' && operand.back() == '"') ||
-                                (operand.front() == '<' && operand.back() == '>'));
-}
-
-std::vector<Include> find_includes(std::string_view text) {
-  std::vector<Include> includes;
-  Lexer lexer(text);
-  while (const Token token = lexer.next()) {
-    if (token.kind != TokenKind::Directive || token.text.find("include") == std::string_view::npos) continue;
-    const std::vector<Token> words = directive_tokens(text, token);
-    const auto add = [&](const Token& first, const Token& last) {
-      const std::string_view operand = text.substr(first.offset, last.end() - first.offset);
-      includes.push_back({token.offset, first.offset, last.end(), !is_file_name(operand),
-                          std::string(is_file_name(operand) ? operand : "")});
-    };
-    if (words.size() >= 2 && words[0] == "include") {
-      const auto bracket = std::find(words.begin(), words.end(), ">");
-      const bool is_bracketed = words[1] == "<" && bracket != words.end();
-      add(words[1], is_bracketed ? *bracket : words[1].kind == TokenKind::Literal ? words[1] : words.back());
-      continue;
-    }
-    for (size_t i = 0; i + 3 < words.size(); ++i) {
-      if (words[i] != "__has_include" || words[i + 1] != "(") continue;
-      size_t close = i + 2;
-      for (int depth = 1; close < words.size(); ++close) {
-        depth += static_cast<int>(words[close] == "(") - static_cast<int>(words[close] == ")");
-        if (depth == 0) break;
-      }
-      if (close > i + 2) add(words[i + 2], words[close - 1]);
-      i = close;
-    }
-  }
-  return includes;
-}
-
-// Whether <name> may mean a file beside the kernel. A user's math.h does not replace the C library's.
-bool may_be_users_header(const fs::path& name) {
-  return name.extension().string().starts_with(".h") && std::ranges::count(kCHeaders, name.string()) == 0;
-}
 
 // An #include cannot spell every name that a file can have.
 std::string spellable(std::string name) {
   std::ranges::replace_if(name, [](unsigned char c) { return c < ' ' || c == '"' || c == '\\'; }, '_');
-  return name;
+  return as_utf8(name);
 }
 
-class Packer {
+class SourcePacker {
  public:
-  Packer(const KernelSource& source, int architecture, FileStamps& stamps)
+  SourcePacker(const KernelSource& source, int architecture, FileStamps& stamps)
       : source_(source), architecture_(architecture), stamps_(stamps) {
     if (source.path.has_filename()) {
       if (const auto identity = identify(source.path)) known_[*identity] = 0;
     }
     const fs::path path = source.path.has_filename() ? source.path : source.path / "kernel.cpp";
-    add(path, clean_text(source.text, "the kernel's source"));
+    add(path, clean_text(source.text));
     follow_includes();
     while (expand_next_macro()) follow_includes();
   }
@@ -131,7 +68,7 @@ class Packer {
 
   void add(const fs::path& path, std::string text) {
     bytes_ += std::ssize(text);
-    if (bytes_ > kMaxTreeBytes) fail_size("a kernel with its headers", bytes_, kMaxTreeBytes);
+    check_source_size("a kernel with its headers", bytes_, kMaxTreeBytes);
     std::vector<Include> includes = find_includes(text);
     files_.push_back({path, std::move(text), std::move(includes)});
   }
@@ -143,32 +80,18 @@ class Packer {
   }
 
   void resolve(Include& include, const File& includer) {
-    // A copy of the chip's own AIE API in include_dirs would not compile for the host.
-    if (include.operand.empty() || include.name().starts_with("aie_api/")) return;
-    std::vector<fs::path> folders;
-    if (include.is_quoted()) folders = {includer.path.parent_path(), source_.path.parent_path()};
-    folders.insert(folders.end(), source_.include_directories.begin(), source_.include_directories.end());
-    folders.push_back(resource_directory() / "library");
-    if (!include.is_quoted() && may_be_users_header(include.name()))
-      folders.push_back(source_.path.parent_path());
-    std::vector<fs::path> candidates;
-    candidates.reserve(folders.size() + 1);
-    for (const fs::path& folder : folders) candidates.push_back(folder / include.name());
-    // MLIR-AIE's kernels reach their loop hints by a relative path, which a kernel copied alone has lost.
-    constexpr std::string_view kLoopHints = "aie_kernel_utils.h";
-    if (include.name().ends_with(format("/{}", kLoopHints)))
-      candidates.push_back(resource_directory() / "include" / kLoopHints);
-    for (const fs::path& path : candidates) {
+    for (const fs::path& path : include_candidates(include, includer.path, source_)) {
       const std::optional<Identity> identity = identify(path);
       if (!identity) continue;
       const auto [known, is_new] = known_.try_emplace(*identity, files_.size());
       include.target = known->second;
-      if (is_new) add(path, clean_text(read_source(path), format("'{}'", path.string())));
+      if (is_new) add(path, clean_text(read_source(path)));
       return;
     }
   }
 
-  // A file goes into a folder of its own where its name is taken, or would answer an include that it did not.
+  // A file gets a folder of its own if its name is taken, or if an unresolved #include has that name and
+  // would then find it.
   std::vector<std::string> choose_names() const {
     std::set<std::string> taken = {std::string(kMainFile)};
     for (const File& file : files_) {
@@ -224,7 +147,7 @@ class Packer {
     });
   }
 
-  // One at a time, as the file that one names may define the next.
+  // Resolves one #include of a macro, and says whether there was one. Its file may define the next macro.
   bool expand_next_macro() {
     const auto uses_macros = [](const File& file) {
       return std::ranges::any_of(file.includes, &Include::uses_macro);
@@ -259,14 +182,6 @@ class Packer {
   int64_t bytes_ = 0;
 };
 
-// In Shift JIS, GBK and Big5 a character may end in the byte of a backslash, which would join the next line
-// to a comment.
-bool ends_in_false_backslash(std::string_view line) {
-  return line.size() > 2 && line.back() == '\\' &&
-         static_cast<unsigned char>(line[line.size() - 2]) >= 0x80 &&
-         line.find("//") != std::string_view::npos;
-}
-
 }  // namespace
 
 PackedSource pack(const KernelSource& source, int architecture) {
@@ -275,48 +190,7 @@ PackedSource pack(const KernelSource& source, int architecture) {
 }
 
 PackedSource pack(const KernelSource& source, int architecture, FileStamps& stamps) {
-  return Packer(source, architecture, stamps).packed();
-}
-
-std::string clean_text(std::string_view bytes, std::string_view what) {
-  if (bytes.size() > kMaxSourceBytes) fail_size(what, std::ssize(bytes), kMaxSourceBytes);
-  if (bytes.find('\0') != std::string_view::npos) {
-    throw KernelError({.id = "kernel-encoding",
-                       .message = format("{} holds zero bytes: it is UTF-16, or not text at all", what),
-                       .hint = "save it as UTF-8"},
-                      Builtin::Value);
-  }
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  while (bytes.starts_with(kByteOrderMark)) bytes.remove_prefix(kByteOrderMark.size());
-
-  std::string text;
-  text.reserve(bytes.size() + 1);
-  for (std::string_view rest : lines_of(bytes)) {
-    while (rest.ends_with('\r')) rest.remove_suffix(1);
-    for (size_t end = 0; end != std::string_view::npos; rest.remove_prefix(end + 1)) {
-      end = rest.find('\r');
-      const std::string_view line = rest.substr(0, end);
-      text += line;
-      text += ends_in_false_backslash(line) ? ".\n" : "\n";
-    }
-  }
-  return text;
-}
-
-std::string read_source(const fs::path& path) {
-  try {
-    const auto bytes = static_cast<int64_t>(fs::file_size(path));
-    if (bytes > kMaxSourceBytes) fail_size(format("'{}'", path.string()), bytes, kMaxSourceBytes);
-    return read_file(path, kMaxSourceBytes);
-  } catch (const fs::filesystem_error& error) {
-    const bool is_missing = error.code() == std::errc::no_such_file_or_directory;
-    throw KernelError(
-        {.id = "kernel-file",
-         .message = format("cannot read '{}': {}", path.string(), error.code().message()),
-         .hint = path.is_relative() ? "a relative path starts from " + fs::current_path().string()
-                                    : "check the path, and that you may read the file"},
-        is_missing ? Builtin::FileNotFound : Builtin::Os);
-  }
+  return SourcePacker(source, architecture, stamps).packed();
 }
 
 }  // namespace tilewright

@@ -5,6 +5,7 @@
 #include "kernels/build/cache.h"
 #include "kernels/build/workspace.h"
 #include "kernels/signature/declarations.h"
+#include "kernels/source/source_text.h"
 #include "support/system/files.h"
 
 namespace tilewright {

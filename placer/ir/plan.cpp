@@ -24,7 +24,7 @@ void change_accesses(Flow& flow, Change change) {
   for (Terminal& sink : flow.sinks) std::ranges::for_each(sink.accesses, change);
 }
 
-// Sinks at stages and at the host pair up in order; cores need not be common to both.
+// Sinks at FIFOs and at the host pair up in order; cores need not be common to both.
 void join_terminals(Flow& into, Flow other) {
   absorb(into.source, other.source);
   auto partner =
@@ -79,8 +79,8 @@ Flow interleave(Flow first, Flow second) {
     (take_first ? first_numbers : second_numbers).push_back(a + b);
     transfers.push_back(take_first ? first.transfers[a++] : second.transfers[b++]);
   }
-  change_accesses(first, [&](Access& access) { access.object = first_numbers[access.object]; });
-  change_accesses(second, [&](Access& access) { access.object = second_numbers[access.object]; });
+  change_accesses(first, [&](ObjectAccess& access) { access.object = first_numbers[access.object]; });
+  change_accesses(second, [&](ObjectAccess& access) { access.object = second_numbers[access.object]; });
   first.objects += second.objects;
   first.transfers = std::move(transfers);
   if (second.bytes() > first.bytes()) first.parts = second.parts;
@@ -89,7 +89,7 @@ Flow interleave(Flow first, Flow second) {
 }
 
 Flow zip(Flow first, Flow second) {
-  change_accesses(second, [&](Access& access) { access.part += static_cast<int>(first.parts.size()); });
+  change_accesses(second, [&](ObjectAccess& access) { access.part += static_cast<int>(first.parts.size()); });
   first.parts.insert(first.parts.end(), second.parts.begin(), second.parts.end());
   for (int n = 0; n < first.objects; ++n)
     first.transfers[n] = std::min(first.transfers[n], second.transfers[n]);
@@ -106,7 +106,7 @@ Flow repeat(Flow flow, int times) {
   }
   for (int index = 0; Terminal & sink : std::exchange(flow.sinks, {})) {
     const int time = index++ % times;
-    for (Access& access : sink.accesses) access.part += time * static_cast<int>(parts.size());
+    for (ObjectAccess& access : sink.accesses) access.part += time * static_cast<int>(parts.size());
     if (time == 0) {
       flow.sinks.push_back(std::move(sink));
     } else {
@@ -116,10 +116,12 @@ Flow repeat(Flow flow, int times) {
   return flow;
 }
 
-int route_through(Plan& plan, int flow, std::span<const int> sinks, int stage, std::vector<Time> deadlines) {
+FlowId route_through(Plan& plan, FlowId flow, std::span<const int> sinks, FifoId fifo,
+                     std::vector<Time> deadlines) {
   Flow& original = plan.flows[flow];
-  Stage& buffer = plan.stages[stage];
-  Terminal leg{Site::Stage, stage, buffer.name, buffer.line, {}, {static_cast<int>(buffer.leg_bytes.size())}};
+  Fifo& buffer = plan.fifos[fifo];
+  Terminal leg{Site::Fifo,  fifo.index, buffer.name,
+               buffer.line, {},         {static_cast<int>(buffer.leg_bytes.size())}};
   buffer.leg_bytes.push_back(original.bytes());
   for (int n = 0; n < original.objects; ++n) leg.accesses.push_back({deadlines[n], n});
 
@@ -130,13 +132,11 @@ int route_through(Plan& plan, int flow, std::span<const int> sinks, int stage, s
   }
   original.sinks = std::move(kept);
   tidy_sinks(original);
-  plan.flows.push_back(std::move(onward));
-  return static_cast<int>(plan.flows.size()) - 1;
+  return plan.flows.add(std::move(onward));
 }
 
-int add_stage(Plan& plan, std::string_view purpose, const Terminal& served) {
-  plan.stages.push_back({format("{} {}", purpose, served.name), served.line});
-  return static_cast<int>(plan.stages.size()) - 1;
+FifoId add_fifo(Plan& plan, std::string_view purpose, const Terminal& served) {
+  return plan.fifos.add({format("{} {}", purpose, served.name), served.line});
 }
 
 }  // namespace tilewright

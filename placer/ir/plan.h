@@ -1,4 +1,4 @@
-// How data moves, before anything has a tile: queues ("flows") between cores, memory-tile stages and the
+// How data moves, before anything has a tile: queues ("flows") between cores, memory-tile FIFOs and the
 // host. Passes rewrite a Plan to use fewer channels or less memory, through the operations declared here.
 #pragma once
 
@@ -12,27 +12,51 @@
 
 namespace tilewright {
 
-enum class Site { Core, Stage, Host };
+using CoreId = Id<struct CoreTag>;
+using FifoId = Id<struct Fifo>;
+using FlowId = Id<struct Flow>;
+using ViewId = Id<struct HostView>;
+using PatternId = Id<AccessPattern>;
+
+enum class Site { Core, Fifo, Host };
+
+// What flows run between: a core, a FIFO or, by default, the host.
+struct PlanNode {
+  Site site = Site::Host;
+  int index = 0;
+
+  PlanNode() = default;
+  PlanNode(CoreId core) : site(Site::Core), index(core.index) {}
+  PlanNode(FifoId fifo) : site(Site::Fifo), index(fifo.index) {}
+
+  auto operator<=>(const PlanNode&) const = default;
+};
 
 // One reading or writing of one part of one object.
-struct Access {
+struct ObjectAccess {
   Time time = 0;
   int object = 0;
   int part = 0;
-  int port = 0;  // at a core, the kernel's parameter; at the host, an index into Plan::views
+  int port = 0;  // at a core, the kernel's parameter; at the host, see view()
+
+  ViewId view() const { return ViewId(port); }
 };
 
-// One end of a flow. A core may use its objects in any order, any number of times, or not at all; a stage and
+// One end of a flow. A core may use its objects in any order, any number of times, or not at all; a FIFO and
 // the host move each once, in order.
 struct Terminal {
   Site site = Site::Core;
-  int index = 0;  // of the core or the stage
+  int index = 0;  // of the core or the FIFO
   std::string name;
-  int line = 0;
-  std::vector<Access> accesses;
-  std::vector<int> legs;  // at a stage: those that an object's bytes come from or go to, in order
+  LineId line;
+  std::vector<ObjectAccess> accesses;
+  std::vector<int> legs;  // at a FIFO: those that an object's bytes come from or go to, in order
 
-  std::pair<Site, int> place() const { return {site, index}; }
+  CoreId core() const { return CoreId(index); }
+  FifoId fifo() const { return FifoId(index); }
+  PlanNode place() const {
+    return site == Site::Core ? PlanNode(core()) : site == Site::Fifo ? PlanNode(fifo()) : PlanNode();
+  }
 };
 
 // Objects of one size, in one order, from one source to every sink.
@@ -52,28 +76,28 @@ struct Flow {
 };
 
 // Buffering in a memory tile. Each leg is filled by one flow, and emptied by one or by none.
-struct Stage {
+struct Fifo {
   std::string name;
-  int line = 0;
+  LineId line;
   std::vector<int64_t> leg_bytes;
-  std::optional<int> depth;  // if the user pinned it
-  std::vector<int> nodes;    // of the graph, that it serves; none if the mapper added it
+  std::optional<int> depth;        // if the user pinned it
+  std::vector<GraphNodeId> nodes;  // of the graph, that it serves; none if the mapper added it
 };
 
 struct HostView {
-  int buffer = 0;
-  int pattern = 0;  // in Plan::patterns
+  HostBufferId buffer;
+  PatternId pattern;
   int64_t offset = 0;
-  int step = 0;
+  StepId step;
 };
 
 struct Plan {
   const Schedule* schedule = nullptr;
-  std::vector<std::vector<int>> cores;  // the kernels of each, as nodes of the graph
-  std::vector<Stage> stages;
-  std::vector<Flow> flows;  // one with no objects has been combined into another
-  std::vector<HostView> views;
-  std::vector<AccessPattern> patterns;
+  IdVector<CoreId, std::vector<GraphNodeId>> cores;  // the kernels of each
+  IdVector<FifoId, Fifo> fifos;
+  IdVector<FlowId, Flow> flows;  // one with no objects has been combined into another
+  IdVector<ViewId, HostView> views;
+  IdVector<PatternId, AccessPattern> patterns;
 
   const Graph& graph() const { return *schedule->graph; }
 };
@@ -82,20 +106,22 @@ struct Plan {
 void tidy_sinks(Flow& flow);
 
 // One flow with the objects of both, in the order of their transfers, padded to the larger size. Cores that
-// are sinks of only one let the other's objects pass. Neither may touch a stage.
+// are sinks of only one let the other's objects pass. Neither may touch a FIFO.
 Flow interleave(Flow first, Flow second);
 
 // One flow whose n-th object is the n-th of the first followed by the n-th of the second.
 Flow zip(Flow first, Flow second);
 
-// From a stage to the host: each object is sent `times` times, and each `times` sinks in turn become one.
+// Saves host channels for a flow that goes from a FIFO to several host views. The FIFO sends each object
+// `times` times in a row, so that one sink can write the views of `times` former sinks.
 Flow repeat(Flow flow, int times);
 
-// Routes the chosen sinks of a flow, in ascending order, through a new leg of `stage`, which takes object n
+// Routes the chosen sinks of a flow, in ascending order, through a new leg of `fifo`, which takes object n
 // by `deadlines[n]`. Returns the new flow from that leg to those sinks.
-int route_through(Plan& plan, int flow, std::span<const int> sinks, int stage, std::vector<Time> deadlines);
+FlowId route_through(Plan& plan, FlowId flow, std::span<const int> sinks, FifoId fifo,
+                     std::vector<Time> deadlines);
 
-// Adds a stage with no legs yet, named after its purpose and a terminal that it serves.
-int add_stage(Plan& plan, std::string_view purpose, const Terminal& served);
+// Adds a FIFO with no legs yet, named after its purpose and a terminal that it serves.
+FifoId add_fifo(Plan& plan, std::string_view purpose, const Terminal& served);
 
 }  // namespace tilewright

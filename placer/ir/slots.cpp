@@ -32,24 +32,24 @@ std::vector<Piece> fit(const std::vector<Piece>& runs, const TileLimits& limits)
 
 }  // namespace
 
-std::vector<Lane> find_lanes(const Plan& plan, int stage) {
-  const std::pair place(Site::Stage, stage);
-  std::map<int, int> readers;
-  for (int flow = 0; flow < std::ssize(plan.flows); ++flow) {
+std::vector<Lane> find_lanes(const Plan& plan, FifoId fifo) {
+  const PlanNode place = fifo;
+  std::map<int, FlowId> readers;
+  for (const FlowId flow : plan.flows.ids()) {
     if (plan.flows[flow].source.place() != place) continue;
     for (const int leg : plan.flows[flow].source.legs) readers[leg] = flow;
   }
   std::vector<Lane> lanes;
-  for (int flow = 0; flow < std::ssize(plan.flows); ++flow) {
+  for (const FlowId flow : plan.flows.ids()) {
     for (const Terminal& sink : plan.flows[flow].sinks) {
       if (sink.place() != place) continue;
-      std::map<int, size_t> lane_by_reader;
+      std::map<FlowId, size_t> lane_by_reader;
       for (const int leg : sink.legs) {
-        const int reader = readers.try_emplace(leg, -1).first->second;
+        const FlowId reader = readers[leg];
         const auto [lane, is_new] = lane_by_reader.try_emplace(reader, lanes.size());
         if (is_new) lanes.push_back({flow, reader});
         lanes[lane->second].legs.push_back(leg);
-        lanes[lane->second].bytes += plan.stages[stage].leg_bytes[leg];
+        lanes[lane->second].bytes += plan.fifos[fifo].leg_bytes[leg];
       }
     }
   }
@@ -74,14 +74,14 @@ std::vector<Piece> core_pieces(const Flow& flow, const Device& device) {
   return fit(runs, device.limits(TileKind::Compute));
 }
 
-std::vector<Piece> stage_pieces(const Stage& stage, const std::vector<Lane>& lanes, const Terminal& terminal,
-                                const Device& device) {
+std::vector<Piece> fifo_pieces(const Fifo& fifo, const std::vector<Lane>& lanes, const Terminal& terminal,
+                               const Device& device) {
   std::map<int, Piece> places;
   for (int lane = 0; lane < std::ssize(lanes); ++lane) {
     int64_t offset = 0;
     for (const int leg : lanes[lane].legs) {
-      places[leg] = {lane, offset, stage.leg_bytes[leg]};
-      offset += stage.leg_bytes[leg];
+      places[leg] = {lane, offset, fifo.leg_bytes[leg]};
+      offset += fifo.leg_bytes[leg];
     }
   }
   std::vector<Piece> runs;

@@ -1,4 +1,4 @@
-// How objects lie in memory. In: a flow or a stage. Out: the runs of bytes that a DMA moves for one object,
+// How objects lie in memory. In: a flow or a FIFO. Out: the runs of bytes that a DMA moves for one object,
 // each of which takes a descriptor.
 #pragma once
 
@@ -9,16 +9,16 @@
 
 namespace tilewright {
 
-// The legs of a stage that one flow fills and one flow empties. They share a ring and a pair of locks, so
+// The legs of a FIFO that one flow fills and one flow empties. They share a ring and a pair of locks, so
 // that a fast branch of a split or a concat cannot take the turn of a slow one.
 struct Lane {
-  int writer = 0;   // a flow
-  int reader = -1;  // a flow, or -1 if the legs are never read
+  FlowId writer;
+  FlowId reader;  // none if the legs are never read
   std::vector<int> legs;
   int64_t bytes = 0;
 };
 
-std::vector<Lane> find_lanes(const Plan& plan, int stage);
+std::vector<Lane> find_lanes(const Plan& plan, FifoId fifo);
 
 struct Piece {
   int lane = 0;  // 0 at a core
@@ -30,7 +30,7 @@ struct Piece {
 std::vector<int64_t> part_offsets(const Flow& flow, const Device& device);
 
 std::vector<Piece> core_pieces(const Flow& flow, const Device& device);
-std::vector<Piece> stage_pieces(const Stage& stage, const std::vector<Lane>& lanes, const Terminal& terminal,
-                                const Device& device);
+std::vector<Piece> fifo_pieces(const Fifo& fifo, const std::vector<Lane>& lanes, const Terminal& terminal,
+                               const Device& device);
 
 }  // namespace tilewright

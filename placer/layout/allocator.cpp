@@ -20,7 +20,7 @@ Allocator::Allocator(const TileGrid& grid, const Claims& claims, const Placement
       placement_(placement),
       ledger_(grid, claims),
       placed_(claims.all(placement)),
-      depths_(claims.ends().size() + claims.netlist().stages.size()),
+      depths_(claims.ends().size() + claims.netlist().fifos.size()),
       channel_claims_(claims.ends().size(), -1),
       pools_(claims.ends().size()) {
   for (int i = 0; i < placed_.size(); ++i) {
@@ -110,10 +110,10 @@ void Allocator::start_allocations() {
   for (const auto& [tile, claim] : placed_) {
     if (claim.slot_bytes > 0) buffers[tile] += claim.depth.least;
   }
-  for (const NetlistStageId stage : claims_.netlist().stages.ids()) {
-    const NetlistStage& described = claims_.netlist().stages[stage];
+  for (const NetlistFifoId fifo : claims_.netlist().fifos.ids()) {
+    const NetlistFifo& described = claims_.netlist().fifos[fifo];
     buffers[placement_.tiles[described.node]] +=
-        (std::ssize(described.lane_bytes) - 1) * depths_[claims_.stage_ring(stage)];
+        (std::ssize(described.lane_bytes) - 1) * depths_[claims_.fifo_ring(fifo)];
   }
   const int64_t alignment = grid_.device().vector_alignment;
   for (int tile = 0; tile < grid_.size(); ++tile) {
@@ -182,13 +182,13 @@ void Allocator::allocate_nodes() {
   }
 }
 
-void Allocator::allocate_stages() {
-  for (const NetlistStageId stage : claims_.netlist().stages.ids()) {
-    const NetlistStage& described = claims_.netlist().stages[stage];
+void Allocator::allocate_fifos() {
+  for (const NetlistFifoId fifo : claims_.netlist().fifos.ids()) {
+    const NetlistFifo& described = claims_.netlist().fifos[fifo];
     const int tile = placement_.tiles[described.node];
-    std::vector<LaneLayout>& lanes = layout_.stages.emplace_back();
+    std::vector<LaneLayout>& lanes = layout_.fifos.emplace_back();
     for (const int64_t bytes : described.lane_bytes) {
-      lanes.push_back({take_ring(tile, bytes, depths_[claims_.stage_ring(stage)]), take_locks(tile)});
+      lanes.push_back({take_ring(tile, bytes, depths_[claims_.fifo_ring(fifo)]), take_locks(tile)});
     }
   }
 }
@@ -215,7 +215,7 @@ Layout Allocator::finish(const std::vector<RoutedStream>& routes) {
   layout_.columns = grid_.columns();
   start_allocations();
   allocate_nodes();
-  allocate_stages();
+  allocate_fifos();
   for (const NetId net : claims_.netlist().nets.ids()) allocate_rings(net);
   for (int stream = 0; stream < routes.size(); ++stream) {
     const int source = claims_.source_of(streams_[stream].net);

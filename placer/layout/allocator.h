@@ -46,7 +46,7 @@ class Allocator {
   RingId take_ring(int tile, int64_t slot_bytes, int depth);
   ChannelUse take_channel(int end, int number);
   void allocate_nodes();
-  void allocate_stages();
+  void allocate_fifos();
   void allocate_rings(NetId net);
 
   const TileGrid& grid_;

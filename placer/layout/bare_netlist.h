@@ -17,7 +17,7 @@ namespace tilewright {
 
 inline constexpr int64_t kMaxNetlistBytes = 4 << 20;
 
-// Every node is exclusive, each link is a stage, and a net's name is its id. `origin` names the text in
+// Every node is exclusive, each link is a FIFO, and a net's name is its id. `origin` names the text in
 // messages. Throws GraphError if the text is not a netlist.
 Netlist parse_netlist(std::string_view json, const std::string& origin, const Device& device);
 

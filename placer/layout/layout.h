@@ -2,7 +2,7 @@
 // descriptor and lock that they use; or a LayoutError that says what ran out.
 //
 // lay_out() runs counting.h, search.h, router.h and allocator.h in turn. They share the model of a
-// partition's resources that is in model/. docs/placement.md shows a netlist and its layout.
+// partition's resources that is in model/. docs/placement.md describes the search.
 #pragma once
 
 #include <cstdint>
@@ -82,7 +82,7 @@ struct TileUse {
 struct Layout {
   int columns = 1;
   IdVector<NetlistNodeId, NodeLayout> nodes;
-  IdVector<NetlistStageId, std::vector<LaneLayout>> stages;
+  IdVector<NetlistFifoId, std::vector<LaneLayout>> fifos;
   IdVector<NetId, NetLayout> nets;
   IdVector<RingId, Ring> rings;
   std::vector<TileUse> use;  // of every tile that gives out anything

@@ -14,7 +14,7 @@
 namespace tilewright {
 
 using NetlistNodeId = Id<struct NetlistNode>;
-using NetlistStageId = Id<struct NetlistStage>;
+using NetlistFifoId = Id<struct NetlistFifo>;
 using NetId = Id<struct Net>;
 
 // How many slots a ring has. `least` avoids deadlock; `wanted` lets work overlap, where there is room.
@@ -44,7 +44,7 @@ struct NetlistNode {
 
 // Buffering in a memory node: one ring for each lane, all of one depth, each with a pair of locks.
 // A pass-through has one lane, and a split or a concat has one for each leg.
-struct NetlistStage {
+struct NetlistFifo {
   std::string name;
   NetlistNodeId node;
   std::vector<int64_t> lane_bytes;
@@ -57,8 +57,8 @@ struct NetEnd {
   std::string name;  // for messages: "blend_0.a"
   // Ignored at an interface node, whose channel takes as many descriptors as its task queue holds.
   int descriptors_per_slot = 1;
-  NetlistStageId stage;  // at a memory node: the stage whose rings it moves
-  Depth depth;           // at a compute node: of the ring at this end of a stream
+  NetlistFifoId fifo;  // at a memory node: the FIFO whose rings it moves
+  Depth depth;         // at a compute node: of the ring at this end of a stream
   // For a compute sink of a compute source: the depth of the source's ring if the sink reads it in place.
   // A ring with several readers is as deep as the deepest of them needs, the source's `depth` counting only
   // if some sink is streamed.
@@ -77,7 +77,7 @@ struct Net {
 
 struct Netlist {
   IdVector<NetlistNodeId, NetlistNode> nodes;
-  IdVector<NetlistStageId, NetlistStage> stages;
+  IdVector<NetlistFifoId, NetlistFifo> fifos;
   IdVector<NetId, Net> nets;
 };
 

@@ -216,9 +216,9 @@ class NetlistReader {
     }
     const auto leg = [&](const JsonField& id, const Net& net, std::span<NetEnd> ends, std::string_view verb) {
       const auto is_here = [&](const NetEnd& end) { return end.node == node; };
-      const auto end = std::ranges::find_if(ends, [&](const NetEnd& e) { return is_here(e) && !e.stage; });
+      const auto end = std::ranges::find_if(ends, [&](const NetEnd& e) { return is_here(e) && !e.fifo; });
       if (end != ends.end()) {
-        end->stage = NetlistStageId(netlist_.stages.size());
+        end->fifo = NetlistFifoId(netlist_.fifos.size());
         return LinkLeg{&*end, net.slot_bytes};
       }
       if (std::ranges::any_of(ends, is_here))
@@ -232,23 +232,23 @@ class NetlistReader {
     to.reserve(outputs.size());
     for (const JsonField& id : outputs) to.push_back(leg(id, net_of(id), {&net_of(id).source, 1}, "start"));
     if (from.size() < to.size()) std::swap(from, to);
-    add_stage(format("{} ({})", node_name, link.path), from, to);
+    add_fifo(format("{} ({})", node_name, link.path), from, to);
   }
 
   void buffer_if_unlinked(const Net& net, NetEnd& end) {
-    if (netlist_.nodes[end.node].kind != TileKind::Memory || end.stage) return;
-    end.stage = NetlistStageId(netlist_.stages.size());
-    add_stage(end.name, {{&end, net.slot_bytes}}, {});
+    if (netlist_.nodes[end.node].kind != TileKind::Memory || end.fifo) return;
+    end.fifo = NetlistFifoId(netlist_.fifos.size());
+    add_fifo(end.name, {{&end, net.slot_bytes}}, {});
   }
 
-  // A lane for each narrow leg; the wide legs move the lanes between them. The stage holds whichever side's
+  // A lane for each narrow leg; the wide legs move the lanes between them. The FIFO holds whichever side's
   // objects are the larger in all, at the greatest depth that any leg asks for.
-  void add_stage(std::string name, const std::vector<LinkLeg>& narrow, const std::vector<LinkLeg>& wide) {
-    NetlistStage stage{.name = std::move(name), .node = narrow.front().end->node};
+  void add_fifo(std::string name, const std::vector<LinkLeg>& narrow, const std::vector<LinkLeg>& wide) {
+    NetlistFifo fifo{.name = std::move(name), .node = narrow.front().end->node};
     int64_t surplus = 0;
     int depth = 1;
     for (const LinkLeg& leg : narrow) {
-      stage.lane_bytes.push_back(leg.bytes);
+      fifo.lane_bytes.push_back(leg.bytes);
       surplus -= leg.bytes;
       depth = std::max(depth, leg.end->depth.least);
     }
@@ -256,16 +256,16 @@ class NetlistReader {
       surplus += leg.bytes;
       depth = std::max(depth, leg.end->depth.least);
     }
-    stage.lane_bytes.back() += std::max<int64_t>(surplus, 0);
-    stage.depth = {depth, depth};
+    fifo.lane_bytes.back() += std::max<int64_t>(surplus, 0);
+    fifo.depth = {depth, depth};
     int descriptors = 0;
     for (size_t lane = 0; lane < narrow.size(); ++lane) {
-      narrow[lane].end->descriptors_per_slot = descriptors_for(stage.lane_bytes[lane], TileKind::Memory);
+      narrow[lane].end->descriptors_per_slot = descriptors_for(fifo.lane_bytes[lane], TileKind::Memory);
       descriptors += narrow[lane].end->descriptors_per_slot;
     }
     for (const LinkLeg& leg : wide)
       leg.end->descriptors_per_slot = static_cast<int>(divide_up(descriptors, std::ssize(wide)));
-    netlist_.stages.push_back(std::move(stage));
+    netlist_.fifos.push_back(std::move(fifo));
   }
 
   const std::string& origin_;

@@ -29,7 +29,7 @@ bool is_core(const Netlist& netlist, const NetEnd& end) {
 
 std::string text_of(const Netlist& netlist, const NetEnd& end) {
   std::string text = format("node{} '{}'", end.node.index, end.name);
-  if (end.stage) text += format(", stage{}", end.stage.index);
+  if (end.fifo) text += format(", fifo{}", end.fifo.index);
   if (end.descriptors_per_slot != 1) text += format(", {} descriptors a slot", end.descriptors_per_slot);
   if (is_core(netlist, end)) text += ", depth " + text_of(end.depth);
   return text;
@@ -61,10 +61,10 @@ std::string to_text(const Netlist& netlist) {
     for (const auto& [name, bytes, own_tile] : node.reservations)
       text += format("  reserve '{}': {}{}\n", name, counted(bytes, "byte"), own_tile ? ", own tile" : "");
   }
-  for (const NetlistStageId id : netlist.stages.ids()) {
-    const NetlistStage& stage = netlist.stages[id];
-    text += format("{}: node{}, lanes of {} bytes, depth {}\n", heading("stage", netlist.stages, id),
-                   stage.node.index, list_of(stage.lane_bytes), text_of(stage.depth));
+  for (const NetlistFifoId id : netlist.fifos.ids()) {
+    const NetlistFifo& fifo = netlist.fifos[id];
+    text += format("{}: node{}, lanes of {} bytes, depth {}\n", heading("fifo", netlist.fifos, id),
+                   fifo.node.index, list_of(fifo.lane_bytes), text_of(fifo.depth));
   }
   for (const NetId id : netlist.nets.ids()) {
     const Net& net = netlist.nets[id];
@@ -95,9 +95,9 @@ std::string to_text(const Netlist& netlist, const Layout& layout) {
     text += format("ring{}: {} at {} of {}\n", id.index, counted(ring.slot_bytes, "byte"),
                    list_of(ring.slots, "{:#x}"), ring.tile.str());
   }
-  for (const NetlistStageId id : layout.stages.ids()) {
-    text += heading("stage", netlist.stages, id) + ":\n";
-    for (const auto& [ring, locks] : layout.stages[id])
+  for (const NetlistFifoId id : layout.fifos.ids()) {
+    text += heading("fifo", netlist.fifos, id) + ":\n";
+    for (const auto& [ring, locks] : layout.fifos[id])
       text += format("  lane ring{}, {}\n", ring.index, text_of(locks));
   }
   for (const NetId id : layout.nets.ids()) {

@@ -1,4 +1,4 @@
-// In: a Netlist, or a Netlist and its Layout. Out: text for people to read. docs/placement.md shows both.
+// In: a Netlist, or a Netlist and its Layout. Out: text for people to read. TILEWRIGHT_DUMP writes both.
 #pragma once
 
 #include <string>

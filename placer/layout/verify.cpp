@@ -37,10 +37,10 @@ void check_net_end(const Netlist& netlist, const Net& net, const NetEnd& end, Fa
   if (!faults.require(netlist.nodes.contains(end.node), "an end is at no node")) return;
   const TileKind kind = netlist.nodes[end.node].kind;
   if (kind == TileKind::Memory) {
-    faults.require(netlist.stages.contains(end.stage) && netlist.stages[end.stage].node == end.node,
-                   "an end at a memory node names none of that node's stages");
+    faults.require(netlist.fifos.contains(end.fifo) && netlist.fifos[end.fifo].node == end.node,
+                   "an end at a memory node names none of that node's fifos");
   } else {
-    faults.require(!end.stage, "an end away from the memory nodes names a stage");
+    faults.require(!end.fifo, "an end away from the memory nodes names a fifo");
   }
   if (kind != TileKind::Interface) faults.require(end.descriptors_per_slot >= 1, "an end has no descriptor");
   if (kind != TileKind::Compute) return;
@@ -63,7 +63,7 @@ class LayoutVerifier {
       faults_.enter(format("ring{}", id.index));
       for (const uint32_t slot : ring.slots) take_memory({ring.tile, slot}, ring.slot_bytes);
     }
-    for (const NetlistStageId stage : netlist_.stages.ids()) check_stage(stage);
+    for (const NetlistFifoId fifo : netlist_.fifos.ids()) check_fifo(fifo);
     for (const NetId net : netlist_.nets.ids()) {
       check_ends(faults_.enter("net", netlist_.nets, net), layout_.nets.at(net));
       check_route(layout_.nets.at(net));
@@ -82,9 +82,9 @@ class LayoutVerifier {
   void check_shape() {
     faults_.enter("the layout");
     if (!require(layout_.nodes.size() == netlist_.nodes.size() &&
-                     layout_.stages.size() == netlist_.stages.size() &&
+                     layout_.fifos.size() == netlist_.fifos.size() &&
                      layout_.nets.size() == netlist_.nets.size(),
-                 "it does not have the netlist's nodes, stages and nets")) {
+                 "it does not have the netlist's nodes, fifos and nets")) {
       return;
     }
     for (const NetlistNodeId id : netlist_.nodes.ids()) {
@@ -92,10 +92,10 @@ class LayoutVerifier {
       require(layout_.nodes[id].reservations.size() == node.reservations.size(),
               "a reservation has no place");
     }
-    for (const NetlistStageId id : netlist_.stages.ids()) {
-      const NetlistStage& stage = faults_.enter("stage", netlist_.stages, id);
-      require(layout_.stages[id].size() == stage.lane_bytes.size(), "it has the wrong number of lanes");
-      for (const LaneLayout& lane : layout_.stages[id])
+    for (const NetlistFifoId id : netlist_.fifos.ids()) {
+      const NetlistFifo& fifo = faults_.enter("fifo", netlist_.fifos, id);
+      require(layout_.fifos[id].size() == fifo.lane_bytes.size(), "it has the wrong number of lanes");
+      for (const LaneLayout& lane : layout_.fifos[id])
         require(layout_.rings.contains(lane.ring), "a lane has no ring");
     }
     for (const NetId id : netlist_.nets.ids()) {
@@ -193,17 +193,17 @@ class LayoutVerifier {
     for (const int lock : placed.locks) take_lock(placed.tile, lock);
   }
 
-  size_t depth_of_stage(NetlistStageId stage) const {
-    return layout_.rings.at(layout_.stages.at(stage).at(0).ring).slots.size();
+  size_t depth_of_fifo(NetlistFifoId fifo) const {
+    return layout_.rings.at(layout_.fifos.at(fifo).at(0).ring).slots.size();
   }
 
-  void check_stage(NetlistStageId number) {
-    const NetlistStage& stage = faults_.enter("stage", netlist_.stages, number);
-    for (int i = 0; i < stage.lane_bytes.size(); ++i) {
-      const LaneLayout& lane = layout_.stages.at(number).at(i);
-      const Ring& ring = own_ring(lane.ring, stage.lane_bytes[i], stage.depth);
-      require(ring.tile == tile_of(stage.node), "a stage is not in its node's tile");
-      require(ring.slots.size() == depth_of_stage(number), "a stage's lanes differ in depth");
+  void check_fifo(NetlistFifoId number) {
+    const NetlistFifo& fifo = faults_.enter("fifo", netlist_.fifos, number);
+    for (int i = 0; i < fifo.lane_bytes.size(); ++i) {
+      const LaneLayout& lane = layout_.fifos.at(number).at(i);
+      const Ring& ring = own_ring(lane.ring, fifo.lane_bytes[i], fifo.depth);
+      require(ring.tile == tile_of(fifo.node), "a fifo is not in its node's tile");
+      require(ring.slots.size() == depth_of_fifo(number), "a fifo's lanes differ in depth");
       take_locks(ring, lane.locks);
     }
   }
@@ -213,8 +213,8 @@ class LayoutVerifier {
     const Tile tile = tile_of(end.node);
     if (!is_core(end)) {
       require(!served.ring && !served.locks, "an end away from the cores has a ring or locks");
-      const size_t descriptors = !end.stage ? device_.limits(tile).queue_depth
-                                            : depth_of_stage(end.stage) * end.descriptors_per_slot;
+      const size_t descriptors =
+          !end.fifo ? device_.limits(tile).queue_depth : depth_of_fifo(end.fifo) * end.descriptors_per_slot;
       take_channel(served.channel.value(), tile, direction, descriptors);
       return;
     }
@@ -327,13 +327,13 @@ std::vector<std::string> find_faults(const Netlist& netlist) {
     for (const Reservation& reservation : node.reservations)
       faults.require(reservation.bytes >= 0, "a reservation's size is negative");
   }
-  for (const NetlistStageId id : netlist.stages.ids()) {
-    const NetlistStage& stage = faults.enter("stage", netlist.stages, id);
-    faults.require(netlist.nodes.contains(stage.node) && netlist.nodes[stage.node].kind == TileKind::Memory,
+  for (const NetlistFifoId id : netlist.fifos.ids()) {
+    const NetlistFifo& fifo = faults.enter("fifo", netlist.fifos, id);
+    faults.require(netlist.nodes.contains(fifo.node) && netlist.nodes[fifo.node].kind == TileKind::Memory,
                    "it is not at a memory node");
-    faults.require(!stage.lane_bytes.empty(), "it has no lane");
-    for (const int64_t bytes : stage.lane_bytes) faults.require(bytes > 0, "a lane is empty");
-    check_depth(stage.depth, faults);
+    faults.require(!fifo.lane_bytes.empty(), "it has no lane");
+    for (const int64_t bytes : fifo.lane_bytes) faults.require(bytes > 0, "a lane is empty");
+    check_depth(fifo.depth, faults);
   }
   for (const NetId id : netlist.nets.ids()) {
     const Net& net = faults.enter("net", netlist.nets, id);

@@ -47,7 +47,7 @@ void tabulate(CoreData& data, ScalarSource& source, std::string name, const std:
   source.reservation = reserve(data, std::move(name), std::move(table));
 }
 
-void add_scalars(CoreData& data, const Schedule& schedule, int kernel) {
+void add_scalars(CoreData& data, const Schedule& schedule, GraphNodeId kernel) {
   const Node& node = schedule.graph->nodes[kernel];
   std::vector<ScalarSource>& sources = data.scalars[kernel];
   int64_t runtime_bytes = 0;
@@ -61,7 +61,7 @@ void add_scalars(CoreData& data, const Schedule& schedule, int kernel) {
       continue;
     }
     std::vector<int64_t> values;
-    for (const int step : schedule.firings[kernel])
+    for (const StepId step : schedule.firings[kernel])
       values.push_back(static_cast<int64_t>(schedule.scalar(step, index)));
     source.kind = ScalarSource::Kind::Computed;
     if (!is_regular(values)) tabulate(data, source, format("{}.{} table", node.name, parameter.name), values);
@@ -75,11 +75,11 @@ void add_scalars(CoreData& data, const Schedule& schedule, int kernel) {
   data.contents.emplace_back();
 }
 
-void add_constants(CoreData& data, const Schedule& schedule, int kernel) {
+void add_constants(CoreData& data, const Schedule& schedule, GraphNodeId kernel) {
   const Node& node = schedule.graph->nodes[kernel];
-  for (const int step : schedule.firings[kernel]) {
+  for (const StepId step : schedule.firings[kernel]) {
     for (int port = 0; port < std::ssize(node.inputs); ++port) {
-      const auto constant = static_cast<int>(schedule.position(step, port));
+      const ConstantId constant(schedule.position(step, port));
       if (schedule.form(step).operands[port].origin != Origin::Constant || data.constants.contains(constant))
         continue;
       data.constants[constant] = reserve(data, format("{}.{} constant", node.name, node.inputs[port].name),
@@ -90,20 +90,20 @@ void add_constants(CoreData& data, const Schedule& schedule, int kernel) {
 
 }  // namespace
 
-CoreData find_core_data(const Plan& plan, int core, MemoryNeeds needs) {
+CoreData find_core_data(const Plan& plan, CoreId core, MemoryNeeds needs) {
   const Schedule& schedule = *plan.schedule;
   const Graph& graph = plan.graph();
-  const std::vector<int>& kernels = plan.cores[core];
+  const std::vector<GraphNodeId>& kernels = plan.cores[core];
   CoreData data{.reservations = {{"stack", stack_bytes(graph, kernels, needs), true}}, .contents = {""}};
   if (const int64_t bytes = statics_bytes(graph, kernels, needs); bytes > 0) {
     const auto owner = std::ranges::max(
-        kernels, {}, [&](const int& kernel) { return statics_bytes(graph, {&kernel, 1}, needs); });
+        kernels, {}, [&](const GraphNodeId& kernel) { return statics_bytes(graph, {&kernel, 1}, needs); });
     data.statics = static_cast<int>(data.reservations.size());
     data.reservations.push_back({graph.nodes[owner].name + " statics", bytes});
     data.contents.emplace_back();
   }
-  int first_step = schedule.size();
-  for (const int kernel : kernels) {
+  StepId first_step(schedule.size());
+  for (const GraphNodeId kernel : kernels) {
     add_scalars(data, schedule, kernel);
     add_constants(data, schedule, kernel);
     first_step = std::min(first_step, schedule.firings[kernel].front());

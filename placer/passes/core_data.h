@@ -1,4 +1,7 @@
 // In: one core of a Plan. Out: what its memory holds besides rings, and where each of its scalars comes from.
+//
+//   a(x[r], 7, 3 * r, r**3 % 41)   ->   a stack; a word that the host sets to 7; nothing for 3 * r, which the
+//                                       core computes; and a table with an entry for each r
 #pragma once
 
 #include <map>
@@ -29,12 +32,12 @@ struct CoreData {
   std::vector<Reservation> reservations;  // the stack first
   std::vector<std::string> contents;      // of each reservation when loaded; empty if it has none
   std::optional<int> statics;             // the reservation of the kernels' statics and constant tables
-  std::map<int, int> constants;           // the reservation of each of Graph::constants that the core uses
-  std::map<int, std::vector<ScalarSource>> scalars;  // by node
+  std::map<ConstantId, int> constants;    // the reservation of each of Graph::constants that the core uses
+  std::map<GraphNodeId, std::vector<ScalarSource>> scalars;
   // Its first call has no input to wait for, and would run before the host has written its parameters.
   bool needs_start_lock = false;
 };
 
-CoreData find_core_data(const Plan& plan, int core, MemoryNeeds needs);
+CoreData find_core_data(const Plan& plan, CoreId core, MemoryNeeds needs);
 
 }  // namespace tilewright

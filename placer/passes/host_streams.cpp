@@ -9,7 +9,7 @@ namespace tilewright {
 namespace {
 
 // For each byte of a buffer, the last move of one stream that touched it.
-class Footprint {
+class LastMoves {
  public:
   // -1 if no move touched the range.
   int last_move_in(int64_t begin, int64_t end) const {
@@ -32,7 +32,7 @@ class Footprint {
 
 class HazardFinder {
  public:
-  HazardFinder(const Plan& plan, std::vector<HostStream>& streams) : plan_(plan), streams_(streams) {}
+  HazardFinder(const Plan& plan, HostStreams& streams) : plan_(plan), streams_(streams) {}
 
   void run() {
     const std::vector<Touch> touches = contested_touches();
@@ -43,7 +43,7 @@ class HazardFinder {
 
  private:
   struct Touch {
-    int stream;
+    HostStreamId stream;
     int move;
   };
 
@@ -52,10 +52,10 @@ class HazardFinder {
 
   // The moves, in trace order, of buffers that are written and that no single stream keeps in that order.
   std::vector<Touch> contested_touches() const {
-    std::map<int, std::vector<Touch>> by_buffer;
-    for (int stream = 0; stream < std::ssize(streams_); ++stream) {
+    std::map<HostBufferId, std::vector<Touch>> by_buffer;
+    for (const HostStreamId stream : streams_.ids()) {
       for (int move = 0; move < std::ssize(streams_[stream].moves); ++move) {
-        const int buffer = streams_[stream].moves[move].view.buffer;
+        const HostBufferId buffer = streams_[stream].moves[move].view.buffer;
         if (plan_.graph().buffers[buffer].bytes_written > 0) by_buffer[buffer].push_back({stream, move});
       }
     }
@@ -77,17 +77,17 @@ class HazardFinder {
     const Schedule& schedule = *plan_.schedule;
     for (const Touch touch : touches) {
       if (streams_[touch.stream].writes()) continue;
-      std::vector<int>& lineage = lineage_.try_emplace(touch.stream, schedule.size(), -1).first->second;
+      IdVector<StepId, int>& lineage = lineage_.try_emplace(touch.stream, schedule.size(), -1).first->second;
       lineage[move_of(touch).view.step] = std::max(lineage[move_of(touch).view.step], touch.move);
     }
     for (auto& [stream, lineage] : lineage_) {
-      for (int step = 0; step < schedule.size(); ++step) {
+      for (const StepId step : schedule.steps.ids()) {
         const StepForm& form = schedule.form(step);
         for (int i = 0; i < std::ssize(form.operands); ++i) {
           if (form.operands[i].origin != Origin::Result) continue;
           lineage[step] = std::max(lineage[step], lineage[schedule.producer(step, i)]);
         }
-        const NodeKind kind = form.node < 0 ? NodeKind::Kernel : plan_.graph().nodes[form.node].kind;
+        const NodeKind kind = form.is_host_write() ? NodeKind::Kernel : plan_.graph().nodes[form.node].kind;
         if (kind == NodeKind::Split || kind == NodeKind::Concat) lineage[step] = -1;
       }
     }
@@ -96,17 +96,17 @@ class HazardFinder {
   void order_after_earlier(Touch touch) {
     const HostView& view = move_of(touch).view;
     const AccessPattern& pattern = plan_.patterns[view.pattern];
-    std::map<int, Footprint>& footprints = footprints_[view.buffer];
-    for (const auto& [stream, footprint] : footprints) {
+    std::map<HostStreamId, LastMoves>& by_stream = last_moves_[view.buffer];
+    for (const auto& [stream, last_moves] : by_stream) {
       if (!streams_[stream].writes() && !streams_[touch.stream].writes()) continue;
       int earlier = -1;
-      pattern.for_each_run([&, &footprint = footprint](int64_t run) {
+      pattern.for_each_run([&, &last_moves = last_moves](int64_t run) {
         earlier =
-            std::max(earlier, footprint.last_move_in(view.offset + run, view.offset + run + pattern.run));
+            std::max(earlier, last_moves.last_move_in(view.offset + run, view.offset + run + pattern.run));
       });
       if (earlier >= 0) order({stream, earlier}, touch);
     }
-    Footprint& own = footprints[touch.stream];
+    LastMoves& own = by_stream[touch.stream];
     pattern.for_each_run([&](int64_t run) {
       const int64_t begin = view.offset + run;
       own.mark(begin, begin + pattern.run,
@@ -131,7 +131,7 @@ class HazardFinder {
                        1;
     if (after < earlier.move) refuse(earlier, later);
     HostWait& latest =
-        latest_waits_.try_emplace({later.stream, earlier.stream}, HostWait{0, 0, -1}).first->second;
+        latest_waits_.try_emplace({later.stream, earlier.stream}, HostWait{.after = -1}).first->second;
     if (latest.before <= later.move && latest.after >= earlier.move) return;
     latest = {later.move, earlier.stream, after};
     streams_[later.stream].waits.push_back(latest);
@@ -142,37 +142,37 @@ class HazardFinder {
       return plan_.graph().lines[plan_.schedule->form(move_of(touch).view.step).line];
     };
     const HostBuffer& buffer = plan_.graph().buffers[move_of(later).view.buffer];
-    throw MappingError(
+    throw HostOrderError(
         {.id = "host-order",
          .message = format("two overlapping views of '{}' cannot be moved in the order of the callgraph",
                            buffer.shown_name()),
          .where = line_of(later),
          .notes = {"must come after " + line_of(earlier).str()},
-         .hint = "write each result where it is made, or write to a separate array"},
-        Certainty::NotFound);
+         .hint = "write each result where it is made, or write to a separate array"});
   }
 
   const Plan& plan_;
-  std::vector<HostStream>& streams_;
-  std::map<int, std::vector<int>> lineage_;
-  std::map<int, std::map<int, Footprint>> footprints_;  // by buffer, then stream
-  std::map<std::pair<int, int>, HostWait> latest_waits_;
+  HostStreams& streams_;
+  std::map<HostStreamId, IdVector<StepId, int>> lineage_;
+  std::map<HostBufferId, std::map<HostStreamId, LastMoves>> last_moves_;
+  std::map<std::pair<HostStreamId, HostStreamId>, HostWait> latest_waits_;
 };
 
-HostStream stream_of(const Plan& plan, int flow, int sink, std::vector<Access> accesses) {
-  std::ranges::sort(accesses, {}, [](const Access& access) { return std::pair(access.object, access.part); });
+HostStream stream_of(const Plan& plan, FlowId flow, int sink, std::vector<ObjectAccess> accesses) {
+  std::ranges::sort(accesses, {},
+                    [](const ObjectAccess& access) { return std::pair(access.object, access.part); });
   HostStream stream{flow, sink};
-  for (const Access& access : accesses) {
-    stream.moves.push_back({plan.views[access.port], plan.flows[flow].transfers[access.object]});
+  for (const ObjectAccess& access : accesses) {
+    stream.moves.push_back({plan.views[access.view()], plan.flows[flow].transfers[access.object]});
   }
   return stream;
 }
 
 }  // namespace
 
-std::vector<HostStream> find_host_streams(const Plan& plan) {
-  std::vector<HostStream> streams;
-  for (int index = 0; index < std::ssize(plan.flows); ++index) {
+HostStreams find_host_streams(const Plan& plan) {
+  HostStreams streams;
+  for (const FlowId index : plan.flows.ids()) {
     const Flow& flow = plan.flows[index];
     if (flow.source.site == Site::Host) streams.push_back(stream_of(plan, index, -1, flow.source.accesses));
     for (int sink = 0; sink < std::ssize(flow.sinks); ++sink) {

@@ -2,6 +2,9 @@
 //
 // Views that overlap, one of them a write, keep the order of the trace. The data flow often ensures that by
 // itself, as in `x[r] = k(x[r])`; where it does not, the later view waits until the earlier has been moved.
+//
+//   x[r + 1] = a(x[r])   ->   one stream reads x[0] and x[1], and one writes x[1] and x[2];
+//                             the second read waits for the first write
 #pragma once
 
 #include <vector>
@@ -9,6 +12,8 @@
 #include "placer/ir/plan.h"
 
 namespace tilewright {
+
+using HostStreamId = Id<struct HostStream>;
 
 struct HostMove {
   HostView view;
@@ -18,12 +23,12 @@ struct HostMove {
 // Move `before` of this stream starts only once move `after` of another is complete.
 struct HostWait {
   int before = 0;
-  int stream = 0;
+  HostStreamId stream;
   int after = 0;
 };
 
 struct HostStream {
-  int flow = 0;
+  FlowId flow;
   int sink = -1;  // -1 for the source, which reads the host's memory
   std::vector<HostMove> moves;
   std::vector<HostWait> waits;
@@ -31,7 +36,15 @@ struct HostStream {
   bool writes() const { return sink >= 0; }
 };
 
-// Throws MappingError if the plan moves two such views in the wrong order.
-std::vector<HostStream> find_host_streams(const Plan& plan);
+using HostStreams = IdVector<HostStreamId, HostStream>;
+
+// The plan moves two overlapping views in the wrong order. `relay_early_writes` may mend that.
+class HostOrderError : public MappingError {
+ public:
+  explicit HostOrderError(Diagnostic diagnostic) : MappingError(std::move(diagnostic), Certainty::NotFound) {}
+};
+
+// Throws HostOrderError.
+HostStreams find_host_streams(const Plan& plan);
 
 }  // namespace tilewright

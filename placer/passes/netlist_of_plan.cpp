@@ -17,15 +17,15 @@ class NetlistBuilder {
   NetlistBuilder(const Plan& plan, const Device& device)
       : plan_(plan), graph_(plan.graph()), device_(device) {}
 
-  Netlist run(std::span<const CoreData> cores) && {
-    for (size_t core = 0; core < cores.size(); ++core) add_core(plan_.cores[core], cores[core]);
-    for (int stage = 0; stage < std::ssize(plan_.stages); ++stage) add_stage(stage);
+  Netlist run(const IdVector<CoreId, CoreData>& cores) && {
+    for (const CoreId core : cores.ids()) add_core(plan_.cores[core], cores[core]);
+    for (const FifoId fifo : plan_.fifos.ids()) add_fifo(fifo);
     for (const Flow& flow : plan_.flows) add_net(flow);
     return std::move(netlist_);
   }
 
  private:
-  void add_core(const std::vector<int>& kernels, const CoreData& data) {
+  void add_core(const std::vector<GraphNodeId>& kernels, const CoreData& data) {
     const Node& first = graph_.nodes[kernels[0]];
     NetlistNode node{.name = first.name,
                      .where = graph_.lines[first.line],
@@ -33,41 +33,41 @@ class NetlistBuilder {
                      .locks = data.needs_start_lock ? 1 : 0};
     if (kernels.size() > 1)
       node.name += (kernels.size() > 2 ? " ... " : " + ") + graph_.nodes[kernels.back()].name;
-    for (const int kernel : kernels) {
+    for (const GraphNodeId kernel : kernels) {
       if (const auto& pin = graph_.nodes[kernel].kernel.tile) node.pin = Tile{pin->first, pin->second};
     }
     netlist_.nodes.push_back(std::move(node));
   }
 
-  void add_stage(int index) {
-    const Stage& stage = plan_.stages[index];
-    NetlistStage buffering{stage.name, NetlistNodeId(netlist_.nodes.size())};
-    netlist_.nodes.push_back({stage.name, TileKind::Memory, graph_.lines[stage.line]});
+  void add_fifo(FifoId index) {
+    const Fifo& fifo = plan_.fifos[index];
+    NetlistFifo buffering{fifo.name, NetlistNodeId(netlist_.nodes.size())};
+    netlist_.nodes.push_back({fifo.name, TileKind::Memory, graph_.lines[fifo.line]});
     lanes_.push_back(find_lanes(plan_, index));
     for (const Lane& lane : lanes_.back()) {
       buffering.lane_bytes.push_back(lane.bytes);
-      if (lane.reader < 0) continue;
-      const int least = most_alive(plan_.flows[lane.writer].transfers, plan_.flows[lane.reader].transfers);
-      if (least > stage.depth.value_or(least)) refuse_depth(stage, lane, least);
+      if (!lane.reader) continue;
+      const int least = max_live(plan_.flows[lane.writer].transfers, plan_.flows[lane.reader].transfers);
+      if (least > fifo.depth.value_or(least)) refuse_depth(fifo, lane, least);
       buffering.depth.least = std::max(buffering.depth.least, least);
     }
-    buffering.depth = stage.depth
-                          ? Depth{*stage.depth, *stage.depth}
+    buffering.depth = fifo.depth
+                          ? Depth{*fifo.depth, *fifo.depth}
                           : overlapped(buffering.depth.least, plan_.flows[lanes_.back()[0].writer].objects);
-    netlist_.stages.push_back(std::move(buffering));
+    netlist_.fifos.push_back(std::move(buffering));
   }
 
-  [[noreturn]] void refuse_depth(const Stage& stage, const Lane& lane, int least) const {
+  [[noreturn]] void refuse_depth(const Fifo& fifo, const Lane& lane, int least) const {
     const Terminal& writer = plan_.flows[lane.writer].source;
     const Terminal& reader = plan_.flows[lane.reader].sinks[0];
     throw MappingError(
         {.id = "depth-too-small",
          .message = format("'{}' is pinned to depth {}, and needs depth {} for the callgraph not to deadlock",
-                           stage.name, *stage.depth, least),
-         .where = graph_.lines[stage.line],
-         .notes = {format("'{}' waits for room in '{}', at {}", writer.name, stage.name,
+                           fifo.name, *fifo.depth, least),
+         .where = graph_.lines[fifo.line],
+         .notes = {format("'{}' waits for room in '{}', at {}", writer.name, fifo.name,
                           graph_.lines[writer.line].str()),
-                   format("'{}' waits for '{}' to take its oldest object, at {}", stage.name, reader.name,
+                   format("'{}' waits for '{}' to take its oldest object, at {}", fifo.name, reader.name,
                           graph_.lines[reader.line].str()),
                    format("'{}' takes it only after '{}' has sent {}", reader.name, writer.name,
                           counted(least, "object"))},
@@ -80,11 +80,11 @@ class NetlistBuilder {
     if (terminal.site == Site::Core) {
       if (flow.parts.size() > 1) end.name += format(" ({} blocks at a time)", flow.parts.size());
       end.descriptors_per_slot = static_cast<int>(core_pieces(flow, device_).size());
-    } else if (terminal.site == Site::Stage) {
-      end.stage = NetlistStageId(terminal.index);
-      end.node = netlist_.stages[end.stage].node;
+    } else if (terminal.site == Site::Fifo) {
+      end.fifo = NetlistFifoId(terminal.index);
+      end.node = netlist_.fifos[end.fifo].node;
       end.descriptors_per_slot = static_cast<int>(
-          stage_pieces(plan_.stages[terminal.index], lanes_[terminal.index], terminal, device_).size());
+          fifo_pieces(plan_.fifos[terminal.fifo()], lanes_[terminal.fifo()], terminal, device_).size());
     } else {
       end.node = NetlistNodeId(netlist_.nodes.size());
       netlist_.nodes.push_back({terminal.name, TileKind::Interface, graph_.lines[terminal.line]});
@@ -118,13 +118,13 @@ class NetlistBuilder {
   const Plan& plan_;
   const Graph& graph_;
   const Device& device_;
-  std::vector<std::vector<Lane>> lanes_;
+  IdVector<FifoId, std::vector<Lane>> lanes_;
   Netlist netlist_;
 };
 
 }  // namespace
 
-Netlist netlist_of(const Plan& plan, std::span<const CoreData> cores, const Device& device) {
+Netlist netlist_of(const Plan& plan, const IdVector<CoreId, CoreData>& cores, const Device& device) {
   return NetlistBuilder(plan, device).run(cores);
 }
 

@@ -14,14 +14,14 @@ namespace tilewright {
 namespace {
 
 // Kernels in an order that keeps each chain together, however the callgraph interleaved the chains.
-std::vector<int> line_up(const Graph& graph) {
+std::vector<GraphNodeId> chain_order(const Graph& graph) {
   using Suppliers = boost::adjacency_list<boost::setS, boost::vecS, boost::directedS>;
   Suppliers suppliers(graph.nodes.size() + 1);
   const size_t host = graph.nodes.size();
   for (const StepForm& form : graph.forms) {
     for (const Operand& operand : form.operands) {
       if (operand.origin == Origin::Result)
-        add_edge(form.node < 0 ? host : form.node, operand.source, suppliers);
+        add_edge(form.is_host_write() ? host : form.node.index, operand.source, suppliers);
     }
   }
   std::vector<size_t> finished;
@@ -29,14 +29,14 @@ std::vector<int> line_up(const Graph& graph) {
                                           std::back_inserter(finished), boost::on_finish_vertex());
   boost::depth_first_search(suppliers, boost::visitor(boost::make_dfs_visitor(note)).root_vertex(host));
 
-  std::vector<int> kernels;
+  std::vector<GraphNodeId> kernels;
   for (const size_t node : finished) {
-    if (node != host && graph.nodes[node].kind == NodeKind::Kernel) kernels.push_back(static_cast<int>(node));
+    if (node != host && graph.is_kernel(GraphNodeId(node))) kernels.emplace_back(node);
   }
   return kernels;
 }
 
-int64_t weight_of(const Schedule& schedule, int kernel) {
+int64_t weight_of(const Schedule& schedule, GraphNodeId kernel) {
   const Node& node = schedule.graph->nodes[kernel];
   int64_t bytes = 0;
   for (const NodePort& port : node.inputs) bytes += port.type.bytes();
@@ -44,32 +44,33 @@ int64_t weight_of(const Schedule& schedule, int kernel) {
   // Keeps the sum over the longest trace within range.
   constexpr int64_t kHeaviestFiring = int64_t{1} << 36;
   int64_t weight = 0;
-  for (const int step : schedule.firings[kernel]) {
+  for (const StepId step : schedule.firings[kernel]) {
     const int64_t cycles = schedule.form(step).cycles;
     weight += std::min(cycles > 0 ? cycles : divide_up(bytes, kWordBytes), kHeaviestFiring);
   }
   return weight;
 }
 
-struct Kernel {
-  int node;
+struct WeightedKernel {
+  GraphNodeId node;
   int64_t weight;
   bool is_pinned;
 };
 
+using CoreKernels = IdVector<CoreId, std::vector<GraphNodeId>>;
+
 // Whether one core has room for the statics of these nodes.
-using HasRoom = std::function<bool(std::span<const int>)>;
+using HasRoom = std::function<bool(std::span<const GraphNodeId>)>;
 
 // Fills each run up to `heaviest`, but leaves none of the tiles idle.
-std::vector<std::vector<int>> cut(std::span<const Kernel> line, int64_t heaviest, int tiles,
-                                  const HasRoom& has_room) {
-  std::vector<std::vector<int>> runs;
+CoreKernels cut(std::span<const WeightedKernel> line, int64_t heaviest, int tiles, const HasRoom& has_room) {
+  CoreKernels runs;
   int64_t weight = 0;
   bool has_pin = false;
   for (int i = 0; i < std::ssize(line); ++i) {
     const bool tiles_to_spare = std::ssize(line) - i <= tiles - std::ssize(runs);
     const auto is_full = [&] {
-      std::vector<int> longer = runs.back();
+      std::vector<GraphNodeId> longer = runs.back();
       longer.push_back(line[i].node);
       return !has_room(longer);
     };
@@ -88,14 +89,15 @@ std::vector<std::vector<int>> cut(std::span<const Kernel> line, int64_t heaviest
 
 // Statics are kept to half a tile for each core if they can be, to leave room for buffers. If not even whole
 // tiles hold them there is no bound, and the layout says what is short.
-HasRoom bound_on_statics(const Graph& graph, std::span<const Kernel> line, int tiles, int64_t tile_bytes,
-                         MemoryNeeds needs) {
-  std::vector<int> all;
+HasRoom bound_on_statics(const Graph& graph, std::span<const WeightedKernel> line, int tiles,
+                         int64_t tile_bytes, MemoryNeeds needs) {
+  std::vector<GraphNodeId> all;
   all.reserve(line.size());
-  for (const Kernel& kernel : line) all.push_back(kernel.node);
+  for (const WeightedKernel& kernel : line) all.push_back(kernel.node);
   if (statics_bytes(graph, all, needs) <= tile_bytes / 2) return nullptr;
   for (const int quarters : {2, 3, 4}) {
-    HasRoom has_room = [&graph, needs, room = tile_bytes * quarters / 4](std::span<const int> kernels) {
+    HasRoom has_room = [&graph, needs,
+                        room = tile_bytes * quarters / 4](std::span<const GraphNodeId> kernels) {
       return statics_bytes(graph, kernels, needs) <= room;
     };
     if (std::ssize(cut(line, std::numeric_limits<int64_t>::max(), tiles, has_room)) <= tiles) return has_room;
@@ -108,10 +110,10 @@ HasRoom bound_on_statics(const Graph& graph, std::span<const Kernel> line, int t
 void share_tiles(Plan& plan, int tiles, const Device& device, MemoryNeeds needs) {
   if (std::ssize(plan.cores) <= tiles) return;
   const Graph& graph = plan.graph();
-  std::vector<Kernel> line;
+  std::vector<WeightedKernel> line;
   int64_t too_light = 0;
   int64_t enough = 0;
-  for (const int node : line_up(graph)) {
+  for (const GraphNodeId node : chain_order(graph)) {
     line.push_back({node, weight_of(*plan.schedule, node), graph.nodes[node].kernel.tile.has_value()});
     enough += line.back().weight;
   }
@@ -122,13 +124,13 @@ void share_tiles(Plan& plan, int tiles, const Device& device, MemoryNeeds needs)
     (std::ssize(cut(line, heaviest, tiles, has_room)) <= tiles ? enough : too_light) = heaviest;
   }
 
-  const std::vector<std::vector<int>> alone = std::exchange(plan.cores, cut(line, enough, tiles, has_room));
-  std::vector<int> core_of(graph.nodes.size());
-  for (int core = 0; core < std::ssize(plan.cores); ++core) {
-    for (const int node : plan.cores[core]) core_of[node] = core;
+  const CoreKernels alone = std::exchange(plan.cores, cut(line, enough, tiles, has_room));
+  IdVector<GraphNodeId, CoreId> core_of(graph.nodes.size());
+  for (const CoreId core : plan.cores.ids()) {
+    for (const GraphNodeId node : plan.cores[core]) core_of[node] = core;
   }
   const auto move = [&](Terminal& terminal) {
-    if (terminal.site == Site::Core) terminal.index = core_of[alone[terminal.index][0]];
+    if (terminal.site == Site::Core) terminal.index = core_of[alone[terminal.core()][0]].index;
   };
   for (Flow& flow : plan.flows) {
     move(flow.source);

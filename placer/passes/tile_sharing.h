@@ -3,6 +3,8 @@
 // Kernels are lined up so that each follows those that feed it, and the line is cut into runs whose heaviest
 // is as light as can be. A kernel weighs its declared cycles, or else the words that it moves. A run
 // also ends where its statics would outgrow a tile.
+//
+//   a (100 cycles) -> b (100) -> c (300) -> d (100), on 2 tiles   ->   core0: a, b   core1: c, d
 #pragma once
 
 #include "device/device.h"

@@ -12,38 +12,41 @@ constexpr Time kUnused = -1;
 
 std::vector<Time> last_accesses(const Terminal& terminal, int objects) {
   std::vector<Time> times(objects, kUnused);
-  for (const Access& access : terminal.accesses)
+  for (const ObjectAccess& access : terminal.accesses)
     times[access.object] = std::max(times[access.object], access.time);
   return times;
 }
 
-void hold_back(std::vector<Time>& times) {
+void prefix_max(std::vector<Time>& times) {
   std::partial_sum(times.begin(), times.end(), times.begin(), [](Time a, Time b) { return std::max(a, b); });
 }
 
-void bring_forward(std::vector<Time>& times) {
+void suffix_min(std::vector<Time>& times) {
   std::partial_sum(times.rbegin(), times.rend(), times.rbegin(),
                    [](Time a, Time b) { return std::min(a, b); });
 }
 
-class Timer {
+class TransferTimer {
  public:
-  explicit Timer(Plan& plan) : plan_(plan), outputs_(plan.stages.size()), is_timed_(plan.flows.size()) {
-    for (int flow = 0; flow < std::ssize(plan.flows); ++flow) {
+  explicit TransferTimer(Plan& plan)
+      : plan_(plan), outputs_(plan.fifos.size()), is_timed_(plan.flows.size()) {
+    for (const FlowId flow : plan.flows.ids()) {
       const Terminal& source = plan.flows[flow].source;
-      if (source.site == Site::Stage) outputs_[source.index].push_back(flow);
+      if (source.site == Site::Fifo) outputs_[source.fifo()].push_back(flow);
     }
   }
 
-  // The flows, each after those that feed its stage.
-  std::vector<int> run() && {
-    for (int flow = static_cast<int>(plan_.flows.size()); flow-- > 0;) time(flow);
+  // The flows, each after those that feed its FIFO.
+  std::vector<FlowId> run() && {
+    for (size_t index = plan_.flows.size(); index-- > 0;) time(FlowId(index));
     std::ranges::reverse(finished_);
     return std::move(finished_);
   }
 
  private:
-  void time(int index) {
+  // A depth-first walk that times a FIFO's outputs before its inputs. It follows legs, which the plan keeps
+  // no graph of, and the order in which it ends is the new order of the flows.
+  void time(FlowId index) {
     if (is_timed_[index]) return;
     is_timed_[index] = true;
     Flow& flow = plan_.flows[index];
@@ -59,9 +62,10 @@ class Timer {
         need_all(last_accesses(sink, flow.objects));
         continue;
       }
-      for (const Access& access : sink.accesses) need(access.object, transfer_time(step_at(access.time)));
-      if (sink.site != Site::Stage) continue;
-      for (const int output : outputs_[sink.index]) {
+      for (const ObjectAccess& access : sink.accesses)
+        need(access.object, transfer_time(step_at(access.time)));
+      if (sink.site != Site::Fifo) continue;
+      for (const FlowId output : outputs_[sink.fifo()]) {
         const std::vector<int>& legs = plan_.flows[output].source.legs;
         if (std::ranges::find_first_of(legs, sink.legs) == legs.end()) continue;
         time(output);
@@ -72,10 +76,11 @@ class Timer {
     const std::vector<Time> made = made_times(flow);
     for (int n = 0; n < flow.objects; ++n) {
       if (due[n] != kNever) continue;
-      // What no sink uses must still pass. A stage has the room to keep it from hurrying those before it.
-      due[n] = flow.source.site == Site::Stage && n > 0 ? std::max(made[n], due[n - 1] + kStepTime) : made[n];
+      // An object that no sink uses must still be sent. A FIFO sends it after the one before, as an earlier
+      // time would pull that one forward too; a core has no room to keep it.
+      due[n] = flow.source.site == Site::Fifo && n > 0 ? std::max(made[n], due[n - 1] + kStepTime) : made[n];
     }
-    bring_forward(due);
+    suffix_min(due);
     if (flow.source.site == Site::Core && !std::ranges::equal(made, due, std::less_equal{})) refuse(flow);
     flow.transfers = std::move(due);
     finished_.push_back(index);
@@ -92,17 +97,17 @@ class Timer {
   }
 
   Plan& plan_;
-  std::vector<std::vector<int>> outputs_;  // the flows from each stage
-  std::vector<bool> is_timed_;
-  std::vector<int> finished_;
+  IdVector<FifoId, std::vector<FlowId>> outputs_;  // the flows from each FIFO
+  IdVector<FlowId, bool> is_timed_;
+  std::vector<FlowId> finished_;
 };
 
 }  // namespace
 
 void time_transfers(Plan& plan) {
   std::erase_if(plan.flows, [](const Flow& flow) { return flow.objects == 0; });
-  std::vector<Flow> ordered;
-  for (const int flow : Timer(plan).run()) ordered.push_back(std::move(plan.flows[flow]));
+  IdVector<FlowId, Flow> ordered;
+  for (const FlowId flow : TransferTimer(plan).run()) ordered.push_back(std::move(plan.flows[flow]));
   plan.flows = std::move(ordered);
 }
 
@@ -111,15 +116,15 @@ std::vector<Time> made_times(const Flow& flow) {
   if (flow.source.site == Site::Core) {
     for (Time& time : times) ++time;
   }
-  hold_back(times);
+  prefix_max(times);
   return times;
 }
 
 std::vector<Time> first_needed(const Terminal& core, int objects) {
   std::vector<Time> times(objects, kNever);
-  for (const Access& access : core.accesses)
+  for (const ObjectAccess& access : core.accesses)
     times[access.object] = std::min(times[access.object], access.time);
-  bring_forward(times);
+  suffix_min(times);
   return times;
 }
 
@@ -127,11 +132,11 @@ std::vector<Time> finished_times(const Flow& flow, const Terminal& sink) {
   std::vector<Time> times = last_accesses(sink, flow.objects);
   const std::vector<Time> arrivals = flow.is_local(sink) ? made_times(flow) : flow.transfers;
   for (int n = 0; n < flow.objects; ++n) times[n] = std::max(times[n], arrivals[n]);
-  hold_back(times);
+  prefix_max(times);
   return times;
 }
 
-int most_alive(std::span<const Time> from, std::span<const Time> until) {
+int max_live(std::span<const Time> from, std::span<const Time> until) {
   int most = 1;
   for (int newest = 0, oldest = 0; newest < std::ssize(from); ++newest) {
     while (oldest < newest && until[oldest] < from[newest]) ++oldest;
@@ -141,26 +146,26 @@ int most_alive(std::span<const Time> from, std::span<const Time> until) {
 }
 
 int source_depth(const Flow& flow) {
-  return most_alive(first_needed(flow.source, flow.objects), flow.transfers);
+  return max_live(first_needed(flow.source, flow.objects), flow.transfers);
 }
 
 int sink_depth(const Flow& flow, const Terminal& sink) {
-  return most_alive(flow.transfers, finished_times(flow, sink));
+  return max_live(flow.transfers, finished_times(flow, sink));
 }
 
 int shared_depth(const Flow& flow, const Terminal& sink) {
-  return most_alive(first_needed(flow.source, flow.objects), finished_times(flow, sink));
+  return max_live(first_needed(flow.source, flow.objects), finished_times(flow, sink));
 }
 
-int unhurried_depth(const Flow& flow, const Terminal& sink) {
+int live_depth(const Flow& flow, const Terminal& sink) {
   std::vector<Time> finished = last_accesses(sink, flow.objects);
-  hold_back(finished);
-  return most_alive(first_needed(sink, flow.objects), finished);
+  prefix_max(finished);
+  return max_live(first_needed(sink, flow.objects), finished);
 }
 
 bool in_step(const Flow& first, const Flow& second, int slack) {
-  return first.objects == second.objects && most_alive(first.transfers, second.transfers) <= slack + 1 &&
-         most_alive(second.transfers, first.transfers) <= slack + 1;
+  return first.objects == second.objects && max_live(first.transfers, second.transfers) <= slack + 1 &&
+         max_live(second.transfers, first.transfers) <= slack + 1;
 }
 
 }  // namespace tilewright

@@ -4,6 +4,9 @@
 // It then takes a slot at every sink until that sink's last use, and at its source from being written until
 // it moves. Slots are taken and given back in order. A ring's least depth is the most slots taken at one
 // time.
+//
+//   a makes objects 0, 1 and 2 at times 1, 3 and 5, and b uses them at 9, 7 and 11
+//     ->   they move at 6, 6 and 10; a's ring needs 3 slots, and b's 2
 #pragma once
 
 #include <span>
@@ -13,7 +16,7 @@
 
 namespace tilewright {
 
-// Sets every flow's `transfers`, drops the empty flows, and puts a stage's inputs before its outputs.
+// Sets every flow's `transfers`, drops the empty flows, and puts a FIFO's inputs before its outputs.
 // Throws MappingError if some object would have to move before it is made.
 void time_transfers(Plan& plan);
 
@@ -27,14 +30,14 @@ std::vector<Time> first_needed(const Terminal& core, int objects);
 std::vector<Time> finished_times(const Flow& flow, const Terminal& sink);
 
 // The most objects that are between their two times at once, both included.
-int most_alive(std::span<const Time> from, std::span<const Time> until);
+int max_live(std::span<const Time> from, std::span<const Time> until);
 
 int source_depth(const Flow& flow);
 int sink_depth(const Flow& flow, const Terminal& sink);
 // Of one ring that the source's core writes and the sink's reads.
 int shared_depth(const Flow& flow, const Terminal& sink);
-// Of a sink that gets each object just as it needs it.
-int unhurried_depth(const Flow& flow, const Terminal& sink);
+// The most objects that a sink has between their first and last uses: its depth if none arrived early.
+int live_depth(const Flow& flow, const Terminal& sink);
 
 // Whether two flows have as many objects, and neither is ever more than `slack` of them ahead.
 bool in_step(const Flow& first, const Flow& second, int slack);

@@ -1,7 +1,9 @@
-// In: a Schedule. Out: where each result goes, and which stage serves each firing of a memory-tile node.
+// In: a Schedule. Out: where each result goes, and which FIFO serves each firing of a memory-tile node.
 //
-// A circuit has one source, and a DMA cannot skip objects. So a memory-tile node becomes one stage for each
+// A circuit has one source, and a DMA cannot skip objects. So a memory-tile node becomes one FIFO for each
 // way in which its firings are wired.
+//
+//   b(through(x[r])); b(through(a(x[r])))   ->   fifo0 from the host to b, and fifo1 from a to b
 #pragma once
 
 #include <compare>
@@ -13,59 +15,64 @@
 
 namespace tilewright {
 
+// One output of one step.
+using ResultId = Id<struct ResultTag>;
+
 // An operand of a step.
-struct Use {
-  int step = 0;
+struct ResultUse {
+  StepId step;
   int operand = 0;
 };
 
 // Where a use takes a result to. A core takes it once, however often it uses it.
 struct Destination {
   Site site = Site::Core;
-  int index = 0;  // the kernel's node, the stage or the host buffer
+  int index = 0;  // the kernel's node, the FIFO or the host buffer
   int leg = 0;
   int visit = 0;  // how often the result has gone there before
 
   auto operator<=>(const Destination&) const = default;
 };
 
-// Each output of each step is an object.
+// The def-use chains of a schedule, and the FIFO of each memory-tile step.
 class Wiring {
  public:
-  // Throws MappingError if there would be too many stages.
+  // Throws MappingError if there would be too many FIFOs.
   explicit Wiring(const Schedule& schedule);
 
-  int object_of(int step, int port) const { return first_object_[step] + port; }
-  std::span<const Use> uses(int object) const {
-    return {uses_.begin() + first_use_[object], uses_.begin() + first_use_[object + 1]};
+  ResultId result_of(StepId step, int port) const { return ResultId(first_result_[step] + port); }
+  std::span<const ResultUse> uses(ResultId result) const {
+    return {uses_.begin() + first_use_[result.index], uses_.begin() + first_use_[result.index + 1]};
   }
   // One for each use.
-  std::vector<Destination> destinations(int object) const;
-  // Numbers the set of an object's destinations other than cores; 0 for none.
-  int circuit_of(int object);
+  std::vector<Destination> destinations(ResultId result) const;
+  // Equal for results that go to the same FIFOs and host buffers, and so can share a stream. 0 for a result
+  // that only cores take.
+  int circuit_of(ResultId result);
 
-  // -1 unless the step fires a memory-tile node.
-  int stage_of(int step) const { return stage_of_[step]; }
-  // The steps of a node, and of those that it stands for; none if another stands for it.
-  const std::vector<int>& firings(int node) const { return firings_[node]; }
+  // None unless the step fires a memory-tile node.
+  FifoId fifo_of(StepId step) const { return FifoId(fifo_of_[step]); }
+  // The steps of a node. Where one-shot nodes were joined, the first has the steps of all, and the others
+  // none.
+  const std::vector<StepId>& firings(GraphNodeId node) const { return firings_[node]; }
 
  private:
-  int node_of(int step) const { return schedule_.form(step).node; }
-  int object_of(const Use& use) const;
+  GraphNodeId node_of(StepId step) const { return schedule_.form(step).node; }
+  ResultId result_of(const ResultUse& use) const;
   void list_uses();
   void join_one_shots();
-  void separate_stages();
-  std::vector<int> wiring_key(int step);
-  [[noreturn]] void refuse_stages(int step) const;
+  void separate_fifos();
+  std::vector<int> wiring_key(StepId step);
+  [[noreturn]] void refuse_fifos(StepId step) const;
 
   const Schedule& schedule_;
   const Graph& graph_;
-  std::vector<int> first_object_;  // by step
-  std::vector<int> first_use_;     // by object
-  std::vector<Use> uses_;
-  std::vector<int> stage_of_;              // by step
-  std::vector<int> stand_in_;              // by node
-  std::vector<std::vector<int>> firings_;  // by node
+  IdVector<StepId, int> first_result_;
+  std::vector<int> first_use_;  // by result, in uses_
+  std::vector<ResultUse> uses_;
+  IdVector<StepId, int> fifo_of_;                      // the step's class, which ends as its FIFO
+  IdVector<GraphNodeId, GraphNodeId> representative_;  // the first of the nodes joined with it
+  IdVector<GraphNodeId, std::vector<StepId>> firings_;
   Numbering<std::vector<Destination>> circuits_;
 };
 

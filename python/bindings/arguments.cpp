@@ -49,7 +49,7 @@ std::optional<Number> number_of(py::handle object) {
 }
 
 // False unless `object` is numbers in nested lists of equal lengths.
-bool flatten(py::handle object, size_t depth, Given& list) {
+bool flatten(py::handle object, size_t depth, PythonArgument& list) {
   if (!is_list(object)) {
     const std::optional<Number> number = number_of(object);
     if (number) list.numbers.push_back(*number);
@@ -64,7 +64,7 @@ bool flatten(py::handle object, size_t depth, Given& list) {
   return true;
 }
 
-py::array array_of_list(const Parameter& parameter, const Given& list, std::string_view owner) {
+py::array array_of_list(const Parameter& parameter, const PythonArgument& list, std::string_view owner) {
   const std::string what = format("an element of '{}' of '{}'", parameter.name, owner);
   if (!parameter.element) {
     refuse({.id = "argument-type",
@@ -72,8 +72,7 @@ py::array array_of_list(const Parameter& parameter, const Given& list, std::stri
             .hint = "pass a NumPy array with the right dtype"},
            Builtin::Type);
   }
-  if (parameter.element == ElementType::BFloat16) py::module_::import("ml_dtypes");  // which names the dtype
-  py::array array(py::dtype(std::string(numpy_name(*parameter.element))), list.shape);
+  py::array array(dtype_named(std::string(numpy_name(*parameter.element))), list.shape);
   auto* next = static_cast<char*>(array.mutable_data());
   for (const Number& number : list.numbers) {
     const uint64_t bits = encode_scalar(*parameter.element, number, what);
@@ -85,8 +84,8 @@ py::array array_of_list(const Parameter& parameter, const Given& list, std::stri
 
 }  // namespace
 
-Given classify(py::handle object) {
-  Given given{.object = object};
+PythonArgument classify(py::handle object) {
+  PythonArgument given{.object = object};
   if (const Proxy* proxy = as_proxy(object)) {
     given.proxy = proxy;
     given.kind = proxy->value.type().shape.empty() ? ArgumentKind::TracedElement : ArgumentKind::Buffer;
@@ -106,24 +105,24 @@ Given classify(py::handle object) {
   return given;
 }
 
-std::vector<Given> classify(const py::tuple& args, const py::dict& kwargs) {
-  std::vector<Given> arguments;
+std::vector<PythonArgument> classify(const py::tuple& args, const py::dict& kwargs) {
+  std::vector<PythonArgument> arguments;
   arguments.reserve(args.size() + kwargs.size());
   for (const py::handle object : args) arguments.push_back(classify(object));
   for (const auto& [keyword, object] : kwargs) arguments.emplace_back(classify(object)).keyword = keyword;
   return arguments;
 }
 
-std::vector<int> bind_given(const Callee& callee, std::span<const Given> arguments) {
+std::vector<int> bind_arguments(const Callee& callee, std::span<const PythonArgument> arguments) {
   std::vector<CallArgument> kinds;
-  for (const Given& given : arguments) {
+  for (const PythonArgument& given : arguments) {
     kinds.push_back(
         {given.kind, given.keyword ? given.keyword.cast<std::string>() : "", type_name(given.object)});
   }
   return at_user_line([&] { return bind_call(callee, kinds); });
 }
 
-py::array array_for(const Parameter& parameter, const Given& argument, std::string_view owner) {
+py::array array_for(const Parameter& parameter, const PythonArgument& argument, std::string_view owner) {
   if (is_list(argument.object)) return array_of_list(parameter, argument, owner);
   return numpy("asarray")(argument.object, py::arg("order") = "C");
 }
@@ -146,11 +145,16 @@ ArrayType type_of(const py::dtype& dtype, std::vector<int64_t> shape) {
   return {std::move(shape), dtype.attr("name").cast<std::string>(), dtype.itemsize()};
 }
 
+py::dtype dtype_named(const std::string& name) {
+  if (name == "bfloat16") py::module_::import("ml_dtypes");  // which registers that name with NumPy
+  return py::dtype(name);
+}
+
 py::object numpy(const char* name) { return py::module_::import("numpy").attr(name); }
 
 std::string type_name(py::handle object) { return Py_TYPE(object.ptr())->tp_name; }
 
-bool is_machinery(PyCodeObject* code) {
+bool is_internal(PyCodeObject* code) {
   if (PyUnicode_CompareWithASCIIString(code->co_name, "callgraph") == 0) return false;
   const py::object folders = py::module_::import("tilewright.errors").attr("_OUR_FOLDERS");
   return py::handle(code->co_filename).attr("startswith")(folders).cast<bool>();
@@ -167,7 +171,7 @@ SourceLocation location_of(PyFrameObject* frame) {
   return {utf8(file), line, utf8(text)};
 }
 
-SourceLocation user_line() { return location_of(user_frame(is_machinery)); }
+SourceLocation user_line() { return location_of(user_frame(is_internal)); }
 
 void refuse(Diagnostic diagnostic, Builtin builtin) {
   diagnostic.where = user_line();

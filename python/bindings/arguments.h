@@ -15,7 +15,7 @@ namespace tilewright::python {
 struct Proxy;
 
 // One argument of a kernel call.
-struct Given {
+struct PythonArgument {
   py::handle object;
   py::handle keyword;  // null if given by position
   ArgumentKind kind = ArgumentKind::Unusable;
@@ -26,22 +26,23 @@ struct Given {
 };
 
 // The positional arguments, then those with keywords. The result borrows from both.
-std::vector<Given> classify(const py::tuple& args, const py::dict& kwargs);
-Given classify(py::handle object);
-std::vector<int> bind_given(const Callee& callee, std::span<const Given> arguments);
+std::vector<PythonArgument> classify(const py::tuple& args, const py::dict& kwargs);
+PythonArgument classify(py::handle object);
+std::vector<int> bind_arguments(const Callee& callee, std::span<const PythonArgument> arguments);
 
 // The C-contiguous array that a pointer parameter of kernel `owner` gets for an argument that is not traced.
-py::array array_for(const Parameter& parameter, const Given& argument, std::string_view owner);
+py::array array_for(const Parameter& parameter, const PythonArgument& argument, std::string_view owner);
 py::object to_python(const Number& number);
 
 // Refuses what a kernel would misread: Python objects, and numbers in a foreign byte order.
 ArrayType type_of(const py::array& array);
 ArrayType type_of(const py::dtype& dtype, std::vector<int64_t> shape);
+py::dtype dtype_named(const std::string& name);
 py::object numpy(const char* name);
 std::string type_name(py::handle object);
 
-// Whether the code belongs to Tilewright's own machinery, and not to a callgraph.
-bool is_machinery(PyCodeObject* code);
+// Whether the code is Tilewright's own, and not a callgraph.
+bool is_internal(PyCodeObject* code);
 SourceLocation location_of(PyFrameObject* frame);
 
 // The innermost frame whose code `skip` does not accept, or null.
@@ -62,7 +63,7 @@ SourceLocation user_line();
 // Throws GraphError at the user's line.
 [[noreturn]] void refuse(Diagnostic diagnostic, Builtin builtin);
 
-// Runs `action`, and gives the user's line to any GraphError that has none.
+// Runs `action`, and gives the user's line to any GraphError or KernelError that has none.
 template <typename Action>
 auto at_user_line(Action action) {
   try {
@@ -70,6 +71,10 @@ auto at_user_line(Action action) {
   } catch (const GraphError& error) {
     if (!error.diagnostic().where.file.empty()) throw;
     refuse(error.diagnostic(), error.builtin());
+  } catch (const KernelError& error) {
+    Diagnostic located = error.diagnostic();
+    if (located.where.file.empty()) located.where = user_line();
+    throw KernelError(std::move(located), error.builtin());
   }
 }
 

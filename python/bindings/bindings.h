@@ -19,15 +19,13 @@ class LongWork {
   InterruptionScope interruption_;
 };
 
-// Text that may quote a user's file, which need not be UTF-8.
-py::str lenient_str(std::string_view text);
-
 void bind_support(py::module_ module);
 void bind_kernels(py::module_ module);
 void bind_layout(py::module_ module);
 void bind_bundle(py::module_ module);
 void bind_runtime(py::module_ module);
 void bind_graph(py::module_ module);
+void bind_rules(py::module_ module);
 void bind_codegen(py::module_ module);
 
 }  // namespace tilewright::python

@@ -6,6 +6,7 @@
 
 #include "bundle/describe.h"
 #include "python/bindings/bindings.h"
+#include "support/text.h"
 #include "validator/validator.h"
 
 namespace tilewright::python {
@@ -55,9 +56,9 @@ py::list list_operations(const std::vector<uint32_t>& words) {
 void bind_bundle(py::module_ module) {
   py::class_<Bundle, py::smart_holder>(module, "Bundle")
       .def(py::init(&read_bundle), py::arg("xclbin"), py::arg("instructions") = py::none())
-      .def_property_readonly("application",
-                             [](const Bundle& b) { return lenient_str(b.manifest.application); })
-      .def_property_readonly("foreign", [](const Bundle& b) { return b.origin.foreign; })
+      .def_property_readonly("application", [](const Bundle& b) { return as_utf8(b.manifest.application); })
+      .def_property_readonly("has_manifest", &Bundle::has_manifest)
+      .def_property_readonly("has_instructions", &Bundle::has_instructions)
       .def_property_readonly("altered", [](const Bundle& b) { return b.origin.altered; })
       .def_property_readonly("instruction_words", &instruction_words)
       .def("describe",

@@ -4,34 +4,35 @@
 #include <set>
 
 #include "codegen/compile.h"
+#include "codegen/generate/generate.h"
 #include "codegen/mlir.h"
 #include "graph/graph_json.h"
 #include "python/bindings/bindings.h"
-#include "python/bindings/recorder.h"
+#include "python/bindings/proxy_tracer.h"
+#include "support/text.h"
 
 namespace tilewright::python {
 namespace {
 
-struct CompileOptions {
+struct BuildOptions {
   MappingOptions mapping;
   std::optional<int> copies;
 };
 
-// Of the Design, only the graph and the mapping.
-Design place_recording(const Recording& recording, const CompileOptions& options) {
+MappedGraph map_traced(const TracedGraph& traced, const BuildOptions& options) {
   const LongWork work;
-  return place(recording.graph, options.mapping, options.copies);
+  return map_to_describe(traced.graph, options.mapping, options.copies);
 }
 
-Design compile_recording(const Recording& recording, const CompileOptions& options) {
+Design compile_traced(const TracedGraph& traced, const BuildOptions& options) {
   const LongWork work;
-  return compile(recording.graph, options.mapping, options.copies);
+  return compile(traced.graph, options.mapping, options.copies);
 }
 
 // A KernelMemory, in a form that pickles.
 using PlainNeed = std::tuple<int64_t, int64_t, int64_t, int>;
 
-std::vector<PlainNeed> plain_needs(const Recording& traced, const std::string& device) {
+std::vector<PlainNeed> plain_needs(const TracedGraph& traced, const std::string& device) {
   const LongWork work;
   std::vector<PlainNeed> plain;
   for (const auto& [stack, statics, constants, source] : memory_needs(*traced.graph, Device::named(device)))
@@ -40,27 +41,26 @@ std::vector<PlainNeed> plain_needs(const Recording& traced, const std::string& d
 }
 
 std::string report_of(const std::string& graph, const std::vector<PlainNeed>& plain,
-                      const CompileOptions& options) {
+                      const BuildOptions& options) {
   std::vector<KernelMemory> needs;
   needs.reserve(plain.size());
   for (const auto& [stack, statics, constants, source] : plain)
     needs.push_back({stack, statics, constants, source});
-  return report(arrange(std::make_shared<const Graph>(deserialize_graph(graph)), options.mapping,
-                        options.copies, needs));
+  return report(map_and_generate(std::make_shared<const Graph>(deserialize_graph(graph)), options.mapping,
+                                 options.copies, needs));
 }
 
-std::vector<std::pair<int, int>> tiles_of(const Design& design) {
+std::vector<std::pair<int, int>> tiles_of(const MappedGraph& design) {
   std::vector<std::pair<int, int>> tiles;
   tiles.reserve(design.mapping.tiles.size());
   for (const Tile tile : design.mapping.tiles) tiles.emplace_back(tile.column, tile.row);
   return tiles;
 }
 
-py::dict host_channels_of(const Design& design) {
+py::dict host_channels_of(const MappedGraph& design) {
   py::dict channels;
   for (const HostStream& stream : design.mapping.host_streams) {
-    const NetLayout& net = design.mapping.layout.nets[NetId(stream.flow)];
-    const Channel channel = (stream.writes() ? net.sinks[stream.sink] : net.source).channel->channel;
+    const Channel channel = design.mapping.layout_of(stream).channel->channel;
     std::set<std::string> names;
     for (const HostMove& move : stream.moves) names.insert(design.graph->buffers[move.view.buffer].name);
     channels[py::make_tuple(channel.tile.column, stream.writes(), channel.number)] = names;
@@ -86,20 +86,23 @@ py::dict times_of(const Design& design) {
 }  // namespace
 
 void bind_codegen(py::module_ module) {
-  py::class_<CompileOptions>(module, "CompileOptions")
+  py::class_<BuildOptions>(module, "BuildOptions")
       .def(py::init(
           [](std::string device, std::optional<int> columns, uint64_t seed, std::optional<int> copies) {
-            return CompileOptions{{std::move(device), columns, seed}, copies};
+            return BuildOptions{{std::move(device), columns, seed}, copies};
           }));
 
-  py::class_<Design>(module, "Design")
-      .def("recording",
-           [](const Design& self, const Recording& traced) { return Recording{self.graph, traced.trails}; })
+  py::class_<MappedGraph>(module, "MappedGraph")
+      .def("graph", [](const MappedGraph& self,
+                       const TracedGraph& traced) { return TracedGraph{self.graph, traced.trails}; })
       .def("tiles", &tiles_of)
-      .def("sketch", [](const Design& self) { return sketch(self.mapping); })
+      .def("bundle_to_draw",
+           [](const MappedGraph& self) { return generate_without_instructions(self.mapping); })
       .def("host_channels", &host_channels_of)
       .def("riallto_mlir",
-           [](const Design& self) { return lenient_str(riallto_mlir(*self.graph, self.mapping)); })
+           [](const MappedGraph& self) { return as_utf8(riallto_mlir(*self.graph, self.mapping)); });
+
+  py::class_<Design, MappedGraph>(module, "CompiledDesign")
       .def("mlir_aie_project",
            [](const Design& self) {
              py::dict files;
@@ -109,17 +112,17 @@ void bind_codegen(py::module_ module) {
            })
       .def("xclbin", [](const Design& self) { return py::bytes(self.xclbin); })
       .def("seq", [](const Design& self) { return write_seq(self.bundle); })
-      .def("report", &report, py::call_guard<LongWork>())
+      .def("report", py::overload_cast<const Design&>(&report), py::call_guard<LongWork>())
       .def("kernels", &kernels_of)
       .def("architecture", [](const Design& self) { return self.mapping.device->architecture; })
       .def("times", &times_of)
       .def("warnings", [](const Design& self) { return self.warnings; });
 
-  module.def("serialize", [](const Recording& traced) { return py::bytes(serialize(*traced.graph)); });
+  module.def("serialize", [](const TracedGraph& traced) { return py::bytes(serialize(*traced.graph)); });
   module.def("memory_needs", &plain_needs);
   module.def("report_of", &report_of, py::call_guard<LongWork>());
-  module.def("place", &place_recording);
-  module.def("compile", &compile_recording);
+  module.def("map_to_describe", &map_traced);
+  module.def("compile", &compile_traced);
 }
 
 }  // namespace tilewright::python

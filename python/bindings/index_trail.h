@@ -1,6 +1,5 @@
-// In: the indices that a callgraph applies to a traced value, as Python objects. Out: what they mean to a
-// Value, and the same objects again, for the hand-off. In between they are integers, which fold like the
-// steps.
+// In: the indices that a callgraph applies to a traced value, as Python objects. Out: a Value's indices, and
+// a trail: the same indices encoded as integers, from which `slices` and the hand-off restore the objects.
 #pragma once
 
 #include <cstdint>

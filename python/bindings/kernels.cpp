@@ -12,6 +12,7 @@
 #include "kernels/source/relocation.h"
 #include "python/bindings/bindings.h"
 #include "support/system/files.h"
+#include "support/text.h"
 
 namespace tilewright::python {
 namespace {
@@ -21,7 +22,7 @@ using TextMap = std::map<std::string, std::string>;
 
 constexpr int64_t kMaxLogBytes = 1 << 30;
 
-struct Build {
+struct HostBuild {
   BuiltKernel kernel;
   HostCodeOptions options;
 };
@@ -75,22 +76,20 @@ Kernel deduce(const Kernel& kernel, const std::vector<std::optional<std::string>
   return kernel.deduce(elements);
 }
 
-Build build(const Kernel& kernel, int architecture) {
+HostBuild build(const Kernel& kernel, int architecture) {
   const HostCodeOptions options{.architecture = architecture};
   return {build_kernels({&kernel.type()->source, 1}, options).front(), options};
 }
 
-py::dict files_of(const Build& build) {
+py::dict files_of(const HostBuild& build) {
   py::dict files;
-  for (const auto& [name, text] : build.kernel.tree.files) files[lenient_str(name)] = py::bytes(text);
+  for (const auto& [name, text] : build.kernel.tree.files) files[py::str(name)] = py::bytes(text);
   return files;
 }
 
-py::str listing(const Build& build) {
-  return lenient_str([&] {
-    const LongWork work;
-    return assembly_listing(build.kernel.tree, build.options);
-  }());
+std::string listing(const HostBuild& build) {
+  const LongWork work;
+  return assembly_listing(build.kernel.tree, build.options);
 }
 
 void bind_source(py::module_& module) {
@@ -98,7 +97,7 @@ void bind_source(py::module_& module) {
       .def(py::init(&make_source), py::arg("text") = py::none(), py::arg("path") = py::none(),
            py::arg("entry") = "", py::arg("boilerplate") = false, py::arg("defines") = TextMap(),
            py::arg("include_dirs") = std::vector<fs::path>(), py::arg("template_arguments") = TextMap())
-      .def_property_readonly("text", [](const KernelSource& s) { return lenient_str(s.text); })
+      .def_readonly("text", &KernelSource::text)
       .def_property_readonly(
           "path",
           [](const KernelSource& s) { return s.path.has_filename() ? std::optional(s.path) : std::nullopt; })
@@ -109,7 +108,7 @@ void bind_source(py::module_& module) {
 void bind_kernel(py::module_& module) {
   py::class_<Parameter>(module, "Parameter")
       .def_readonly("name", &Parameter::name)
-      .def_property_readonly("c_type", [](const Parameter& p) { return lenient_str(p.c_type); })
+      .def_readonly("c_type", &Parameter::c_type)
       .def_readonly("is_buffer", &Parameter::is_buffer)
       .def_property_readonly("element", [](const Parameter& p) {
         return p.element ? std::optional(numpy_name(*p.element)) : std::nullopt;
@@ -120,7 +119,7 @@ void bind_kernel(py::module_& module) {
       .def_readonly("kind", &TemplateParameter::kind);
 
   const py::call_guard<LongWork> long_work;
-  py::class_<Kernel>(module, "Kernel")
+  py::class_<Kernel>(module, "Signature")
       .def(py::init([](const KernelSource& source) {
              const LongWork work;
              return Kernel(source);
@@ -128,8 +127,7 @@ void bind_kernel(py::module_& module) {
            py::arg("source"))
       .def_property_readonly("source", &Kernel::source)
       .def_property_readonly("name", &Kernel::name)
-      .def_property_readonly("completed_text",
-                             [](const Kernel& k) { return lenient_str(k.completed_text()); })
+      .def_property_readonly("completed_text", &Kernel::completed_text)
       .def_property_readonly("parameters", &Kernel::parameters)
       .def_property_readonly("template_parameters", &Kernel::template_parameters)
       .def_property_readonly("is_complete", &Kernel::is_complete)
@@ -143,12 +141,12 @@ void bind_kernel(py::module_& module) {
 }
 
 void bind_build(py::module_& module) {
-  py::class_<Build>(module, "BuiltKernel")
-      .def_property_readonly("object", [](const Build& b) { return b.kernel.compiled.object; })
+  py::class_<HostBuild>(module, "BuiltKernel")
+      .def_property_readonly("object", [](const HostBuild& b) { return b.kernel.compiled.object; })
       .def_property_readonly(
-          "log", [](const Build& b) { return lenient_str(read_file(b.kernel.compiled.log, kMaxLogBytes)); })
-      .def_property_readonly("was_cached", [](const Build& b) { return b.kernel.compiled.was_cached; })
-      .def_property_readonly("warnings", [](const Build& b) { return b.kernel.warnings; })
+          "log", [](const HostBuild& b) { return as_utf8(read_file(b.kernel.compiled.log, kMaxLogBytes)); })
+      .def_property_readonly("was_cached", [](const HostBuild& b) { return b.kernel.compiled.was_cached; })
+      .def_property_readonly("warnings", [](const HostBuild& b) { return b.kernel.warnings; })
       .def_property_readonly("files", &files_of)
       .def("listing", &listing);
 }

@@ -8,5 +8,6 @@ PYBIND11_MODULE(_core, module) {
   bind_bundle(module.def_submodule("bundle"));
   bind_runtime(module.def_submodule("runtime"));
   bind_graph(module.def_submodule("graph"));
+  bind_rules(module.def_submodule("rules"));
   bind_codegen(module.def_submodule("codegen"));
 }

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "python/bindings/arguments.h"
-#include "python/bindings/recorder.h"
+#include "python/bindings/proxy_tracer.h"
 #include "support/format.h"
 
 namespace tilewright::python {
@@ -60,7 +60,7 @@ size_t axis_of(const Proxy& proxy, int64_t axis) {
 Proxy indexed(const Proxy& proxy, py::handle index) {
   const std::vector<Index> items = parse_index(index);
   return {at_user_line([&] { return proxy.value.index(items); }),
-          proxy.recorder,
+          proxy.tracer,
           proxy.dtype,
           proxy.data,
           proxy.base,
@@ -180,7 +180,7 @@ py::object missing_attribute(const Proxy& /*proxy*/, const std::string& name) {
 void bind_views(py::class_<Proxy>& proxy) {
   proxy.def("__getitem__", &indexed)
       .def("__setitem__", [](const Proxy& self, py::handle index,
-                             py::handle value) { self.recorder->write(indexed(self, index), value); })
+                             py::handle value) { self.tracer->write(indexed(self, index), value); })
       .def("__len__", &length_of)
       .def("__iter__",
            [](const py::object& self) {
@@ -257,12 +257,12 @@ void bind_refusals(py::class_<Proxy>& proxy) {
 }  // namespace
 
 Proxy Proxy::viewed(Value view) const {
-  return {std::move(view), recorder, dtype, data, base, trail, writes_seen};
+  return {std::move(view), tracer, dtype, data, base, trail, writes_seen};
 }
 
 Proxy Proxy::snapshot() const {
   Proxy kept = *this;
-  if (value.origin() == Origin::Host && !writes_seen) kept.writes_seen = recorder->writes_to(value.source());
+  if (value.origin() == Origin::Host && !writes_seen) kept.writes_seen = tracer->writes_to(value.source());
   return kept;
 }
 

@@ -13,11 +13,11 @@
 
 namespace tilewright::python {
 
-class Recorder;
+class ProxyTracer;
 
 struct Proxy {
   Value value;
-  std::shared_ptr<Recorder> recorder;
+  std::shared_ptr<ProxyTracer> tracer;
   py::dtype dtype;
   py::array data;    // C-contiguous, of the whole buffer: what models get to see
   int64_t base = 0;  // where the value's own buffer starts in `data`: not 0 for a piece of a split

@@ -10,6 +10,7 @@
 #include "python/bindings/bindings.h"
 #include "runtime/kernel_process.h"
 #include "runtime/runner.h"
+#include "support/text.h"
 
 namespace tilewright::python {
 namespace {
@@ -19,7 +20,7 @@ void print_in_python(OutputStream stream, std::string_view text) {
   const py::gil_scoped_acquire gil;
   const py::object file =
       py::module_::import("sys").attr(stream == OutputStream::Standard ? "stdout" : "stderr");
-  if (!file.is_none()) file.attr("write")(lenient_str(text));
+  if (!file.is_none()) file.attr("write")(as_utf8(text));
 }
 
 Number number_of(py::handle value, const std::string& what) {
@@ -38,12 +39,16 @@ Number number_of(py::handle value, const std::string& what) {
                    Builtin::Type);
 }
 
-HostMemory argument_of(const py::array& array) {
+void require_plain_items(const py::dtype& dtype) {
   constexpr uint64_t kHoldsObjects = 1;  // NumPy's NPY_ITEM_REFCOUNT
-  if ((array.dtype().flags() & kHoldsObjects) != 0) {
+  if ((dtype.flags() & kHoldsObjects) != 0) {
     throw GraphError({.id = "buffer-type", .message = "an array of Python objects cannot be a buffer"},
                      Builtin::Type);
   }
+}
+
+HostMemory argument_of(const py::array& array) {
+  require_plain_items(array.dtype());
   ensure((array.flags() & py::array::c_style) != 0, "arrays are made contiguous before a call");
   auto* first = static_cast<std::byte*>(const_cast<void*>(array.data()));
   return {{first, static_cast<size_t>(array.nbytes())}, array.writeable()};
@@ -127,7 +132,7 @@ std::vector<Diagnostic> call(Runner& runner, const std::vector<py::array>& array
 py::list describe_buffers(const Runner& runner) {
   py::list buffers;
   const Bundle& bundle = runner.bundle();
-  const CallSignature signature(bundle.manifest, bundle.origin.foreign);
+  const CallSignature signature(bundle);
   for (const ManifestBuffer& buffer : bundle.manifest.buffers) {
     buffers.append(
         py::dict(py::arg("name") = signature.keywords()[buffers.size()], py::arg("node") = buffer.name,
@@ -144,6 +149,7 @@ py::list describe_instances(const Runner& runner) {
     py::list parameters;
     for (const ManifestParameter& parameter : instance.parameters) {
       parameters.append(py::dict(py::arg("name") = parameter.name, py::arg("c_type") = parameter.c_type,
+                                 py::arg("dtype") = parameter.element ? numpy_name(*parameter.element) : "",
                                  py::arg("is_scalar") = parameter.role == ParameterRole::Scalar,
                                  py::arg("is_output") = parameter.role == ParameterRole::Output,
                                  py::arg("is_runtime") = parameter.runtime && parameter.element,
@@ -176,7 +182,7 @@ void bind_runner(py::module_& module) {
       .def_readonly("number", &PythonFiring::number)
       .def_readonly("arguments", &PythonFiring::arguments)
       .def_property_readonly("where", [](const PythonFiring& self) {
-        return py::make_tuple(lenient_str(self.where.file), self.where.line, lenient_str(self.where.text));
+        return py::make_tuple(self.where.file, self.where.line, self.where.text);
       });
 
   const auto open = [](std::string xclbin, const std::optional<std::string>& instructions,
@@ -194,14 +200,19 @@ void bind_runner(py::module_& module) {
   py::class_<Runner>(module, "Runner")
       .def(py::init(open))
       .def_property_readonly("bundle", &Runner::bundle)
-      .def_property_readonly(
-          "application", [](const Runner& self) { return lenient_str(self.bundle().manifest.application); })
-      .def_property_readonly("is_foreign", [](const Runner& self) { return self.bundle().origin.foreign; })
+      .def_property_readonly("application",
+                             [](const Runner& self) { return as_utf8(self.bundle().manifest.application); })
+      .def_property_readonly("is_simulated",
+                             [](const Runner& self) { return self.backend_kind() == BackendKind::Simulator; })
       .def_property_readonly("backend", &Runner::backend)
       .def_property_readonly("closed", &Runner::closed)
       .def("buffers", &describe_buffers)
       .def("instances", &describe_instances)
-      .def("allocate", &Runner::allocate)
+      .def("allocate",
+           [](Runner& self, int64_t bytes, const py::dtype& dtype) {
+             require_plain_items(dtype);
+             return self.allocate(bytes);
+           })
       .def("match",
            [](const Runner& self, const std::vector<std::string>& names, Caller caller) {
              return self.signature().match(std::vector<std::string_view>(names.begin(), names.end()), caller);
@@ -210,6 +221,11 @@ void bind_runner(py::module_& module) {
            [](const Runner& self, size_t index, const py::array& array) {
              ensure(index < self.bundle().manifest.buffers.size(), "the buffer exists");
              self.signature().check(index, typed_argument_of(array, dtype_name(array.dtype())));
+           })
+      .def("require_apart",
+           [](const Runner& self, const py::function& share_memory) {
+             self.signature().require_apart(
+                 [&](size_t one, size_t other) { return share_memory(one, other).cast<bool>(); });
            })
       .def("call", &call)
       .def("is_traced_value",
@@ -292,9 +308,9 @@ void bind_runtime(py::module_ module) {
   module.def("loaded_applications", [] {
     py::list applications;
     for (const LoadedApplication& loaded : loaded_applications()) {
-      applications.append(py::dict(py::arg("name") = lenient_str(loaded.name),
-                                   py::arg("device") = loaded.device, py::arg("columns") = loaded.columns,
-                                   py::arg("backend") = loaded.backend));
+      applications.append(py::dict(py::arg("name") = as_utf8(loaded.name), py::arg("device") = loaded.device,
+                                   py::arg("columns") = loaded.columns,
+                                   py::arg("backend") = name_of(loaded.backend)));
     }
     return applications;
   });

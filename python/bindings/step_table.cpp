@@ -30,13 +30,13 @@ void describe_end(py::dict& entry, const std::string& prefix, const std::string&
 
 py::dict transfer_kind(const Graph& graph, const StepForm& form, const Edge& edge, const Operand& moved) {
   const auto is_at = [&](const EdgeEnd& end, NodeKind kind) {
-    return end.origin == Origin::Result && graph.nodes[end.index].kind == kind;
+    return end.origin == Origin::Result && graph.nodes[end.node()].kind == kind;
   };
   const auto& [source, sink] = edge;
   const int64_t from =
       moved.pattern.offset +
-      (is_at(source, NodeKind::Split) ? start_of(graph.nodes[source.index].outputs, source.port) : 0);
-  const int64_t to = is_at(sink, NodeKind::Concat) ? start_of(graph.nodes[sink.index].inputs, sink.port) : 0;
+      (is_at(source, NodeKind::Split) ? start_of(graph.nodes[source.node()].outputs, source.port) : 0);
+  const int64_t to = is_at(sink, NodeKind::Concat) ? start_of(graph.nodes[sink.node()].inputs, sink.port) : 0;
   const EdgeNames names = names_of(graph, edge);
   py::dict entry;
   entry["name"] = names.joined();
@@ -64,17 +64,17 @@ py::dict scalar_kind(const Node& node, const ScalarPort& scalar) {
 
 }  // namespace
 
-StepTable::StepTable(Recording recording) : recording_(std::move(recording)) {
-  const Graph& graph = *recording_.graph;
+StepTable::StepTable(TracedGraph traced) : traced_(std::move(traced)) {
+  const Graph& graph = *traced_.graph;
   for (const StepForm& form : graph.forms) {
     std::vector<py::dict>& kinds = kinds_.emplace_back();
     for (const Edge& edge : edges_of(form))
       kinds.push_back(transfer_kind(graph, form, edge, form.operands[kinds.size()]));
-    if (form.node == StepForm::kHostWrite) continue;
+    if (form.is_host_write()) continue;
     const Node& node = graph.nodes[form.node];
     for (const ScalarPort& scalar : node.scalars) kinds.push_back(scalar_kind(node, scalar));
   }
-  graph.for_each_step([&](const Step& step) { size_ += std::ssize(kinds_[step.form_index]); });
+  graph.for_each_step([&](const Step& step) { size_ += std::ssize(kinds_[step.form_id.index]); });
 }
 
 py::list StepTable::kinds() const {
@@ -87,14 +87,15 @@ py::list StepTable::kinds() const {
 
 void StepTable::unroll_once() {
   if (!rows_.empty()) return;
+  ensure(traced_.trails.has_value(), "a trace whose sequence is shown has logged its index trails");
   int64_t entries = 0;
-  unroll(recording_.graph->steps, [&](int form, std::span<const int64_t> values) {
+  unroll(traced_.graph->steps, [&](int form, std::span<const int64_t> values) {
     rows_.push_back({form, entries, values_.size()});
     entries += std::ssize(kinds_[form]);
     values_.insert(values_.end(), values.begin(), values.end());
   });
   size_t step = 0;
-  unroll(recording_.trails, [&](int /*length*/, std::span<const int64_t> trails) {
+  unroll(*traced_.trails, [&](int /*length*/, std::span<const int64_t> trails) {
     rows_.at(step++).first_trail = trails_.size();
     trails_.insert(trails_.end(), trails.begin(), trails.end());
   });
@@ -110,20 +111,20 @@ py::dict StepTable::at(int64_t index) {
   if (index < 0 || index >= size_) throw py::index_error("sequence index out of range");
   unroll_once();
   const Row& row = *std::prev(std::ranges::upper_bound(rows_, index, {}, &Row::first_entry));
-  const StepForm& form = recording_.graph->forms[row.form];
+  const StepForm& form = traced_.graph->forms[FormId(row.form)];
   const size_t item = index - row.first_entry;
   const int64_t* values = &values_[row.first_value];
   auto entry = py::reinterpret_steal<py::dict>(PyDict_Copy(kinds_[row.form][item].ptr()));
   if (!entry) throw py::error_already_set();
 
   if (item >= form.operands.size()) {
-    const Node& node = recording_.graph->nodes[form.node];
+    const Node& node = traced_.graph->nodes[form.node];
     const Parameter& parameter =
         node.kernel.type->parameters[node.scalars[item - form.operands.size()].parameter];
     entry["value"] = to_python(decode_scalar(*parameter.element, values[item]));
     return entry;
   }
-  const bool is_write = form.node == StepForm::kHostWrite;
+  const bool is_write = form.is_host_write();
   entry["srcslices"] = indices_at(row, item);
   entry["snkslices"] = is_write ? indices_at(row, 1) : py::list();
   if (is_write || form.operands[item].origin == Origin::Host) {

@@ -1,16 +1,16 @@
-// In: a Recording. Out: the hand-off's `sequence`, unrolled, as dictionaries that are made when asked for.
+// In: a TracedGraph. Out: the hand-off's `sequence`, unrolled, as dictionaries that are made when asked for.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
-#include "python/bindings/recorder.h"
+#include "python/bindings/proxy_tracer.h"
 
 namespace tilewright::python {
 
 class StepTable {
  public:
-  explicit StepTable(Recording recording);
+  explicit StepTable(TracedGraph traced);
 
   int64_t size() const { return size_; }
   py::dict at(int64_t index);
@@ -29,7 +29,7 @@ class StepTable {
   void unroll_once();
   py::list indices_at(const Row& row, size_t operand) const;
 
-  Recording recording_;
+  TracedGraph traced_;
   std::vector<std::vector<py::dict>> kinds_;  // for each form: its transfers, then its scalars
   int64_t size_ = 0;
   std::vector<Row> rows_;

@@ -6,9 +6,9 @@
 
 #include "python/bindings/bindings.h"
 #include "support/error.h"
+#include "support/installation.h"
 #include "support/log.h"
 #include "support/system/files.h"
-#include "support/system/installation.h"
 
 namespace tilewright::python {
 namespace {
@@ -52,7 +52,7 @@ void translate(std::exception_ptr thrown) {
 void log_to_python(LogLevel level, std::string_view message) {
   const py::gil_scoped_acquire gil;
   const py::object logger = py::module_::import("logging").attr("getLogger")("tilewright");
-  logger.attr(kLogLevels.at(static_cast<size_t>(level)))("%s", lenient_str(message));
+  logger.attr(kLogLevels.at(static_cast<size_t>(level)))("%s", message);
 }
 
 Diagnostic make_diagnostic(std::string id, std::string message, std::string file, int line, std::string text,
@@ -61,33 +61,25 @@ Diagnostic make_diagnostic(std::string id, std::string message, std::string file
           std::move(notes), std::move(hint),    warning ? Severity::Warning : Severity::Error};
 }
 
-py::list notes_of(const Diagnostic& diagnostic) {
-  py::list notes;
-  for (const std::string& note : diagnostic.notes) notes.append(lenient_str(note));
-  return notes;
-}
-
 void bind_diagnostic(py::module_& module) {
-  const auto text = [](const Diagnostic& d) { return lenient_str(d.str()); };
   py::class_<Diagnostic>(module, "Diagnostic")
       .def(py::init(&make_diagnostic), py::arg("id"), py::arg("message"), py::arg("file") = "",
            py::arg("line") = 0, py::arg("text") = "", py::arg("notes") = std::vector<std::string>(),
            py::arg("hint") = "", py::arg("warning") = false)
       .def_readonly("id", &Diagnostic::id)
-      .def_property_readonly("message", [](const Diagnostic& d) { return lenient_str(d.message); })
-      .def_property_readonly("file", [](const Diagnostic& d) { return lenient_str(d.where.file); })
+      .def_readonly("message", &Diagnostic::message)
+      .def_property_readonly("file", [](const Diagnostic& d) { return d.where.file; })
       .def_property_readonly("line", [](const Diagnostic& d) { return d.where.line; })
-      .def_property_readonly("notes", &notes_of)
-      .def_property_readonly("hint", [](const Diagnostic& d) { return lenient_str(d.hint); })
+      .def_readonly("notes", &Diagnostic::notes)
+      .def_readonly("hint", &Diagnostic::hint)
       .def_property_readonly(
           "severity", [](const Diagnostic& d) { return d.severity == Severity::Error ? "error" : "warning"; })
-      .def("__str__", text)
-      .def("__repr__", text)
+      .def("__str__", &Diagnostic::str)
+      .def("__repr__", &Diagnostic::str)
       .def("__reduce__", [](const Diagnostic& d) {
         return py::make_tuple(py::type::of<Diagnostic>(),
-                              py::make_tuple(d.id, py::bytes(d.message), py::bytes(d.where.file),
-                                             d.where.line, py::bytes(d.where.text), notes_of(d),
-                                             py::bytes(d.hint), d.severity == Severity::Warning));
+                              py::make_tuple(d.id, d.message, d.where.file, d.where.line, d.where.text,
+                                             d.notes, d.hint, d.severity == Severity::Warning));
       });
 }
 
@@ -98,11 +90,6 @@ LongWork::LongWork()
         const py::gil_scoped_acquire gil;
         if (PyErr_CheckSignals() != 0) throw py::error_already_set();
       }) {}
-
-py::str lenient_str(std::string_view text) {
-  return py::reinterpret_steal<py::str>(
-      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
-}
 
 void bind_support(py::module_ module) {
   bind_diagnostic(module);

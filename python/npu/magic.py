@@ -1,3 +1,3 @@
-from tilewright.display.magic import kernel_magic
+from tilewright.magic import kernel_magic
 
 __all__ = ["kernel_magic"]

@@ -1,10 +1,10 @@
 """Build, compile and run dataflow graphs for the tile arrays of Ryzen AI NPUs."""
 
 from tilewright import lib as lib
+from tilewright import magic as _magic
 from tilewright._core.support import version as _version
 from tilewright.appbuilder import AppBuilder as AppBuilder
-from tilewright.building.design import Design as Design
-from tilewright.building.exploration import explore as explore
+from tilewright.apprunner import AppRunner as AppRunner
 from tilewright.building.kernel import Kernel as Kernel
 from tilewright.building.kernel import entry_points as entry_points
 from tilewright.building.placement import place as place
@@ -13,7 +13,7 @@ from tilewright.building.transfers import ITWrite as ITWrite
 from tilewright.building.transfers import MTConcat as MTConcat
 from tilewright.building.transfers import MTPassThrough as MTPassThrough
 from tilewright.building.transfers import MTSplit as MTSplit
-from tilewright.display import magic as _magic
+from tilewright.design import Design as Design
 from tilewright.errors import BundleError as BundleError
 from tilewright.errors import Deadlock as Deadlock
 from tilewright.errors import Error as Error
@@ -24,7 +24,7 @@ from tilewright.errors import KernelFault as KernelFault
 from tilewright.errors import MappingError as MappingError
 from tilewright.errors import Mismatch as Mismatch
 from tilewright.errors import TilewrightWarning as TilewrightWarning
-from tilewright.running.runner import AppRunner as AppRunner
+from tilewright.exploration import explore as explore
 from tilewright.running.validation import validate as validate
 
 __version__ = _version()

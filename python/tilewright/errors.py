@@ -15,6 +15,7 @@ from typing import Any, Self
 
 from tilewright._core.graph import user_line
 from tilewright._core.support import Diagnostic
+from tilewright._ipython import traceback_lines
 
 
 class Error(Exception):
@@ -37,9 +38,11 @@ class Error(Exception):
 
     def _render_traceback_(self) -> list[str]:
         """What IPython shows in place of its own traceback."""
-        from tilewright.display.summaries import traceback_lines
-
-        return traceback_lines(self)
+        message = str(self)
+        if self.was_printed:
+            message = f"{message.splitlines()[0]}\n  the compiler's messages are above"
+        # Our own frames would bury the user's, unless the bug is in them.
+        return traceback_lines(self, message, () if isinstance(self, InternalError) else _OUR_FOLDERS)
 
 
 class GraphError(Error):
@@ -57,7 +60,7 @@ class MappingError(Error):
 
 
 class BundleError(Error):
-    """A file is damaged, foreign, too new, or has no code for this back end."""
+    """A file is damaged or too new, or has no code for this back end."""
 
 
 class KernelFault(Error):

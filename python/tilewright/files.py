@@ -13,13 +13,13 @@ from tilewright.errors import BundleError, mistake
 
 PathLike = str | os.PathLike[str]
 
-# How the first bytes of our own files look, by suffix. Any release may have written them, on any machine.
+# How our own files begin, by suffix. Any release may have written them, on any machine.
 _OPENINGS = {
-    ".xclbin": rb"(?s).{0,1024}tw\.(seal|manifest)\0",
-    ".seq": rb"(?i)(\xef\xbb\xbf)?(0x)?060[34]0100\b",
-    ".json": rb'(?s)(\xef\xbb\xbf)?\{\s*"application":\s*"[^\n]*",\s*"kernels":\s*\{.*"ports"',
-    ".mlir": rb"(//.*\n)*module \{\s*AIE\.device\(ipu\)\{",
-    ".svg": rb'<svg [^>]*class="tw-picture"',
+    ".xclbin": r"(?s).{0,1024}tw\.(seal|manifest)\0",
+    ".seq": r"(?i)(0x)?060[34]0100\b",
+    ".json": r'(?s)\{\s*"application":\s*"[^\n]*",\s*"kernels":\s*\{.*"ports"',
+    ".mlir": r"(//.*\n)*module \{\s*AIE\.device\(ipu\)\{",
+    ".svg": r'<svg [^>]*class="tw-picture"',
 }
 _OPENING_BYTES = 1 << 16
 
@@ -82,10 +82,12 @@ def _may_replace(path: Path, data: bytes) -> bool:
 
 
 def _looks_like_ours(path: Path, data: bytes) -> bool:
-    return path.suffix in _OPENINGS and re.match(_OPENINGS[path.suffix], data[:_OPENING_BYTES]) is not None
+    opening = data[:_OPENING_BYTES].decode("utf-8-sig", "replace")
+    return path.suffix in _OPENINGS and re.match(_OPENINGS[path.suffix], opening) is not None
 
 
 def _receipt(path: Path) -> Path:
     """Where the digest of a file that we wrote is kept, if nothing in it says so: a kernel's source, say."""
-    key = hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:32]  # as long as the keys that are evicted
+    # The cache evicts only entries whose names have 32 hex digits.
+    key = hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:32]
     return cache_directory() / "written" / key

@@ -7,7 +7,7 @@ from typing import Any
 
 from tilewright._core.support import write_files
 from tilewright.appbuilder import AppBuilder
-from tilewright.building.design import Design
+from tilewright.design import Design
 from tilewright.errors import MappingError, Mismatch
 from tilewright.files import PathLike
 

@@ -28,10 +28,10 @@ SharedMapping::SharedMapping(int file, int64_t offset, int64_t bytes) {
 
 SharedMapping::~SharedMapping() { munmap(bytes_.data(), bytes_.size()); }
 
-Arena::Block::Block(std::shared_ptr<Arena> arena, int64_t offset, int64_t reserved, int64_t bytes)
+Arena::Allocation::Allocation(std::shared_ptr<Arena> arena, int64_t offset, int64_t reserved, int64_t bytes)
     : arena_(std::move(arena)), offset_(offset), bytes_(bytes), mapping_(arena_->file(), offset, reserved) {}
 
-Arena::Block::~Block() { arena_->release(offset_, std::ssize(mapping_.bytes())); }
+Arena::Allocation::~Allocation() { arena_->release(offset_, std::ssize(mapping_.bytes())); }
 
 Arena::Arena() : file_(create_shared_file("tilewright-buffers", 0)), process_(getpid()) {}
 
@@ -40,11 +40,11 @@ int64_t Arena::size() const {
   return size_;
 }
 
-std::unique_ptr<Arena::Block> Arena::allocate(int64_t bytes) {
+std::unique_ptr<Arena::Allocation> Arena::allocate(int64_t bytes) {
   const int64_t reserved = round_up(std::max<int64_t>(bytes, 1), sysconf(_SC_PAGESIZE));
   const int64_t offset = reserve(reserved);
   try {
-    return std::make_unique<Block>(shared_from_this(), offset, reserved, bytes);
+    return std::make_unique<Allocation>(shared_from_this(), offset, reserved, bytes);
   } catch (const std::bad_alloc&) {
     release(offset, reserved);
     throw;

@@ -37,10 +37,10 @@ class SharedMapping {
 // Any thread may use it. Make it with std::make_shared: its blocks keep it alive.
 class Arena : public std::enable_shared_from_this<Arena> {
  public:
-  class Block final : public DeviceMemory {
+  class Allocation final : public DeviceMemory {
    public:
-    Block(std::shared_ptr<Arena> arena, int64_t offset, int64_t reserved, int64_t bytes);
-    ~Block() override;
+    Allocation(std::shared_ptr<Arena> arena, int64_t offset, int64_t reserved, int64_t bytes);
+    ~Allocation() override;
 
     std::span<std::byte> bytes() const override { return mapping_.bytes().first(bytes_); }
     int64_t offset() const { return offset_; }
@@ -54,7 +54,7 @@ class Arena : public std::enable_shared_from_this<Arena> {
 
   Arena();
 
-  std::unique_ptr<Block> allocate(int64_t bytes);
+  std::unique_ptr<Allocation> allocate(int64_t bytes);
   int file() const { return file_.number(); }
   int64_t size() const;
 

@@ -10,10 +10,10 @@ class SimulatorBackend final : public Backend {
   SimulatorBackend(const Bundle& bundle, std::string_view xclbin, const RunnerOptions& options)
       : manifest_(bundle.manifest),
         worker_(bundle, bundle.device().architecture, xclbin, arena_.get(), options) {
-    if (!bundle.origin.foreign) worker_.ensure_loaded();
+    if (bundle.has_core_programs()) worker_.ensure_loaded();
   }
 
-  std::string_view name() const override { return "simulator"; }
+  BackendKind kind() const override { return BackendKind::Simulator; }
   std::unique_ptr<DeviceMemory> allocate(int64_t bytes) override { return arena_->allocate(bytes); }
 
   void set_instructions(std::vector<uint32_t> words) override {
@@ -30,8 +30,8 @@ class SimulatorBackend final : public Backend {
     request.put_items<uint32_t>(
         std::span(instructions_).first(worker_has_instructions_ ? 0 : instructions_.size()));
     for (const BufferRange& range : buffers) {
-      request.put(
-          ArenaRange{static_cast<const Arena::Block*>(range.memory)->offset() + range.offset, range.bytes});
+      request.put(ArenaRange{static_cast<const Arena::Allocation*>(range.memory)->offset() + range.offset,
+                             range.bytes});
     }
     worker_has_instructions_ = true;
 

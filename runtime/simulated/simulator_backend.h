@@ -6,7 +6,7 @@
 
 namespace tilewright {
 
-// For a foreign bundle it starts no worker, and can only allocate.
+// For a bundle without core programs it starts no worker, and can only allocate.
 std::unique_ptr<Backend> open_simulator(const Bundle& bundle, std::string_view xclbin,
                                         const RunnerOptions& options);
 

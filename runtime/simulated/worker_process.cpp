@@ -10,7 +10,7 @@
 #include <cstdio>
 #include <thread>
 
-#include "support/system/installation.h"
+#include "support/installation.h"
 #include "support/system/interruption.h"
 
 namespace tilewright {

@@ -13,7 +13,7 @@
 #include "runtime/worker/faults.h"
 #include "runtime/worker/own_memory.h"
 #include "runtime/worker/port_copy.h"
-#include "simulator/engine/block_moves.h"
+#include "simulator/memory/block_moves.h"
 
 namespace tilewright::worker {
 namespace {

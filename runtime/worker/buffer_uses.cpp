@@ -7,17 +7,17 @@ namespace tilewright::worker {
 namespace {
 
 // Bytes that one port uses at some firing; or a constant, which has no instance.
-struct Use {
+struct BufferUse {
   TileAddress place;
   int64_t bytes = 0;
   int instance = -1;
   size_t port = 0;
 
-  auto operator<=>(const Use&) const = default;
+  auto operator<=>(const BufferUse&) const = default;
 };
 
 void collect(const Bundle& bundle, const CoreProgram& program, std::span<const Window> windows,
-             const std::vector<CoreOp>& body, std::set<Use>& uses) {
+             const std::vector<CoreOp>& body, std::set<BufferUse>& uses) {
   for (const auto& [op] : body) {
     if (const auto* loop = std::get_if<LoopOp>(&op)) collect(bundle, program, windows, loop->body, uses);
     const auto* call = std::get_if<CallOp>(&op);
@@ -35,8 +35,8 @@ void collect(const Bundle& bundle, const CoreProgram& program, std::span<const W
   }
 }
 
-std::set<Use> uses_of(const Bundle& bundle) {
-  std::set<Use> uses;
+std::set<BufferUse> uses_of(const Bundle& bundle) {
+  std::set<BufferUse> uses;
   for (const CoreProgram& program : bundle.programs) {
     collect(bundle, program, bundle.device().core_windows(program.tile), program.body, uses);
   }
@@ -46,22 +46,22 @@ std::set<Use> uses_of(const Bundle& bundle) {
 }  // namespace
 
 std::vector<GuardedRegion> find_buffer_regions(const Bundle& bundle, const std::vector<bool>& loads_vectors) {
-  const std::set<Use> uses = uses_of(bundle);
+  const std::set<BufferUse> uses = uses_of(bundle);
   std::vector<GuardedRegion> guarded;
   for (const Region& region : bundle.manifest.regions) {
     const auto first = uses.lower_bound({{region.tile, region.address}});
     const auto end = uses.lower_bound({{region.tile, static_cast<uint32_t>(region.address + region.bytes)}});
     if (first == end) continue;
     const bool overhung =
-        std::any_of(first, end, [&](const Use& use) { return loads_vectors[use.instance]; });
+        std::any_of(first, end, [&](const BufferUse& use) { return loads_vectors[use.instance]; });
     guarded.push_back({region.tile, region.address, region.bytes, overhung ? kVectorOverhang : 0});
   }
   return guarded;
 }
 
 std::vector<std::vector<bool>> find_shared_inputs(const Bundle& bundle) {
-  std::set<Use> uses = uses_of(bundle);
-  std::erase_if(uses, [&](const Use& use) {
+  std::set<BufferUse> uses = uses_of(bundle);
+  std::erase_if(uses, [&](const BufferUse& use) {
     return bundle.manifest.instances[use.instance].parameters[use.port].role != ParameterRole::Input;
   });
   for (const Region& region : bundle.manifest.regions) {

@@ -10,7 +10,7 @@
 #include <cstring>
 #include <exception>
 
-#include "simulator/engine/guarded_memory.h"
+#include "simulator/memory/guarded_memory.h"
 
 namespace tilewright::worker {
 namespace {

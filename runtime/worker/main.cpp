@@ -12,8 +12,8 @@
 #include "runtime/simulated/shared_memory.h"
 #include "runtime/worker/access_checks.h"
 #include "runtime/worker/faults.h"
+#include "runtime/worker/firing_sender.h"
 #include "runtime/worker/own_memory.h"
-#include "runtime/worker/recorder.h"
 #include "simulator/simulator.h"
 
 namespace tilewright::worker {
@@ -73,8 +73,8 @@ class Session {
     const auto arena_bytes = request.get<int64_t>();
     if (arena_bytes > (arena_ ? std::ssize(arena_->bytes()) : 0))
       arena_.emplace(kWorkerArena, 0, arena_bytes);
-    std::optional<Recorder> recorder;
-    if (request.get<bool>()) recorder.emplace(bundle_.manifest);
+    std::optional<FiringSender> sender;
+    if (request.get<bool>()) sender.emplace(bundle_.manifest);
     bool changed = false;
     if (const auto words = request.get_items<uint32_t>(); !words.empty()) {
       std::vector<Instruction> instructions = decode_transaction(words).instructions;
@@ -87,10 +87,10 @@ class Session {
       buffers_.push_back(arena_->bytes().subspan(range.offset, range.bytes));
     }
 
-    simulator_->observe(recorder ? &*recorder : nullptr);
+    simulator_->observe(sender ? &*sender : nullptr);
     begin_call(changed);
     simulator_->call(bundle_.instructions, buffers_);
-    if (recorder) recorder->flush();
+    if (sender) sender->flush();
     MessageWriter reply(MessageKind::Done);
     for (const Diagnostic& warning : end_call()) reply.put_diagnostic(warning);
     return reply;

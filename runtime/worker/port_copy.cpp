@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "runtime/worker/buffer_uses.h"
-#include "simulator/engine/block_moves.h"
+#include "simulator/memory/block_moves.h"
 
 namespace tilewright::worker {
 namespace {

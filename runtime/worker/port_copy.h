@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "simulator/engine/guarded_memory.h"
+#include "simulator/memory/guarded_memory.h"
 
 namespace tilewright::worker {
 

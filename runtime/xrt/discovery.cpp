@@ -5,8 +5,8 @@
 #include <array>
 
 #include "support/format.h"
+#include "support/installation.h"
 #include "support/system/environment.h"
-#include "support/system/installation.h"
 
 namespace tilewright::driver {
 namespace fs = std::filesystem;

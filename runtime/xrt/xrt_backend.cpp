@@ -57,11 +57,11 @@ auto through_xrt(std::string_view aim, Action action) {
 
 class XrtBackend : public Backend {
  public:
-  XrtBackend(const Bundle& bundle, std::string_view xclbin, const RunnerOptions& options,
+  XrtBackend(const Bundle& bundle, std::string_view xclbin, BackendKind kind, const RunnerOptions& options,
              std::unique_ptr<driver::Npu> npu)
       : bundle_(bundle),
         xclbin_(xclbin),
-        name_(options.backend == kNoOpBackend ? kNoOpBackend : "xrt"),
+        kind_(kind),
         timeout_(options.timeout.value_or(INFINITY)),
         npu_(std::move(npu)) {
     if (!(timeout_.count() > 0)) {
@@ -69,12 +69,12 @@ class XrtBackend : public Backend {
                         .message = format("timeout= cannot be {}", timeout_.count()),
                         .hint = "pass a positive timeout, or none for no limit"});
     }
-    // XRT crashes on damaged files. The runner has checked our own already.
-    if (bundle.origin.foreign) require_sound(bundle);
+    // XRT crashes on damaged files. The runner has checked those that it could simulate.
+    if (!bundle.has_core_programs()) require_sound(bundle);
     load();
   }
 
-  std::string_view name() const override { return name_; }
+  BackendKind kind() const override { return kind_; }
 
   std::unique_ptr<DeviceMemory> allocate(int64_t bytes) override {
     return through_xrt(
@@ -123,7 +123,7 @@ class XrtBackend : public Backend {
   // The driver's own answer to one context too many is a bare error number.
   void explain_contexts(Diagnostic& failure) const {
     const Device& device = bundle_.device();
-    const auto held = std::ranges::count(loaded_applications(), name_, &LoadedApplication::backend);
+    const auto held = std::ranges::count(loaded_applications(), kind_, &LoadedApplication::backend);
     failure.notes.push_back(
         format("{} holds at most {} applications, of all programs together; this one has {}", device.name,
                device.contexts, held));
@@ -174,7 +174,7 @@ class XrtBackend : public Backend {
 
   const Bundle& bundle_;
   std::string_view xclbin_;
-  std::string_view name_;
+  BackendKind kind_;
   std::chrono::duration<double> timeout_;
   std::unique_ptr<driver::Npu> npu_;
   std::unique_ptr<driver::Context> context_;  // null after a failed call
@@ -183,20 +183,21 @@ class XrtBackend : public Backend {
   bool context_has_words_ = false;
 };
 
-std::vector<std::string> what_bundle_lacks(const Bundle& bundle) {
-  if (!bundle.manifest.has_machine_code && !bundle.programs.empty())
+std::vector<std::string> what_bundle_lacks(const Bundle& bundle, bool is_no_op) {
+  // The no-op device runs no code, so it misses none.
+  if (!is_no_op && !bundle.manifest.has_machine_code && !bundle.programs.empty())
     return {"the xclbin has no machine code for the NPU's cores: it was built without Peano"};
-  if (bundle.origin.foreign && bundle.instructions.empty())
-    return {"the xclbin is another tool's, and no file of instructions came with it"};
+  if (!bundle.has_instructions())
+    return {"the xclbin holds no instructions, and no file of instructions came with it"};
   return {};
 }
 
 }  // namespace
 
 std::unique_ptr<Backend> open_xrt(const Bundle& bundle, std::string_view xclbin,
-                                  const RunnerOptions& options) {
-  const bool is_optional = options.backend == "auto";
-  const bool is_no_op = options.backend == kNoOpBackend;
+                                  std::optional<BackendKind> wanted, const RunnerOptions& options) {
+  const bool is_optional = !wanted;
+  const bool is_no_op = wanted == BackendKind::XrtNoOp;
   if (options.checks || options.schedule_seed) {
     if (is_optional) return nullptr;
     throw GraphError({.id = "runner-option",
@@ -204,9 +205,7 @@ std::unique_ptr<Backend> open_xrt(const Bundle& bundle, std::string_view xclbin,
                       .hint = "pass backend='simulator', or leave them out"});
   }
 
-  // The no-op device runs no code, so it misses none.
-  std::vector<std::string> obstacles;
-  if (!is_no_op || bundle.origin.foreign) obstacles = what_bundle_lacks(bundle);
+  std::vector<std::string> obstacles = what_bundle_lacks(bundle, is_no_op);
   // Those who only simulate never load XRT.
   driver::Discovery found;
   if (!is_optional || obstacles.empty()) found = driver::discover(is_no_op);
@@ -215,7 +214,9 @@ std::unique_ptr<Backend> open_xrt(const Bundle& bundle, std::string_view xclbin,
     obstacles.push_back(format("the xclbin is for {}, and this machine's NPU is {}", bundle.manifest.device,
                                found.device->name));
   }
-  if (obstacles.empty()) return std::make_unique<XrtBackend>(bundle, xclbin, options, std::move(found.npu));
+  if (obstacles.empty())
+    return std::make_unique<XrtBackend>(bundle, xclbin, wanted.value_or(BackendKind::Xrt), options,
+                                        std::move(found.npu));
 
   const std::string reasons = join(obstacles, "; ");
   if (!is_optional) {

@@ -5,13 +5,9 @@
 
 namespace tilewright {
 
-// XRT's no-op device, which completes every launch at once and computes nothing. It has a name of its own so
-// that no one gets it by asking for the NPU.
-inline constexpr std::string_view kNoOpBackend = "xrt-noop";
-
-// For the back ends "auto", "xrt" and kNoOpBackend. Where the NPU cannot take the bundle, "auto" gives null
-// and logs why, and the others throw BundleError. If the NPU should take it and loading fails, all throw.
+// Where the NPU cannot take the bundle, this throws BundleError if a kind is `wanted`, and otherwise gives
+// null and logs why. If the NPU should take it and loading fails, it always throws.
 std::unique_ptr<Backend> open_xrt(const Bundle& bundle, std::string_view xclbin,
-                                  const RunnerOptions& options);
+                                  std::optional<BackendKind> wanted, const RunnerOptions& options);
 
 }  // namespace tilewright

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "simulator/cores/kernel_host.h"
-#include "simulator/engine/block_moves.h"
+#include "simulator/memory/block_moves.h"
 
 namespace tilewright::simulation {
 

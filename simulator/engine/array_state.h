@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "array/configuration.h"
-#include "simulator/engine/copies.h"
-#include "simulator/engine/guarded_memory.h"
 #include "simulator/engine/scheduler.h"
+#include "simulator/memory/copies.h"
+#include "simulator/memory/guarded_memory.h"
 #include "support/error.h"
 
 namespace tilewright::simulation {

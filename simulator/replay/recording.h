@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "simulator/cores/kernel_calls.h"
-#include "simulator/engine/copies.h"
+#include "simulator/memory/copies.h"
 
 namespace tilewright::simulation {
 

@@ -22,7 +22,7 @@ constexpr int64_t kMaxFiringCycles = int64_t{1} << 36;
 class ChipDelays final : public simulation::DelayModel {
  public:
   ChipDelays(const Device& device, int64_t activities)
-      : device_(device), timing_(Timing::of(device)), most_activities_(activities) {}
+      : device_(device), timing_(Timing::of(device)), max_activities_(activities) {}
 
   int64_t wake_up() override { return 0; }
   int64_t burst(int64_t bytes) override { return std::min(bytes, kBurstBytes); }
@@ -112,7 +112,7 @@ class ChipDelays final : public simulation::DelayModel {
   int64_t record(TrackBuilder& builder, int64_t now, int64_t cycles, int instance = -1) const {
     builder.track.busy_cycles = std::min(builder.track.busy_cycles + cycles, now + cycles);
     builder.busy_until = now + cycles;
-    if (most_activities_ == 0) return cycles;
+    if (max_activities_ == 0) return cycles;
 
     std::vector<Activity>& activities = builder.track.activities;
     const Activity activity{now, now + cycles, cycles, instance};
@@ -120,7 +120,7 @@ class ChipDelays final : public simulation::DelayModel {
       merge(activities.back(), activity);
       return cycles;
     }
-    if (std::ssize(activities) >= most_activities_) {
+    if (std::ssize(activities) >= max_activities_) {
       for (size_t i = 0; i < activities.size(); ++i) {
         if (i % 2 == 0) {
           activities[i / 2] = activities[i];
@@ -144,7 +144,7 @@ class ChipDelays final : public simulation::DelayModel {
 
   const Device& device_;
   Timing timing_;
-  int64_t most_activities_;
+  int64_t max_activities_;
   TrackBuilder sequencer_;
   std::unordered_map<int, TrackBuilder> cores_;
   std::unordered_map<const Circuit*, TrackBuilder> streams_;

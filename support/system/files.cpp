@@ -38,9 +38,9 @@ void fill(std::ofstream stream, const FileContents& file) {
 
 }  // namespace
 
-std::string read_file(const fs::path& path, int64_t most_bytes) {
+std::string read_file(const fs::path& path, int64_t max_bytes) {
   const uintmax_t size = fs::file_size(path);
-  if (size > most_bytes) fail("cannot read", path, EFBIG);
+  if (size > max_bytes) fail("cannot read", path, EFBIG);
   std::string bytes(size, '\0');
   if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
     fail("cannot read", path, errno);

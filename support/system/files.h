@@ -10,8 +10,8 @@
 
 namespace tilewright {
 
-// Refuses a file longer than `most_bytes` (with EFBIG) before reading any of it.
-std::string read_file(const std::filesystem::path& path, int64_t most_bytes);
+// Refuses a file longer than `max_bytes` (with EFBIG) before reading any of it.
+std::string read_file(const std::filesystem::path& path, int64_t max_bytes);
 
 struct FileContents {
   std::filesystem::path path;

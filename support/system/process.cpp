@@ -13,6 +13,7 @@
 
 #include "support/system/file_descriptor.h"
 #include "support/system/interruption.h"
+#include "support/text.h"
 
 namespace tilewright {
 namespace fs = std::filesystem;
@@ -109,6 +110,7 @@ ProcessResult run_process(const std::vector<std::string>& arguments, const fs::p
     throw;
   }
   result.status = wait_for(child);
+  result.errors = as_utf8(result.errors);
   return result;
 }
 

@@ -34,7 +34,8 @@ TEST(Xclbin, ReadsBackWhatWasWritten) {
   EXPECT_EQ(read.sources, written.sources);
   EXPECT_EQ(read.configuration, written.configuration);
   EXPECT_EQ(read.instructions, written.instructions);
-  EXPECT_FALSE(read.origin.foreign || read.origin.altered);
+  EXPECT_TRUE(read.has_manifest());
+  EXPECT_FALSE(read.origin.altered);
   EXPECT_EQ(read.origin.kernel, "Scale");
   EXPECT_EQ(write_xclbin(read), file);
 }
@@ -101,18 +102,24 @@ TEST(Xclbin, ANewerFormatSaysSo) {
             "bundle-too-new");
 }
 
-TEST(Xclbin, WithoutOurSectionsIsForeign) {
+TEST(Xclbin, WithoutOurSectionsHasItsManifestInferred) {
   const std::string file = write_xclbin(sample::bundle());
   Container container = read_container(file);
   std::erase_if(container.sections,
                 [](const Section& section) { return section.kind == SectionKind::UserMetadata; });
   Bundle read = read_xclbin(write_container(container));
-  EXPECT_TRUE(read.origin.foreign);
+  EXPECT_FALSE(read.has_manifest() || read.has_core_programs() || read.has_instructions());
   EXPECT_EQ(read.manifest.application, "Scale");
   EXPECT_EQ(read.configuration, sample::bundle().configuration);
   attach_instructions(read,
                       write_hex_words(encode_transaction(sample::instructions(), Device::named("npu2"), 8)));
   EXPECT_EQ(read.manifest.device, "npu2");
+  const std::vector<ManifestBuffer> declared = sample::bundle().manifest.buffers;
+  ASSERT_EQ(read.manifest.buffers.size(), declared.size());
+  for (size_t i = 0; i < declared.size(); ++i) {
+    EXPECT_EQ(read.manifest.buffers[i].bytes_read, declared[i].bytes_read);
+    EXPECT_EQ(read.manifest.buffers[i].bytes_written, declared[i].bytes_written);
+  }
 
   const auto fault_with = [&](SectionKind kind, const std::string& bytes) {
     Container edited = container;

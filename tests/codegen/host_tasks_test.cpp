@@ -1,4 +1,4 @@
-#include "codegen/host_tasks.h"
+#include "codegen/generate/host_tasks.h"
 
 #include <gtest/gtest.h>
 
@@ -85,9 +85,9 @@ TEST(HostTasks, ViewsOfALoopNestFoldIntoOnePattern) {
   std::vector<HostPattern> tiles;
   for (int64_t row = 0; row < 2; ++row) {
     for (int64_t column = 0; column < 2; ++column)
-      tiles.push_back({0, {row * 1024 + column * 16, {{8, 128}}, 16}});
+      tiles.push_back({HostBufferId(0), {row * 1024 + column * 16, {{8, 128}}, 16}});
   }
-  tiles.push_back({1, {0, {{8, 128}}, 16}});
+  tiles.push_back({HostBufferId(1), {0, {{8, 128}}, 16}});
   const std::vector<HostPattern> folded = fold_patterns(tiles);
   ASSERT_EQ(folded.size(), 2);
   EXPECT_EQ(folded[0].pattern, (AccessPattern{0, {{2, 1024}, {2, 16}, {8, 128}}, 16}));

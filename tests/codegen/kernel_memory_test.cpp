@@ -9,7 +9,7 @@
 namespace tilewright {
 namespace {
 
-Design chain(const std::vector<KernelMemory>& needs, int64_t block) {
+GeneratedDesign chain(const std::vector<KernelMemory>& needs, int64_t block) {
   Tracer trace("chain");
   Value value = trace.argument(bytes_of_shape({block}));
   for (size_t i = 0; i < needs.size(); ++i) {
@@ -17,20 +17,21 @@ Design chain(const std::vector<KernelMemory>& needs, int64_t block) {
     value = trace.call(trace.add_kernel(toy_kernel("k", 2)), arguments)[0];
   }
   trace.result(value);
-  return arrange(std::make_shared<const Graph>(std::move(trace).finish()), {.columns = 1}, 1, needs);
+  return map_and_generate(std::make_shared<const Graph>(std::move(trace).finish()), {.columns = 1}, 1, needs);
 }
 
 // Each core's range for the linker holds its kernels' statics, and touches no other core's and no buffer.
-void expect_room(const Design& design, const std::vector<KernelMemory>& needs) {
+void expect_room(const GeneratedDesign& design, const std::vector<KernelMemory>& needs) {
   const Device& device = *design.mapping.device;
   const Manifest& manifest = design.bundle.manifest;
   std::vector<Region> taken = manifest.regions;
   std::erase_if(taken, [](const Region& region) { return region.kind == RegionKind::Statics; });
-  for (const std::vector<int>& kernels : design.mapping.plan.cores) {
+  for (const std::vector<GraphNodeId>& kernels : design.mapping.plan.cores) {
     const Tile core = design.mapping.tiles[kernels[0]];
     const native::CoreMemory memory = native::core_memory(manifest, core);
     int64_t bytes = 0;
-    for (const int kernel : kernels) bytes += needs[kernel].static_bytes + needs[kernel].constant_bytes;
+    for (const GraphNodeId kernel : kernels)
+      bytes += needs[kernel.index].static_bytes + needs[kernel.index].constant_bytes;
     EXPECT_GE(memory.data_bytes, bytes);
     const auto [tile, address] =
         device.resolve_memory(device.core_windows(core), memory.data, memory.data_bytes).value();

@@ -8,12 +8,13 @@
 #include "support/digest.h"
 #include "support/random.h"
 #include "tests/graph/toy_kernel.h"
+#include "tests/placer/expect_sound.h"
 #include "validator/validator.h"
 
 namespace tilewright {
 namespace {
 
-using Buffers = std::vector<std::string>;  // as in Graph::buffers
+using Buffers = IdVector<HostBufferId, std::string>;
 
 // `state` already ends with the inputs and scalars.
 std::string next_output(std::string& state, int64_t bytes) {
@@ -25,28 +26,28 @@ std::string next_output(std::string& state, int64_t bytes) {
 }
 
 void interpret(const Graph& graph, Buffers& buffers, std::map<std::string, std::string>& states) {
-  std::map<std::pair<int, int>, std::vector<std::string>> results;
+  std::map<std::pair<GraphNodeId, int>, std::vector<std::string>> results;
   graph.for_each_step([&](const Step& step) {
     const auto read = [&](size_t index) {
       const Operand& operand = step.form.operands[index];
       const int64_t position = step.positions[index];
       const bool is_host = operand.origin == Origin::Host;
-      const std::string& whole = is_host ? buffers[operand.source]
+      const std::string& whole = is_host ? buffers[operand.buffer()]
                                  : operand.origin == Origin::Constant
-                                     ? graph.constants[position]
-                                     : results[{operand.source, operand.port}][position];
+                                     ? graph.constants[ConstantId(position)]
+                                     : results[{operand.node(), operand.port}][position];
       std::string bytes;
       operand.pattern.for_each_run(
           [&](int64_t run) { bytes.append(whole, run + (is_host ? position : 0), operand.pattern.run); });
       return bytes;
     };
-    if (step.form.node == StepForm::kHostWrite) {
+    if (step.form.is_host_write()) {
       const Operand& view = step.form.operands[1];
       const std::string value = read(0);
       int64_t done = 0;
       view.pattern.for_each_run([&](int64_t run) {
-        buffers[view.source].replace(step.positions[1] + run, view.pattern.run, value, done,
-                                     view.pattern.run);
+        buffers[view.buffer()].replace(step.positions[1] + run, view.pattern.run, value, done,
+                                       view.pattern.run);
         done += view.pattern.run;
       });
       return;
@@ -95,11 +96,13 @@ class ToyKernels : public FiringObserver {
 
 }  // namespace
 
-Design expect_plain_result(const Graph& graph, const MappingOptions& options, std::optional<int> copies) {
+GeneratedDesign expect_plain_result(const Graph& graph, const MappingOptions& options,
+                                    std::optional<int> copies) {
   check_complete(graph);
-  Design design = arrange(std::make_shared<const Graph>(graph), options, copies, {});
+  GeneratedDesign design =
+      map_and_generate(std::make_shared<const Graph>(graph), options, copies, {}, expect_sound);
   Bundle bundle = design.bundle;
-  bundle.sources = {{"toy.cpp", {{"toy.cpp", ""}}}};
+  bundle.sources.assign(bundle.manifest.instances.size(), {"toy.cpp", {{"toy.cpp", ""}}});
   bundle = read_xclbin(write_xclbin(bundle));
   for (const Diagnostic& fault : validate(bundle)) ADD_FAILURE() << fault.str();
 
@@ -119,7 +122,7 @@ Design expect_plain_result(const Graph& graph, const MappingOptions& options, st
       Buffers actual = expected;
       std::vector<std::span<std::byte>> arguments;
       arguments.reserve(graph.call_order.size());
-      for (const int buffer : graph.call_order)
+      for (const HostBufferId buffer : graph.call_order)
         arguments.push_back(std::as_writable_bytes(std::span(actual[buffer])));
       interpret(graph, expected, states);
       simulator.call(bundle.instructions, arguments);

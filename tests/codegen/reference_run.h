@@ -10,7 +10,7 @@
 namespace tilewright {
 
 // Returns the design that it checked. MappingError passes through.
-Design expect_plain_result(const Graph& graph, const MappingOptions& options = {},
-                           std::optional<int> copies = 1);
+GeneratedDesign expect_plain_result(const Graph& graph, const MappingOptions& options = {},
+                                    std::optional<int> copies = 1);
 
 }  // namespace tilewright

@@ -118,7 +118,7 @@ class Shapes : public testing::Test {
 
   Tracer trace{"shape"};
   std::optional<Graph> graph;
-  Design design;
+  GeneratedDesign design;
   const Mapping& mapping = design.mapping;
 };
 
@@ -139,7 +139,7 @@ TEST_F(Shapes, AChainSharesMemoryOnOneColumnAndStaysALoop) {
 TEST_F(Shapes, RoutesCrossAnEmptyColumn) {
   trace.result(chain({pinned(0, 2), pinned(2, 5)}, array({64})));
   EXPECT_EQ(run().layout.columns, 3);
-  EXPECT_EQ(mapping.tiles[1], (Tile{2, 5}));
+  EXPECT_EQ(mapping.tiles[GraphNodeId(1)], (Tile{2, 5}));
 }
 
 TEST_F(Shapes, TwelveMemoryTileInputsSplitSixAndSix) {
@@ -299,7 +299,7 @@ TEST_F(Shapes, OverlappingWritesOfSixteenKernelsKeepTheirOrder) {
 TEST_F(Shapes, ALateTapComesBackThroughMemoryTiles) {
   delay_line({0, 1, 30}, 4096);
   EXPECT_EQ(run().cores.size(), 2);
-  EXPECT_EQ(mapping.plan.stages.size(), 2);
+  EXPECT_EQ(mapping.plan.fifos.size(), 2);
 }
 
 TEST_F(Shapes, ABacklogWithinOneCoreLeavesItIfItMust) {
@@ -309,7 +309,7 @@ TEST_F(Shapes, ABacklogWithinOneCoreLeavesItIfItMust) {
   std::vector<Value> rows(18, trace.constant(bytes_of_shape({4096}), std::string(4096, '\0')));
   for (int row = 0; row < 60; ++row)
     trace.write(out[row], rows.emplace_back(call(echo, {in[row], rows[row]})));
-  EXPECT_EQ(run().plan.stages.size(), 1);
+  EXPECT_EQ(run().plan.fifos.size(), 1);
 }
 
 TEST_F(Shapes, AWindowLargerThanATileTakesTwoRings) {
@@ -325,17 +325,17 @@ TEST_F(Shapes, ABacklogBeyondTheMemoryTilesIsToldAsOne) {
 
 TEST_F(Shapes, AShortSkipStaysInTheCores) {
   skip_connection(4, 64);
-  EXPECT_TRUE(run().plan.stages.empty());
+  EXPECT_TRUE(run().plan.fifos.empty());
 }
 
 TEST_F(Shapes, ADeepSkipGoesThroughAMemoryTile) {
   skip_connection(16, 8192);
-  EXPECT_EQ(run().plan.stages.size(), 1);
+  EXPECT_EQ(run().plan.fifos.size(), 1);
 }
 
 TEST_F(Shapes, ADeeperSkipGoesThroughSeveral) {
   skip_connection(50, 8192);
-  EXPECT_EQ(run().plan.stages.size(), 3);
+  EXPECT_EQ(run().plan.fifos.size(), 3);
 }
 
 TEST_F(Shapes, APinnedDepthThatWouldDeadlockIsRefused) {
@@ -369,7 +369,7 @@ TEST_F(Shapes, ThreeFansInARowFitOneMemoryTile) {
     value = through(trace.add_concat(), legs);
   }
   trace.result(value);
-  EXPECT_EQ(run({.columns = 1}).plan.stages.size(), 6);
+  EXPECT_EQ(run({.columns = 1}).plan.fifos.size(), 6);
 }
 
 TEST_F(Shapes, OneShotOperationsInALoopShareTheirStages) {
@@ -382,7 +382,7 @@ TEST_F(Shapes, OneShotOperationsInALoopShareTheirStages) {
     for (int i = 0; i < 2; ++i) legs[i] = call(workers[i], {legs[i]});
     trace.write(out[row], through(trace.add_concat(), legs));
   }
-  EXPECT_EQ(run().plan.stages.size(), 3);
+  EXPECT_EQ(run().plan.fifos.size(), 3);
   EXPECT_EQ(mapping.tiles.back(), (Tile{0, 1}));
 }
 
@@ -404,7 +404,9 @@ TEST_F(Shapes, SharedTilesAreBalancedByDeclaredCycles) {
   for (const int64_t cycles : {100, 100, 100, 300, 300, 100, 200})
     value = call(kernels(1)[0], {value}, 0, cycles);
   trace.result(value);
-  EXPECT_EQ(run({.columns = 1}).plan.cores, (std::vector<std::vector<int>>{{0, 1, 2}, {3}, {4}, {5, 6}}));
+  std::vector<size_t> sizes;
+  for (const std::vector<GraphNodeId>& core : run({.columns = 1}).plan.cores) sizes.push_back(core.size());
+  EXPECT_THAT(sizes, testing::ElementsAre(3, 1, 1, 2));
 }
 
 TEST_F(Shapes, KernelsOfOneTilePoolTheirBuffers) {

@@ -7,7 +7,7 @@
 #include <functional>
 
 #include "kernels/source/outline.h"
-#include "kernels/source/packing.h"
+#include "kernels/source/source_text.h"
 #include "placer/layout/bare_netlist.h"
 #include "support/system/files.h"
 #include "tests/fuzz/targets.h"
@@ -46,7 +46,7 @@ void read_netlist(std::string_view json) {
 void read_kernel(std::string_view bytes) {
   std::string text;
   try {
-    text = clean_text(bytes, "the input");
+    text = clean_text(bytes);
   } catch (const KernelError&) {
     return;
   }

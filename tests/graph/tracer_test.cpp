@@ -46,16 +46,16 @@ TEST_F(Tracing, ARowLoopFoldsAndKeepsItsLine) {
   const int line = __LINE__ - 1;
   const Graph graph = std::move(trace).finish();
   EXPECT_EQ(folded_size(graph.steps), 3);
-  EXPECT_EQ(graph.nodes[0].firings, 720);
-  EXPECT_EQ(graph.lines[graph.forms[1].line].line, line);
-  EXPECT_EQ(graph.buffers[1].bytes_written, 720 * 64);
+  EXPECT_EQ(graph.nodes[GraphNodeId(0)].firings, 720);
+  EXPECT_EQ(graph.lines[graph.forms[FormId(1)].line].line, line);
+  EXPECT_EQ(graph.buffers[HostBufferId(1)].bytes_written, 720 * 64);
   EXPECT_NO_THROW(check_complete(graph));
 }
 
 TEST_F(Tracing, OnlyAScalarThatChangesVaries) {
   const NodeId scaled = trace.add_kernel(toy_kernel("scale", 2, 2));
   for (int64_t row = 0; row < 3; ++row) trace.call(scaled, {in[row], in[row].type(), int64_t{-7}, row});
-  const Node& node = trace.graph().nodes[0];
+  const Node& node = trace.graph().nodes[GraphNodeId(0)];
   EXPECT_FALSE(node.scalars[0].varies);
   EXPECT_TRUE(node.scalars[1].varies);
 }
@@ -64,15 +64,15 @@ TEST_F(Tracing, CallsTakeInputsByFirstReadThenOutputs) {
   trace.result(copy(out[0]));
   trace.write(in[0], copy(out[1]));
   const Graph graph = std::move(trace).finish();
-  EXPECT_THAT(graph.call_order, ElementsAre(1, 0, 2));
-  EXPECT_EQ(graph.buffers[2].shown_name(), "result");
+  EXPECT_THAT(graph.call_order, ElementsAre(HostBufferId(1), HostBufferId(0), HostBufferId(2)));
+  EXPECT_EQ(graph.buffers[HostBufferId(2)].shown_name(), "result");
 }
 
 TEST_F(Tracing, KernelsOfOneNameStayApart) {
   KernelInstance twin = toy_kernel("copy", 2);
   twin.name = "copy_0";
   trace.call(trace.add_kernel(twin), {copy(in[0]), in[0].type()});
-  EXPECT_EQ(trace.graph().nodes[1].name, "copy_1");
+  EXPECT_EQ(trace.graph().nodes[GraphNodeId(1)].name, "copy_1");
 }
 
 TEST_F(Tracing, SplitAndConcatWorkOnTheFirstAxis) {
@@ -132,7 +132,7 @@ TEST_F(Tracing, AGraphReadsBackWhole) {
   const Graph graph = std::move(trace).finish();
   const Graph back = deserialize_graph(serialize(graph));
   EXPECT_EQ(back.steps, graph.steps);
-  EXPECT_EQ(*back.nodes[0].kernel.type, *graph.nodes[0].kernel.type);
+  EXPECT_EQ(*back.nodes[GraphNodeId(0)].kernel.type, *graph.nodes[GraphNodeId(0)].kernel.type);
   EXPECT_THAT(back.constants, ElementsAre(not_utf8));
   EXPECT_EQ(to_json(back), to_json(graph));
   EXPECT_EQ(error_of<BundleError>([] { deserialize_graph("junk"); }).id, "graph-format");

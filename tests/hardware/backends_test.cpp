@@ -248,7 +248,8 @@ TEST_F(Xrt, TakesEightBuffersAndChecksThemFirst) {
   }
   // Without kernels it needs no machine code.
   Runner runner(
-      write_xclbin(arrange(std::make_shared<const Graph>(std::move(trace).finish()), {}, 1, {}).bundle),
+      write_xclbin(
+          map_and_generate(std::make_shared<const Graph>(std::move(trace).finish()), {}, 1, {}).bundle),
       {.backend = "xrt"});
   std::vector<Words> arrays;
   std::vector<HostMemory> arguments;

@@ -10,7 +10,8 @@
 #include "codegen/compile.h"
 #include "graph/tracer.h"
 #include "kernels/build/toolchain.h"
-#include "simulator/engine/core.h"
+#include "simulator/cores/program_core.h"
+#include "simulator/engine/engine.h"
 #include "support/system/files.h"
 #include "support/system/process.h"
 #include "tests/graph/toy_kernel.h"
@@ -271,7 +272,8 @@ TEST(CoreMain, FollowsTheSimulatorOnSharedTiles) {
     }
     trace.write(out[row], value);
   }
-  const Design design = arrange(std::make_shared<const Graph>(std::move(trace).finish()), {"npu2", 1}, 1, {});
+  const GeneratedDesign design =
+      map_and_generate(std::make_shared<const Graph>(std::move(trace).finish()), {"npu2", 1}, 1, {});
   ASSERT_LT(design.bundle.programs.size(), kernels.size());
   expect_the_simulators_sequence(design.bundle);
 }

@@ -37,7 +37,7 @@ using Application = std::function<void(const Arguments&)>;
 struct Board {
   std::string name = "RyzenAI-npu1";  // empty if there is no device
   int instruction_argument = 1;
-  int most_contexts = 6;
+  int max_contexts = 6;
   int outcome = ERT_CMD_STATE_COMPLETED;
   std::function<Application(const std::string& xclbin)> load;
 
@@ -77,7 +77,7 @@ struct device {
 struct hw_context {
   hw_context(const device& /*device*/, const uuid& /*xclbin*/) {
     stand_in::Board& board = stand_in::board();
-    if (board.contexts == board.most_contexts)
+    if (board.contexts == board.max_contexts)
       throw std::system_error(EINVAL, std::generic_category(), "DRM_IOCTL_AMDXDNA_CREATE_HWCTX IOCTL failed");
     application.reset(new stand_in::Application(board.load(board.registered)),
                       [](stand_in::Application* ended) {

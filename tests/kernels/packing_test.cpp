@@ -1,3 +1,4 @@
+#include "kernels/build/messages.h"
 #include "tests/kernels/kernel_fixture.h"
 
 namespace tilewright {
@@ -88,9 +89,44 @@ TEST_F(Packing, TextAsEditorsSaveItGivesTheCleanTree) {
   EXPECT_EQ(tree_of("#define N \\\r 1\rextern \"C\" void k(int* x) {}\r"), clean);
 }
 
-TEST_F(Packing, CommentsInOldEncodingsChangeNothing) {
-  // Latin-1, then a Shift JIS character whose second byte is a backslash.
-  EXPECT_EQ(result_of(cell("/* caf\xE9 */ void k(int* out) {\n  // \x95\x5C\n  *out = 5;\n}")), 5);
+TEST_F(Packing, CommentsInOtherEncodingsChangeNothing) {
+  // Latin-1, and a Shift JIS character whose second byte is a backslash.
+  write("old.h", "#define VALUE 5 // caf\xE9\r\n/* \x95\x5C */\r// \xA9\r");
+  EXPECT_EQ(result_of(Kernel({.text = "// \xE9\n#include \"old.h\"" + std::string(kWritesValue),
+                              .path = folder() / "k.cpp"})),
+            5);
+}
+
+TEST_F(Packing, OtherEncodingsAreRefusedWhereTheyCouldChangeTheProgram) {
+  const auto refusal = [&](const std::string& header) {
+    write("old.h", header);
+    return error_of<KernelError>([&] {
+      Kernel({.text = "#include \"old.h\"" + std::string(kWritesValue), .path = folder() / "k.cpp"});
+    });
+  };
+  const Diagnostic latin1 = refusal("#define VALUE 1\r\n#define NAME \"caf\xE9\"\r\n");
+  EXPECT_EQ(latin1.id, "kernel-encoding");
+  EXPECT_THAT(latin1.message, testing::AllOf(HasSubstr("line 2 of"), HasSubstr("old.h")));
+  // A Shift JIS character whose second byte is a backslash, and UTF-16 with and without its mark.
+  EXPECT_EQ(refusal("// \x95\x5C\n#define VALUE 1\n").id, "kernel-encoding");
+  EXPECT_EQ(refusal(std::string("\xFF\xFE/\0/\0", 6)).id, "kernel-encoding");
+  EXPECT_EQ(refusal(std::string("/\0/\0", 4)).id, "kernel-encoding");
+  EXPECT_EQ(result_of(cell("/* café */ void k(int* out) {\n  // 表\n  *out = 5;\n}")), 5);
+}
+
+TEST_F(Packing, AStoredTreeMayBeInAnyEncoding) {
+  SourceTree tree = package(cell("void k(int* out) { *out = 5; }").source(), 20);
+  tree.files.at("kernel.cpp").insert(0, "/* caf\xE9 */ ");
+  EXPECT_EQ(result_of(compile_for_host(tree, {}).object), 5);
+  EXPECT_THAT(location_in(tree, "kernel.cpp", 1).text, HasSubstr("caf\uFFFD */"));
+}
+
+TEST_F(Packing, AUsersHeaderDoesNotReplaceTheOneThatAScalarTwinIncludes) {
+  write("linebuffer.h", "#error");
+  const Kernel kernel(
+      {.text = "#include \"filter2d_720p_scalar.cpp\"\n#define VALUE 3" + std::string(kWritesValue),
+       .path = folder() / "k.cpp"});
+  EXPECT_EQ(result_of(kernel), 3);
 }
 
 TEST_F(Packing, AnyFileNameWillDo) {

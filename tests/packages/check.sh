@@ -42,6 +42,30 @@ check_sdist() { CXX=g++ LDFLAGS= try_package "$root"/dist/*.tar.gz; }
 
 check_git() { try_package "git+file://$root"; }
 
+# A program that includes every header of docs/cpp.md but runtime/arrays.h, against the installation in $1.
+check_without_xtensor() {
+  local project=$work/without_xtensor
+  mkdir "$project"
+  cat >"$project/CMakeLists.txt" <<'CMAKE'
+cmake_minimum_required(VERSION 3.25)
+project(WithoutXtensor LANGUAGES CXX)
+find_package(Tilewright REQUIRED)
+add_executable(program main.cpp)
+target_link_libraries(program PRIVATE Tilewright::Tilewright)
+CMAKE
+  grep -oP '`\K[a-z_/]+\.h(?=`)' "$root/docs/cpp.md" | grep -v runtime/arrays.h | sed 's/.*/#include "&"/' >"$project/main.cpp"
+  # The headers may still be on the system's include path.
+  cat >>"$project/main.cpp" <<'CPP'
+#ifdef XTENSOR_VERSION_MAJOR
+#error "a public header includes xtensor"
+#endif
+int main() { return std::filesystem::is_directory(tilewright::resource_directory() / "library") ? 0 : 1; }
+CPP
+  cmake -S "$project" -B "$project/build" -DCMAKE_PREFIX_PATH="$1" -DCMAKE_DISABLE_FIND_PACKAGE_xtensor=ON --log-level=WARNING
+  cmake --build "$project/build"
+  "$project/build/program"
+}
+
 check_cmake() {
   cmake -S "$root" -B "$root/build/cpp" -DCMAKE_BUILD_TYPE=Release --log-level=WARNING
   cmake --build "$root/build/cpp"
@@ -51,6 +75,7 @@ check_cmake() {
   cmake -S "$work/example" -B "$work/example/build" -DCMAKE_PREFIX_PATH="$work/moved" --log-level=WARNING
   cmake --build "$work/example/build"
   "$work/example/build/example_edges"
+  check_without_xtensor "$work/moved"
 }
 
 (($#)) || set -- wheel sdist git cmake

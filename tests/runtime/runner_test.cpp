@@ -139,11 +139,11 @@ TEST(KernelProcess, TakesBuffersLargerThanAnyTile) {
 TEST(Arena, ReusesFreedRangesZeroedAndApart) {
   const auto arena = std::make_shared<Arena>();
   Random random(3);
-  std::array<std::unique_ptr<Arena::Block>, 8> blocks;
+  std::array<std::unique_ptr<Arena::Allocation>, 8> blocks;
   for (int step = 0; step < 500; ++step) {
     const int index = random.below(blocks.size());
     const auto fill = static_cast<std::byte>(index + 1);
-    std::unique_ptr<Arena::Block>& block = blocks[index];
+    std::unique_ptr<Arena::Allocation>& block = blocks[index];
     if (block) {
       ASSERT_EQ(std::ranges::count(block->bytes(), fill), block->bytes().size());
     }

@@ -1,4 +1,4 @@
-#include "simulator/engine/block_moves.h"
+#include "simulator/memory/block_moves.h"
 
 #include <gtest/gtest.h>
 

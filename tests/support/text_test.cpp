@@ -6,7 +6,6 @@
 
 namespace tilewright {
 namespace {
-using namespace std::string_view_literals;
 
 TEST(Text, OnlyInvalidBytesAreReplaced) {
   EXPECT_EQ(as_utf8("café 表 \U0001F600"), "café 表 \U0001F600");
@@ -16,17 +15,9 @@ TEST(Text, OnlyInvalidBytesAreReplaced) {
   EXPECT_EQ(as_utf8("\xED\xA0\x80"), "\uFFFD\uFFFD\uFFFD");  // a surrogate
 }
 
-TEST(Text, TheFirstBadLineIsFound) {
-  EXPECT_EQ(first_line_not_utf8(""), std::nullopt);
-  EXPECT_EQ(first_line_not_utf8("\uFEFFé\r\n\uFFFD"), std::nullopt);
-  EXPECT_EQ(first_line_not_utf8("é\n\xE9\n\xE9"), 2);
-  EXPECT_EQ(first_line_not_utf8("\n\n\xEF\xBF"), 3);
-  EXPECT_EQ(first_line_not_utf8("a\0\n\0"sv), 1);
-}
-
 TEST(Text, AnErrorIsValidUtf8) {
   const KernelError error({.id = "kernel-file", .message = "cannot read 'caf\xE9'", .notes = {"\xFF"}});
-  EXPECT_EQ(first_line_not_utf8(error.what()), std::nullopt);
+  EXPECT_EQ(as_utf8(error.what()), error.what());
   EXPECT_EQ(error.diagnostic().str(), error.what());
 }
 

@@ -24,11 +24,11 @@ std::set<std::string> ids_of(const std::vector<Diagnostic>& faults) {
   return ids;
 }
 
-Bundle foreign() {
+Bundle without_our_sections() {
   return {.manifest = {.device = "npu1"},
           .configuration = bundle().configuration,
           .instructions = instructions(),
-          .origin = {.foreign = true, .declared_buffers = 3}};
+          .origin = {.has_own_sections = false, .declared_buffers = 3}};
 }
 
 void expect_only(std::string_view id, std::string_view wording, Edit edit, Bundle edited = bundle()) {
@@ -38,18 +38,18 @@ void expect_only(std::string_view id, std::string_view wording, Edit edit, Bundl
   EXPECT_THAT(faults.front().str(), HasSubstr(std::string(wording)));
 }
 
-// For the rules that hold for other tools' files too.
+// For the rules that hold for any file.
 void expect_in_any_file(std::string_view id, std::string_view wording, Edit edit) {
   expect_only(id, wording, edit);
-  expect_only(id, "", edit, foreign());
+  expect_only(id, "", edit, without_our_sections());
 }
 
-// For those that only timing decides, which other tools are not held to.
+// For those that only timing decides, which only our conventions forbid.
 void expect_race(std::string_view id, std::string_view wording, Edit edit) {
   expect_only(id, wording, edit);
-  Bundle theirs = foreign();
-  edit(theirs);
-  const Validation validation = examine(theirs);
+  Bundle bare = without_our_sections();
+  edit(bare);
+  const Validation validation = examine(bare);
   EXPECT_THAT(ids_of(validation.faults), IsEmpty());
   EXPECT_THAT(validation.unchecked, testing::Contains(HasSubstr(std::string(wording))));
 }
@@ -65,8 +65,8 @@ void clear_output(Bundle& b, Tile tile, Port output) {
 TEST(Validator, FindsNothingInASoundBundle) {
   EXPECT_THAT(ids_of(validate(write_xclbin(bundle()))), IsEmpty());
   EXPECT_THAT(examine(bundle()).unchecked, IsEmpty());
-  EXPECT_THAT(ids_of(validate(foreign())), IsEmpty());
-  EXPECT_THAT(examine(foreign()).unchecked, testing::Contains(HasSubstr("core programs")));
+  EXPECT_THAT(ids_of(validate(without_our_sections())), IsEmpty());
+  EXPECT_THAT(examine(without_our_sections()).unchecked, testing::Contains(HasSubstr("core programs")));
 }
 
 TEST(Validator, ChecksTheManifest) {
@@ -117,6 +117,11 @@ TEST(Validator, ChecksRoutes) {
   expect_in_any_file("token-route", "South 0", [](Bundle& b) { clear_output(b, kInterface, {South, 0}); });
   expect_only("route-idle-end", "S2MM 1 of (0, 2)",
               [](Bundle& b) { connect(b, kCore, {South, 1}, {Dma, 1}); });
+  expect_only("route-no-source", "which is no DMA channel", [](Bundle& b) {
+    connect(b, kCore, {Core, 0}, {Dma, 1});
+    b.configuration.emplace_back(set_descriptor(kCore, 9, {.address = 0x8000, .bytes = 4}));
+    b.configuration.emplace_back(start({kCore, Direction::ToMemory, 1}, {.descriptor = 9}));
+  });
   expect_only("route-stray", "North 3 of (0, 2)",
               [](Bundle& b) { connect(b, kCore, {South, 3}, {North, 3}); });
   expect_only("route-packets", "MM2S 0 of (0, 2)", [](Bundle& b) {

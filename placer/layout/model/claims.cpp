@@ -32,11 +32,11 @@ Claims::Claims(const Netlist& netlist, const Device& device)
     : netlist_(netlist),
       device_(device),
       of_nodes_(netlist.nodes.size()),
-      stage_channels_(netlist.stages.size()) {
+      fifo_channels_(netlist.fifos.size()) {
   for (const NetlistNodeId node : netlist.nodes.ids()) add_node(node);
   first_ends_.push_back(0);
   for (const NetId net : netlist.nets.ids()) add_net(net);
-  for (const NetlistStageId stage : netlist.stages.ids()) add_stage(stage);
+  for (const NetlistFifoId fifo : netlist.fifos.ids()) add_fifo(fifo);
 }
 
 void Claims::add_node(NetlistNodeId node) {
@@ -101,9 +101,9 @@ void Claims::add_net(NetId net) {
       channel.descriptors_per_slot = device_.limits(kind).queue_depth;
       of_nodes_[end.node].push_back(channel);
     } else {
-      ensure(end.stage && netlist_.stages.at(end.stage).node == end.node,
-             "an end at a memory node names one of that node's stages");
-      stage_channels_[end.stage].push_back(channel);
+      ensure(end.fifo && netlist_.fifos.at(end.fifo).node == end.node,
+             "an end at a memory node names one of that node's fifos");
+      fifo_channels_[end.fifo].push_back(channel);
     }
     ends_.push_back({.node = end.node});
   };
@@ -112,12 +112,12 @@ void Claims::add_net(NetId net) {
   first_ends_.push_back(static_cast<int>(ends_.size()));
 }
 
-void Claims::add_stage(NetlistStageId stage) {
-  const NetlistStage& described = netlist_.stages[stage];
+void Claims::add_fifo(NetlistFifoId fifo) {
+  const NetlistFifo& described = netlist_.fifos[fifo];
   const TileLimits& limits = device_.limits(TileKind::Memory);
   Claim rings{.name = &described.name,
               .where = &netlist_.nodes.at(described.node).where,
-              .ring = stage_ring(stage),
+              .ring = fifo_ring(fifo),
               .locks = kLocksPerPair * static_cast<int>(described.lane_bytes.size())};
   int64_t covering = 0;
   for (const int64_t bytes : described.lane_bytes) {
@@ -129,7 +129,7 @@ void Claims::add_stage(NetlistStageId stage) {
 
   int64_t writing = 0;
   int64_t reading = 0;
-  for (const Claim& channel : stage_channels_[stage]) {
+  for (const Claim& channel : fifo_channels_[fifo]) {
     (channel.channel == Direction::ToMemory ? writing : reading) += channel.descriptors_per_slot;
     rings.depth =
         capped(rings.depth, limits.descriptors / limits.descriptor_pools, channel.descriptors_per_slot);
@@ -144,7 +144,7 @@ void Claims::add_stage(NetlistStageId stage) {
 
   std::vector<Claim>& claims = of_nodes_[described.node];
   claims.push_back(rings);
-  for (Claim channel : stage_channels_[stage]) {
+  for (Claim channel : fifo_channels_[fifo]) {
     channel.ring = rings.ring;
     channel.depth = rings.depth;
     claims.push_back(channel);

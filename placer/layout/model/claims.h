@@ -128,7 +128,7 @@ class Claims {
   const std::vector<FloatingReservation>& floating() const { return floating_; }
 
   // Values of Claim::ring.
-  int stage_ring(NetlistStageId stage) const { return static_cast<int>(ends_.size()) + stage.index; }
+  int fifo_ring(NetlistFifoId fifo) const { return static_cast<int>(ends_.size()) + fifo.index; }
   static int end_ring(int end) { return end; }
 
   // What a node takes of its own tile.
@@ -140,7 +140,7 @@ class Claims {
  private:
   void add_node(NetlistNodeId node);
   void add_net(NetId net);
-  void add_stage(NetlistStageId stage);
+  void add_fifo(NetlistFifoId fifo);
   EndClaim end_at_core(const Net& net, const NetEnd& end, Direction direction) const;
 
   const Netlist& netlist_;
@@ -149,7 +149,7 @@ class Claims {
   std::vector<int> first_ends_;
   std::vector<FloatingReservation> floating_;
   IdVector<NetlistNodeId, std::vector<Claim>> of_nodes_;
-  IdVector<NetlistStageId, std::vector<Claim>> stage_channels_;
+  IdVector<NetlistFifoId, std::vector<Claim>> fifo_channels_;
 };
 
 }  // namespace tilewright::layout

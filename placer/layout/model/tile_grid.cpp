@@ -126,7 +126,9 @@ int TileGrid::sweeping_tree_hops(TileSet terminals) const {
   return least_through(last, rows_in(last)) + last - first;
 }
 
-// Prim's tree, which finds the horseshoes that a sweep cannot.
+// Prim's minimum spanning tree, which finds the U-shaped trees that a sweep cannot. This is in the annealer's
+// inner loop: boost::prim_minimum_spanning_tree ran 8 times the instructions here, and 5% more in a whole
+// placement (callgrind, on a GEMM, an edge detector and a multicast).
 int TileGrid::spanning_tree_hops(TileSet terminals) const {
   std::array<int, kMaxTiles> gaps;
   gaps.fill(kUnreachable);

@@ -1,3 +1,3 @@
-from tilewright.riallto.nodes import KernelMeta
+from tilewright.building.node import Node as KernelMeta
 
 __all__ = ["KernelMeta"]

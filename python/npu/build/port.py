@@ -1,3 +1,3 @@
-from tilewright.riallto.ports import BufferPort, Port, RTPPort
+from tilewright.building.ports import BufferPort, Port, RTPPort
 
 __all__ = ["BufferPort", "Port", "RTPPort"]

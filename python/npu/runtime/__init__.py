@@ -3,7 +3,7 @@
 from npu.runtime import apprunner, sequence
 from npu.runtime.apprunner import AppRunner, PynqBuffer
 from npu.runtime.sequence import Sequence
-from npu.runtime.xrt_style import bo, device, hw_context, kernel, xclbin, xclBOSyncDirection
+from tilewright.riallto.xrt_style import bo, device, hw_context, kernel, xclbin, xclBOSyncDirection
 
 __all__ = [
     "AppRunner",

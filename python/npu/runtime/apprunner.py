@@ -1,2 +1,2 @@
+from tilewright.apprunner import AppRunner as AppRunner
 from tilewright.running.buffer import PynqBuffer as PynqBuffer
-from tilewright.running.runner import AppRunner as AppRunner

@@ -3,7 +3,7 @@
 import gc
 import subprocess
 
-from tilewright.running.runner import AppRunner
+from tilewright.running.runner import BundleRunner
 
 # The release of AMD's driver that Riallto asks for, and that Tilewright stands in for.
 DRIVER_VERSION = "10.1109.8.100"
@@ -28,6 +28,6 @@ def version_to_tuple(version: str) -> tuple[int, ...]:
 def reset_npu() -> subprocess.CompletedProcess[str]:
     """Closes every runner of this process, as resetting a device would."""
     for candidate in gc.get_objects():
-        if issubclass(type(candidate), AppRunner) and "_core" in vars(candidate):
+        if issubclass(type(candidate), BundleRunner) and "_core" in vars(candidate):
             candidate.close()
     return subprocess.CompletedProcess(["reset_npu"], 0, "", "")

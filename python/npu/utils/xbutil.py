@@ -7,7 +7,7 @@ from typing import Any
 
 from tilewright._core.runtime import loaded_applications
 from tilewright._extras import require
-from tilewright.display.notebook import running_shell
+from tilewright._ipython import running_shell
 
 
 class XBUtil:

@@ -1,22 +1,22 @@
 from tilewright._core.bundle import Bundle
-from tilewright._core.graph import Recording
+from tilewright._core.graph import TracedGraph
 from tilewright._core.support import Diagnostic
 
-class CompileOptions:
+class BuildOptions:
     def __init__(self, device: str, columns: int | None, seed: int, copies: int | None, /) -> None:
         """With `copies` None, as many as give the best estimate."""
 
-class Design:
-    def recording(self, traced: Recording, /) -> Recording:
+class MappedGraph:
+    def graph(self, traced: TracedGraph, /) -> TracedGraph:
         """The same steps, dealt out among the copies if the design has any."""
     def tiles(self) -> list[tuple[int, int]]:
         """Of each node."""
-    def sketch(self) -> Bundle: ...
+    def bundle_to_draw(self) -> Bundle: ...
     def host_channels(self) -> dict[tuple[int, bool, int], set[str]]:
         """The host buffers that each interface channel moves, by (column, whether it writes, number)."""
     def riallto_mlir(self) -> str: ...
 
-    # Only `compile` fills these.
+class CompiledDesign(MappedGraph):
     def mlir_aie_project(self) -> dict[bytes, bytes]:
         """The contents of each file, by relative path."""
     def xclbin(self) -> bytes: ...
@@ -31,11 +31,11 @@ class Design:
         """The seconds that each stage took."""
     def warnings(self) -> list[Diagnostic]: ...
 
-def place(recording: Recording, options: CompileOptions, /) -> Design: ...
-def compile(recording: Recording, options: CompileOptions, /) -> Design: ...
-def serialize(recording: Recording, /) -> bytes: ...
-def memory_needs(recording: Recording, device: str, /) -> list[tuple[int, ...]]:
+def map_to_describe(traced: TracedGraph, options: BuildOptions, /) -> MappedGraph: ...
+def compile(traced: TracedGraph, options: BuildOptions, /) -> CompiledDesign: ...
+def serialize(traced: TracedGraph, /) -> bytes: ...
+def memory_needs(traced: TracedGraph, device: str, /) -> list[tuple[int, ...]]:
     """Compiles the kernels."""
 
-def report_of(graph: bytes, needs: list[tuple[int, ...]], options: CompileOptions, /) -> str:
+def report_of(graph: bytes, needs: list[tuple[int, ...]], options: BuildOptions, /) -> str:
     """The report that `compile` would give, from what `serialize` and `memory_needs` gave."""

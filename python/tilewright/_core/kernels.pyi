@@ -43,7 +43,7 @@ class TemplateParameter:
     def kind(self) -> str:
         """Either "type", or the type of a value."""
 
-class Kernel:
+class Signature:
     """A kernel's signature. Immutable. A pickle carries the headers too, for a machine that lacks them."""
 
     def __init__(self, source: KernelSource) -> None: ...
@@ -62,11 +62,11 @@ class Kernel:
     def is_complete(self) -> bool: ...
     def require_complete(self) -> None:
         """Raise a `KernelError` that names the missing template parameters, if there are any."""
-    def reread(self) -> Kernel | None:
+    def reread(self) -> Signature | None:
         """The kernel read afresh if its file or a header has changed, and otherwise None."""
-    def specialize(self, arguments: Mapping[str, str]) -> Kernel:
+    def specialize(self, arguments: Mapping[str, str]) -> Signature:
         """`arguments` are C++; see `c_name`."""
-    def deduce(self, dtypes: Sequence[str | None]) -> Kernel:
+    def deduce(self, dtypes: Sequence[str | None]) -> Signature:
         """`dtypes` has, for each parameter, NumPy's name for its argument's type, or None."""
     def build(self, architecture: int = 20) -> BuiltKernel: ...
 

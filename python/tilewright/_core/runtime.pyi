@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewright._core.bundle import Bundle
-from tilewright._core.kernels import Kernel
+from tilewright._core.kernels import Signature
 from tilewright._core.support import Diagnostic
 
-class _Buffer(TypedDict):
+class _ManifestBuffer(TypedDict):
     name: str  # its keyword
     node: str  # its name in the hand-off
     shape: tuple[int, ...]
@@ -18,20 +18,21 @@ class _Buffer(TypedDict):
     bytes_read: int
     bytes_written: int
 
-class _Parameter(TypedDict):
+class _ManifestParameter(TypedDict):
     name: str
     c_type: str
+    dtype: str  # NumPy's name for its element; empty for a structure
     is_scalar: bool
     is_output: bool
     is_runtime: bool
     is_size: bool
 
-class _Instance(TypedDict):
+class _ManifestInstance(TypedDict):
     name: str
     entry: str
     is_copy: bool
     tile: tuple[int, int]
-    parameters: list[_Parameter]
+    parameters: list[_ManifestParameter]
 
 class _LoadedApplication(TypedDict):
     name: str
@@ -81,18 +82,20 @@ class Runner:
     @property
     def application(self) -> str: ...
     @property
-    def is_foreign(self) -> bool: ...
+    def is_simulated(self) -> bool: ...
     @property
     def backend(self) -> str: ...
     @property
     def closed(self) -> bool: ...
-    def buffers(self) -> list[_Buffer]: ...
-    def instances(self) -> list[_Instance]: ...
-    def allocate(self, nbytes: int, /) -> SharedBuffer: ...
+    def buffers(self) -> list[_ManifestBuffer]: ...
+    def instances(self) -> list[_ManifestInstance]: ...
+    def allocate(self, nbytes: int, dtype: np.dtype[Any], /) -> SharedBuffer: ...
     def match(self, names: Sequence[str], caller: Caller, /) -> list[int | None]:
         """For each name ("" is by position), its index in `buffers`; None for an unused parameter."""
     def check(self, index: int, array: NDArray[Any], /) -> None:
         """Raises what `call` would, given this C-contiguous array for that buffer."""
+    def require_apart(self, share_memory: Callable[[int, int], bool], /) -> None:
+        """Raises what `call` would, where `share_memory` holds for the indices of two buffers."""
     def call(
         self,
         arrays: Sequence[NDArray[Any]],
@@ -112,7 +115,7 @@ class Runner:
 class KernelProcess:
     """One kernel as a plain function, in a worker process. Its statics last from call to call."""
 
-    def __init__(self, kernel: Kernel, name: str, architecture: int = 20) -> None: ...
+    def __init__(self, kernel: Signature, name: str, architecture: int = 20) -> None: ...
     def call(self, values: list[Any], outputs: Sequence[int], /) -> None:
         """`values` has a C-contiguous array or a number for each parameter. Those at `outputs` are filled."""
 

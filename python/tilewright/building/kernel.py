@@ -1,8 +1,6 @@
 """A C++ kernel, as a callgraph calls it."""
 
 import copy
-import os
-import threading
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self
 
@@ -11,21 +9,22 @@ from tilewright.building.kernel_builder import KernelObjectBuilder
 from tilewright.building.kernel_options import (
     bad_option,
     kernel_source,
-    output_rules,
     template_arguments,
     whole_number,
 )
-from tilewright.building.tracing.calls import run_behaviour
-from tilewright.building.tracing.scope import count_new_node, current_scope, next_name
+from tilewright.building.node import Node
+from tilewright.building.ports import BufferPort, Port, RTPPort
+from tilewright.building.tracing.callee import Callee
+from tilewright.building.tracing.calls import Call, refuse_proxies
+from tilewright.building.tracing.plain import as_result
+from tilewright.building.tracing.scope import count_new_node, current_scope, for_models, next_name
 from tilewright.display.notebook import show_code
 from tilewright.display.summaries import kernel_html
 from tilewright.errors import KernelError, mistake
 from tilewright.files import PathLike, write_named_or_own
-from tilewright.riallto.nodes import KernelMeta
-from tilewright.riallto.ports import BufferPort, Port, RTPPort
 
 
-class Kernel(KernelMeta):
+class Kernel(Node):
     """One instance of a C++ function, which runs on a compute tile.
 
     Args:
@@ -62,7 +61,7 @@ class Kernel(KernelMeta):
         cycles: float | Callable[[Any], float] | None = None,
         stack: int | None = None,
     ) -> None:
-        signature = core.Kernel(
+        signature = core.Signature(
             kernel_source(srccode, top_function, requires_boilerplate, defines, include_dirs)
         )
         if name is not None and not (isinstance(name, str) and name):
@@ -70,23 +69,23 @@ class Kernel(KernelMeta):
         self.behavioralfx: Callable[[Any], object] | None = behavioralfx or getattr(
             type(self), "behavioralfx", None
         )
-        self._outputs, self._output_rules = outputs, output_rules(signature, outputs)
         self._given_name = name
-        self._stateless = bool(stateless)
-        self._overwrites = bool(overwrites)
-        # The scalars that describe the buffers. A runner refuses any value but the traced one.
-        self._size_parameters: list[str] = []
-        self._cycles = cycles if callable(cycles) else whole_number(cycles or 0, "cycles=")
-        self._stack = None if stack is None else whole_number(stack, "stack=")
-        self._earlier_outputs: list[int] = []
+        self._callee = Callee(
+            signature,
+            bool(stateless),
+            bool(overwrites),
+            cycles if callable(cycles) else whole_number(cycles or 0, "cycles="),
+            None if stack is None else whole_number(stack, "stack="),
+        )
+        self._callee.declare_outputs(signature, outputs)
         count_new_node()
         super().__init__(name or next_name(signature.name), signature.name)
         self._adopt(signature)
         self._start_afresh()
 
-    def _adopt(self, signature: core.Kernel) -> None:
+    def _adopt(self, signature: core.Signature) -> None:
         """Take new ports from `signature`, with whatever the old ones of the same names held."""
-        self._signature = signature
+        self._callee.signature = signature
         earlier = {port.name: port for port in self.ports}
         ports: list[Port] = []
         for parameter in signature.parameters:
@@ -95,47 +94,44 @@ class Kernel(KernelMeta):
             port = copy.copy(old) if isinstance(old, kind) else kind(parameter.name, parameter.c_type, self)
             port.pdtype, port.parent = parameter.c_type, self
             ports.append(port)
-        self._ports_by_parameter: list[Any] = ports
+        self._callee.ports = ports
         self.ports = sorted(ports, key=lambda port: isinstance(port, RTPPort))
 
     def _start_afresh(self) -> None:
         self.kb = KernelObjectBuilder()
-        self._locks: dict[int, threading.RLock] = {}
         self._state: dict[Any, Any] = {}
-        self._deduced: dict[tuple[str | None, ...], core.Kernel] = {}
 
     @property
-    def _lock(self) -> threading.RLock:
-        """One for each process: a thread that held it at a fork does not exist in the child."""
-        return self._locks.get(os.getpid()) or self._locks.setdefault(os.getpid(), threading.RLock())
+    def _signature(self) -> core.Signature:
+        return self._callee.signature
 
     def _refresh(self) -> None:
         """Follow any edit of the kernel's files. One trace or plain run looks only once."""
         scope = current_scope.get()
         if scope is not None and self in scope.refreshed:
             return
-        with self._lock:
+        with self._callee.lock:
             if edited := self._signature.reread():
-                self._follow(edited, self._outputs)
+                self._follow(edited, self._callee.outputs)
         if scope is not None:
             scope.refreshed.add(self)
 
-    def _follow(self, edited: core.Kernel, outputs: Mapping[str, Any] | None) -> None:
-        self._outputs, self._output_rules = outputs, output_rules(edited, outputs)
-        before = [(port.name, port.pdtype) for port in self._ports_by_parameter]
+    def _follow(self, edited: core.Signature, outputs: Mapping[str, Any] | None) -> None:
+        self._callee.declare_outputs(edited, outputs)
+        before = [(port.name, port.pdtype) for port in self._callee.ports]
         if before != [(parameter.name, parameter.c_type) for parameter in edited.parameters]:
             # The next call settles the directions anew. Only an output's array still means something.
-            self._earlier_outputs = []
+            self._callee.earlier_outputs = []
             self.ports = [port for port in self.ports if port.io != "in"]
             for port in self.ports:
                 port.io = None
         self._adopt(edited)
         self.ktype = self.shortname = edited.name
-        self._state, self._deduced = {}, {}
+        self._state, self._callee.deduced = {}, {}
 
-    def _copy_with(self, signature: core.Kernel, name: str) -> Self:
+    def _copy_with(self, signature: core.Signature, name: str) -> Self:
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self), name=name)
+        vars(twin).update(vars(self), name=name, _callee=copy.copy(self._callee))
         twin._adopt(signature)
         twin._start_afresh()
         return twin
@@ -143,26 +139,33 @@ class Kernel(KernelMeta):
     def _check_calls(self, calls: int) -> None:
         """For a subclass to refuse the number of calls that one trace has made of it."""
 
+    def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
+        self._refresh()
+        return Call(self, self._callee, args, kwargs)
+
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         """Take the inputs and the scalars, and return the output, or a tuple of the outputs."""
         scope = current_scope.get()
-        if scope is not None and scope.recorder is not None:
-            return scope.recorder.call(self, args, kwargs)
-        return run_behaviour(self, args, kwargs)
+        if scope is not None and scope.tracer is not None:
+            return scope.tracer.call(self, args, kwargs)
+        refuse_proxies((*args, *kwargs.values()))
+        with self._callee.lock, for_models():
+            results = self._bind(args, kwargs).run()
+        return as_result(results[0]) if len(results) == 1 else tuple(map(as_result, results))
 
     @property
     def outputs(self) -> Any:
         """As the constructor's argument. Assign it to a kernel that was made without, as a cell's is."""
         # Riallto has no such member, so its programs may mean a parameter of that name.
-        return next((port for port in self.ports if port.name == "outputs"), self._outputs)
+        return next((port for port in self.ports if port.name == "outputs"), self._callee.outputs)
 
     @outputs.setter
     def outputs(self, outputs: Mapping[str, Any] | None) -> None:
-        with self._lock:
+        with self._callee.lock:
             if edited := self._signature.reread():
                 self._follow(edited, outputs)
             else:
-                self._outputs, self._output_rules = outputs, output_rules(self._signature, outputs)
+                self._callee.declare_outputs(self._signature, outputs)
 
     @property
     def model_state(self) -> dict[Any, Any]:
@@ -238,14 +241,24 @@ class Kernel(KernelMeta):
         show_code(self.asm, "gas")
 
     def _repr_html_(self) -> str:
-        return kernel_html(self)
+        facts = ["with a model" if self.behavioralfx else "with no model"]
+        if self.tloc is not None:
+            facts.append(f"pinned to tile {self.tloc}")
+        if self.template_parameters:
+            facts.append("a template over " + ", ".join(name for name, _ in self.template_parameters))
+        rows = []
+        for index, port in enumerate(self._callee.ports):
+            direction = "out" if index in self._callee.output_rules else port.io
+            role = {"in": "input", "out": "output", None: "buffer"}[direction]
+            rows.append((port.name, port.pdtype, "scalar" if isinstance(port, RTPPort) else role))
+        return kernel_html(self.name, facts, rows, self._srccode)
 
     def __copy__(self) -> Self:
         return self._copy_with(self._signature, self.name)
 
     def __getstate__(self) -> dict[str, Any]:
         self._refresh()
-        transient = ("kb", "_locks", "_state", "_deduced")
+        transient = ("kb", "_state")
         return {name: value for name, value in vars(self).items() if name not in transient}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

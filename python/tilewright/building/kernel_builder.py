@@ -62,7 +62,7 @@ class KernelObjectBuilder(BuildRecord):
     def __init__(self) -> None:
         self.built: Callable[[], core.BuiltKernel] | None = None
 
-    def record_built(self, signature: core.Kernel, architecture: int) -> None:
+    def record_built(self, signature: core.Signature, architecture: int) -> None:
         """Note that an application's build compiled the kernel. Its files are fetched only if asked for."""
         self.built = functools.partial(signature.build, architecture)
         self._text = None
@@ -78,7 +78,7 @@ class KernelObjectBuilder(BuildRecord):
         """Forget every compiled kernel."""
         core.clear_cache()
 
-    def build(self, signature: core.Kernel, debug: bool = False) -> core.BuiltKernel:
+    def build(self, signature: core.Signature, debug: bool = False) -> core.BuiltKernel:
         try:
             built = signature.build()
         except Error as error:
@@ -92,6 +92,6 @@ class KernelObjectBuilder(BuildRecord):
         self.built = signature.build
         return built
 
-    def object_file(self, signature: core.Kernel) -> str:
+    def object_file(self, signature: core.Signature) -> str:
         """A copy, so that nothing the caller does to it reaches the cache."""
         return str(shutil.copyfile(self.build(signature).object, _scratch_file(f"{signature.name}.o")))

@@ -1,6 +1,5 @@
 """Checks what users pass to `Kernel` and `specialize`, and puts it in the form that the compiler takes."""
 
-import importlib
 import numbers
 import operator
 import os
@@ -10,20 +9,18 @@ from typing import Any
 import numpy as np
 
 from tilewright._core import kernels as core
+from tilewright._core import rules
 from tilewright.errors import Error, KernelError, mistake
 from tilewright.files import PathLike
 
 # An output is shaped like the parameter with this index, or has this shape and dtype.
-OutputRule = int | tuple[tuple[int, ...], np.dtype[Any]]
-
-
-def dtype_named(name: str) -> np.dtype[Any]:
-    if name == "bfloat16":
-        importlib.import_module("ml_dtypes")  # which teaches NumPy that name
-    return np.dtype(name)
+OutputRule = int | tuple[Sequence[int], np.dtype[Any]]
 
 
 _SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++")
+_OUTPUTS_HINT = (
+    'write outputs={"y": "x"} for an output shaped like input x, or outputs={"y": ((64,), np.float32)}'
+)
 
 
 def bad_option(message: str, hint: str, builtin: type[Exception] = ValueError) -> Error:
@@ -80,7 +77,7 @@ def kernel_source(
 
 
 def template_arguments(
-    signature: core.Kernel, args: Sequence[Any], kwargs: Mapping[str, Any]
+    signature: core.Signature, args: Sequence[Any], kwargs: Mapping[str, Any]
 ) -> dict[str, str]:
     names = [parameter.name for parameter in signature.template_parameters]
     given = dict(zip(names, args, strict=False))
@@ -94,41 +91,32 @@ def template_arguments(
     }
 
 
-def output_rules(signature: core.Kernel, outputs: Mapping[str, Any] | None) -> dict[int, OutputRule]:
+def output_rules(signature: core.Signature, outputs: Mapping[str, Any] | None) -> dict[int, OutputRule]:
     """By parameter index, in order."""
-    hint = 'write outputs={"y": "x"} for an output shaped like input x, or outputs={"y": ((64,), np.float32)}'
     if outputs is None:
         return {}
     if not isinstance(outputs, Mapping):
-        raise bad_option(f"outputs= cannot be of type {type(outputs).__name__}", hint, TypeError)
-    pointers = {p.name: index for index, p in enumerate(signature.parameters) if p.is_buffer}
-    rules: dict[int, OutputRule] = {}
-    for name, rule in outputs.items():
-        if name not in pointers:
-            raise bad_option(
-                f"outputs= names {name!r}, which is not a pointer parameter of '{signature.name}'",
-                f"choose from {', '.join(pointers)}",
-            )
-        if isinstance(rule, str):
-            if rule not in pointers or rule in outputs:
-                raise bad_option(
-                    f"output '{name}' cannot be shaped like '{rule}', which is not an input", hint
-                )
-            rules[pointers[name]] = pointers[rule]
-            continue
-        try:
-            shape, dtype = rule
-            sizes = tuple(map(operator.index, shape if isinstance(shape, Iterable) else [shape]))
-            if any(size < 1 for size in sizes):
-                raise ValueError("each size must be at least 1")
-            rules[pointers[name]] = sizes, dtype_named(dtype) if isinstance(dtype, str) else np.dtype(dtype)
-        except (TypeError, ValueError) as error:
-            raise bad_option(f"output '{name}' cannot be {rule!r}: {error}", hint) from None
-    return dict(sorted(rules.items()))
+        raise bad_option(f"outputs= cannot be of type {type(outputs).__name__}", _OUTPUTS_HINT, TypeError)
+    declared = [(str(name), _declared_shape(name, shape)) for name, shape in outputs.items()]
+    return dict(sorted(rules.output_rules(signature, declared).items()))
+
+
+def _declared_shape(name: str, declared: Any) -> str | tuple[list[int], np.dtype[Any]]:
+    if isinstance(declared, str):
+        return declared
+    try:
+        shape, dtype = declared
+        sizes = [
+            int(np.int64(operator.index(size)))
+            for size in (shape if isinstance(shape, Iterable) else [shape])
+        ]
+        return sizes, rules.dtype_named(dtype) if isinstance(dtype, str) else np.dtype(dtype)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise bad_option(f"output '{name}' cannot be {declared!r}: {error}", _OUTPUTS_HINT) from None
 
 
 def whole_number(value: Any, what: str) -> int:
     """A count of bytes or cycles, rounded up."""
-    if not isinstance(value, numbers.Real) or not 0 <= float(value) < 2**53:
+    if not isinstance(value, numbers.Real):
         raise bad_option(f"{what} cannot be {value!r}", "pass a number that is not negative")
-    return int(np.ceil(float(value)))
+    return rules.whole_count(float(value), what)

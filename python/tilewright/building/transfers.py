@@ -10,23 +10,24 @@ from typing import Any
 
 import numpy as np
 
+from tilewright._core import rules
 from tilewright._core.graph import Proxy
+from tilewright.building.node import Node
 from tilewright.building.tracing.calls import refuse_proxies
 from tilewright.building.tracing.plain import as_result, write
 from tilewright.building.tracing.scope import count_new_node, current_scope
 from tilewright.errors import Error, mistake
-from tilewright.riallto.nodes import KernelMeta
 
 
 def _count(value: Any, what: str) -> int:
-    if not isinstance(value, numbers.Integral) or not 1 <= int(value) < 2**31:
+    if not isinstance(value, numbers.Integral) or abs(int(value)) >= 2**63:
         raise mistake(
             ValueError,
             id="bad-count",
             message=f"{what} cannot be {value!r}",
             hint="pass an integer from 1 up",
         )
-    return int(value)
+    return rules.positive_count(int(value), what)
 
 
 def _wrong_use(name: str, reusable: str, one_shot: str) -> Error:
@@ -38,13 +39,13 @@ def _wrong_use(name: str, reusable: str, one_shot: str) -> Error:
     )
 
 
-class _Transfer(KernelMeta):
+class _Transfer(Node):
     """A class whose constructor may call the new object and return the result, so `__new__` sets it up."""
 
     @classmethod
     def _create(cls) -> Any:
         transfer = object.__new__(cls)
-        KernelMeta.__init__(transfer, cls.__name__, "buffer")
+        Node.__init__(transfer, cls.__name__, "buffer")
         return transfer
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -71,13 +72,13 @@ class _MemoryOperation(_Transfer):
     def _traced(self, inputs: list[Any]) -> list[Proxy] | None:
         """The outputs, or None in a behavioural run."""
         scope = current_scope.get()
-        if scope is None or scope.recorder is None:
+        if scope is None or scope.tracer is None:
             refuse_proxies(inputs)
             return None
         state = scope.state_of(self)
         if "node" not in state:
-            state["node"] = scope.recorder.add_buffer(self.mtmode, self._pieces, self._depth)
-        return scope.recorder.buffer(state["node"], inputs)
+            state["node"] = scope.tracer.add_buffer(self.mtmode, self._pieces, self._depth)
+        return scope.tracer.buffer(state["node"], inputs)
 
 
 class MTPassThrough(_MemoryOperation):
@@ -111,14 +112,7 @@ class MTSplit(_MemoryOperation):
         if traced := self._traced([x]):
             return traced
         whole = np.array(x)
-        if whole.ndim == 0 or len(whole) % self._pieces:
-            raise mistake(
-                ValueError,
-                id="uneven-split",
-                message=f"MTSplit can only split an array evenly: {whole.shape} does not make {self._pieces} "
-                "equal pieces along its first axis",
-                hint="pad or reshape the array, or pass slices of it to the kernels",
-            )
+        rules.check_split(whole, self._pieces)
         return [as_result(piece) for piece in np.split(whole, self._pieces)]
 
 
@@ -164,31 +158,18 @@ class ITWrite(_Transfer):
 
     def __call__(self, y: Any, bufref: Any = None) -> Any:
         scope = current_scope.get()
-        if scope is None or scope.recorder is None:
+        if scope is None or scope.tracer is None:
             refuse_proxies([y, bufref])
-            if isinstance(bufref, np.ndarray):
+            if bufref is not None:
+                rules.check_write_target(bufref)
                 write(bufref, y)
-            elif bufref is not None:
-                raise mistake(
-                    TypeError,
-                    id="write-target",
-                    message=f"ITWrite cannot write to a value of type {type(bufref).__name__}",
-                    hint="pass a view: NumPy gives `x[i]` of a 1-D array by value, so write `x[i:i + 1]`",
-                )
             return y
         if bufref is None:
             state = scope.state_of(self)
             if "buffer" in state:
-                scope.recorder.write(state["buffer"], y)
+                scope.tracer.write(state["buffer"], y)
             else:
-                state["buffer"] = scope.recorder.output(y)
+                state["buffer"] = scope.tracer.output(y)
             return state["buffer"]._snapshot()
-        if not isinstance(bufref, Proxy):
-            raise mistake(
-                TypeError,
-                id="write-target",
-                message="ITWrite can only write to a view of one of the callgraph's arguments",
-                hint="pass the array to be written as an argument",
-            )
-        scope.recorder.write(bufref, y)
+        scope.tracer.write(bufref, y)
         return bufref

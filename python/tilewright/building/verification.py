@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tilewright._core.codegen import MappedGraph
 from tilewright._core.runtime import FiringRecord
 from tilewright._core.support import Diagnostic
-from tilewright.building.design import Design
 from tilewright.building.kernel import Kernel
+from tilewright.building.tracing.callee import Callee
 from tilewright.building.tracing.calls import Call
 from tilewright.building.tracing.scope import Scope, entered
 from tilewright.building.tracing.trace import Trace
@@ -21,7 +22,8 @@ _RELATIVE_TOLERANCES = {"bfloat16": 2.0**-6, "float16": 2.0**-9, "float32": 1e-5
 @dataclass
 class _Instance:
     kernel: Kernel
-    placed: Kernel  # a copy, with the tile and the signature that the design has
+    traced: Callee  # as the first call left it, with the signature that the design has
+    tile: tuple[int, int]
     original: int  # the node in the trace
     input_types: list[list[tuple[list[int], str, int]]]  # for each firing
     scope: Scope  # holds the model's state
@@ -30,16 +32,15 @@ class _Instance:
 class Verifier:
     """Gives each model the inputs that its C++ had, so one kernel's error is never blamed on the next."""
 
-    def __init__(self, trace: Trace, design: Design, rtol: float | None, atol: float | None) -> None:
+    def __init__(self, trace: Trace, mapped: MappedGraph, rtol: float | None, atol: float | None) -> None:
         self._rtol = rtol
         self._atol = atol
-        placed: dict[str, Any] = {node.name: node for node in design._metadata.kernels}
-        recording = design._compiled.recording(trace.recording)
+        graph = mapped.graph(trace.graph)
         self._dtypes = trace.dtypes
         self._instances: dict[str, _Instance] = {}
         unchecked = []
-        for (name, original, kind, _, _), types in zip(
-            recording.nodes(), recording.firing_types(), strict=True
+        for (name, original, kind, _, _), tile, types in zip(
+            graph.nodes(), mapped.tiles(), graph.firing_types(), strict=True
         ):
             if kind != "kernel":
                 continue
@@ -48,7 +49,7 @@ class Verifier:
             else:
                 scope = Scope(shapes=[arg.shape for arg in trace.args if isinstance(arg, np.ndarray)])
                 self._instances[name] = _Instance(
-                    trace.originals[original], placed[name], original, types, scope
+                    trace.originals[original], trace.kernels[original]._callee, tile, original, types, scope
                 )
         if unchecked:
             message = f"verify cannot check kernels that have no model: {', '.join(unchecked)}"
@@ -58,7 +59,7 @@ class Verifier:
         if firing.instance not in self._instances:
             return
         instance = self._instances[firing.instance]
-        ports = instance.placed._ports_by_parameter
+        ports = instance.traced.ports
         arguments: list[Any] = firing.arguments
         types = iter(instance.input_types[firing.number])
         inputs = {}
@@ -68,18 +69,18 @@ class Verifier:
                 inputs[port.name] = np.ndarray(shape, self._dtypes[instance.original, index, dtype], argument)
             elif port.io == "in":
                 inputs[port.name] = argument
-        with instance.kernel._lock, entered(instance.scope):
-            call = Call(instance.kernel, (), inputs, instance.placed._signature)
+        with instance.kernel._callee.lock, entered(instance.scope):
+            call = Call(instance.kernel, instance.kernel._callee, (), inputs, instance.traced.signature)
             expected = call.modelled_outputs()
         for index, wanted in zip(call.outputs, expected, strict=True):
-            self._compare(firing, instance.placed, ports[index].name, arguments[index], wanted)
+            self._compare(firing, instance.tile, ports[index].name, arguments[index], wanted)
 
     def _compare(
-        self, firing: FiringRecord, kernel: Kernel, port: str, written: bytes, wanted: NDArray[Any]
+        self, firing: FiringRecord, tile: tuple[int, int], port: str, written: bytes, wanted: NDArray[Any]
     ) -> None:
         if len(written) != wanted.nbytes:
             raise _mismatch(
-                firing, kernel, f"'{port}' has {len(written):,} bytes and the model's {wanted.nbytes:,}"
+                firing, tile, f"'{port}' has {len(written):,} bytes and the model's {wanted.nbytes:,}"
             )
         actual = np.frombuffer(written, wanted.dtype).reshape(wanted.shape)
         differs = actual != wanted
@@ -96,7 +97,7 @@ class Verifier:
             element = np.unravel_index(np.argmax(differs), differs.shape)
             raise _mismatch(
                 firing,
-                kernel,
+                tile,
                 f"{port}[{', '.join(map(str, element))}] is {actual[element]} in C++ "
                 f"and {wanted[element]} in the model",
                 f"{np.count_nonzero(differs):,} of its {differs.size:,} elements differ",
@@ -104,12 +105,12 @@ class Verifier:
             )
 
 
-def _mismatch(firing: FiringRecord, kernel: Kernel, difference: str, *notes: str) -> Mismatch:
+def _mismatch(firing: FiringRecord, tile: tuple[int, int], difference: str, *notes: str) -> Mismatch:
     file, line, text = firing.where
     return Mismatch.of(
         ValueError,
         id="model-mismatch",
-        message=f"'{firing.instance}' on tile {kernel.tloc} differs from its model "
+        message=f"'{firing.instance}' on tile {tile} differs from its model "
         f"at firing {firing.number}: {difference}",
         file=file,
         line=line,

@@ -11,7 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-import tilewright
+from tilewright.apprunner import AppRunner
+from tilewright.design import Design
+from tilewright.errors import Mismatch
 from tilewright.files import write_named_or_own
 from tilewright.lib import edges, read_image
 
@@ -53,7 +55,7 @@ def _timed(stage: str) -> Iterator[None]:
     _print_time(stage, time.perf_counter() - start)
 
 
-def _print_placement(design: tilewright.Design) -> None:
+def _print_placement(design: Design) -> None:
     report = design.report()
     print(f"\nPlacement on {report['device']}, with {report['stream_hops']} stream hops:")
     for name, (column, row) in sorted(report["tiles"].items(), key=lambda item: item[1]):
@@ -84,13 +86,13 @@ def run(arguments: argparse.Namespace) -> int:
         with _timed("write the xclbin"):
             xclbin = design.save(folder)
         with _timed("read, validate and load it"):
-            runner = tilewright.AppRunner(xclbin, backend="simulator")
+            runner = AppRunner(xclbin, backend="simulator")
     with runner, _timed("cut, simulate and join"):
         found = edges.find_edges(runner, image)
     with _timed("check against NumPy"):
         wrong = edges.count_differences(image, found)
     if wrong:
-        raise tilewright.Mismatch.of(
+        raise Mismatch.of(
             ValueError,
             id="demo-mismatch",
             message=f"{wrong:,} pixels differ from NumPy's result",

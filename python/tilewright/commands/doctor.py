@@ -8,8 +8,8 @@ import platform
 from collections.abc import Callable
 from pathlib import Path
 
-import tilewright
 from tilewright._core import kernels, support
+from tilewright.errors import Error
 
 _SYSTEM = Path("/sys")
 _TRIAL_KERNEL = 'extern "C" void trial(uint8_t *x) { aie::store_v(x, aie::zeros<uint8_t, 64>()); }'
@@ -21,7 +21,7 @@ class _Missing(Exception):
 
 def _versions() -> str:
     numpy = importlib.metadata.version("numpy")
-    return f"{tilewright.__version__}, with Python {platform.python_version()} and NumPy {numpy}"
+    return f"{support.version()}, with Python {platform.python_version()} and NumPy {numpy}"
 
 
 def _cache() -> str:
@@ -32,7 +32,7 @@ def _cache() -> str:
 
 def _compiler() -> str:
     path, version = kernels.compiler()
-    kernels.Kernel(kernels.KernelSource(_TRIAL_KERNEL)).build()
+    kernels.Signature(kernels.KernelSource(_TRIAL_KERNEL)).build()
     return f"Clang {version} at {path}"
 
 
@@ -134,7 +134,7 @@ def run(arguments: argparse.Namespace) -> int:
             continue
         except _Missing as missing:
             lines, hint = [missing.args[0]], missing.args[1]
-        except tilewright.Error as error:
+        except Error as error:
             lines, hint = [error.diagnostic.message, *error.diagnostic.notes], error.diagnostic.hint
         can_simulate &= not is_needed
         lines += [f"try: {hint}"] if hint else []

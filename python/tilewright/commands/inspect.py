@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     bundle = open_bundle(arguments.xclbin, arguments.instructions)
     description = bundle.describe()
-    description["unchecked"] = bundle.examine()[1] if bundle.foreign else []
+    description["unchecked"] = [] if bundle.has_manifest else bundle.examine()[1]
     if arguments.json:
         print(json.dumps(description, indent=2))
     else:
@@ -40,7 +40,7 @@ def _section(title: str, lines: list[str]) -> Iterator[str]:
 
 
 def _lines(bundle: Json) -> Iterator[str]:
-    producer = "another tool" if bundle["foreign"] else f"Tilewright {bundle['producer']}"
+    producer = f"Tilewright {bundle['producer']}" if bundle["producer"] else "another tool"
     columns = f"{bundle['columns']} column{'s' * (bundle['columns'] > 1)}"
     device = f"{bundle['device']}{' or later' * bundle['device_assumed']}"
     yield f"{bundle['application']}: {columns} of {device}, written by {producer}"

@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import Any
 
-import tilewright
+from tilewright.building.placement import place
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,9 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    result = tilewright.place(
-        arguments.netlist, arguments.device, columns=arguments.columns, seed=arguments.seed
-    )
+    result = place(arguments.netlist, arguments.device, columns=arguments.columns, seed=arguments.seed)
     print(json.dumps(result) if arguments.json else _summary(result))
     return 0
 

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from tilewright._core.runtime import Caller
 from tilewright._core.support import write_files
+from tilewright.apprunner import AppRunner
 from tilewright.errors import GraphError
-from tilewright.running.runner import AppRunner
 
 if TYPE_CHECKING:
-    from tilewright._core.runtime import _Buffer
+    from tilewright._core.runtime import _ManifestBuffer
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -111,7 +111,7 @@ def _check(runner: AppRunner, index: int, array: NDArray[Any], path: Path) -> No
         ) from None
 
 
-def _dtype(buffer: "_Buffer") -> np.dtype[Any]:
+def _dtype(buffer: "_ManifestBuffer") -> np.dtype[Any]:
     """Raw items where .npy has no name for the type, as for bfloat16 and structures."""
     try:
         dtype = np.dtype(buffer["dtype"])
@@ -120,15 +120,15 @@ def _dtype(buffer: "_Buffer") -> np.dtype[Any]:
     return dtype if dtype.itemsize == buffer["item_bytes"] else np.dtype((np.void, buffer["item_bytes"]))
 
 
-def _zeros(buffer: "_Buffer") -> NDArray[Any]:
+def _zeros(buffer: "_ManifestBuffer") -> NDArray[Any]:
     return np.zeros(math.prod(buffer["shape"]) * buffer["item_bytes"], np.uint8)
 
 
-def _typed(array: NDArray[Any], buffer: "_Buffer") -> NDArray[Any]:
+def _typed(array: NDArray[Any], buffer: "_ManifestBuffer") -> NDArray[Any]:
     return array.reshape(-1).view(_dtype(buffer)).reshape(buffer["shape"])
 
 
-def _load(path: Path, buffer: "_Buffer") -> NDArray[Any]:
+def _load(path: Path, buffer: "_ManifestBuffer") -> NDArray[Any]:
     wanted = f"{buffer['shape']} {buffer['dtype']}"
     try:
         with path.open("rb") as file:

@@ -1,15 +1,7 @@
 """Shows code and pictures in Jupyter, or as text where IPython is not running."""
 
-import sys
-from typing import Any
-
 from tilewright._extras import require
-
-
-def running_shell() -> Any:
-    """IPython's shell, or None. It never imports IPython."""
-    ipython = sys.modules.get("IPython")
-    return ipython and ipython.get_ipython()
+from tilewright._ipython import running_shell
 
 
 def show(representations: dict[str, str]) -> None:

@@ -1,9 +1,10 @@
 """Notebook controls for a runner's run-time parameters. A change holds from the next call on."""
 
 import numbers
-import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from tilewright._extras import require
 from tilewright.errors import Error
@@ -205,20 +206,12 @@ def _radio_options(options: Any) -> list[tuple[str, Any]]:
 
 
 def _whole_range(parameter: Mapping[str, Any]) -> tuple[float, float]:
-    """That of an integer's C type. A floating-point slider spans a few times the initial value."""
-    initial, c_type = parameter["init_val"], str(parameter["dtype"])
+    """That of an integer's type. A floating-point slider spans a few times the initial value."""
+    initial, dtype = parameter["init_val"], parameter["seq_ref"].dtype
     if not isinstance(initial, numbers.Integral):
         reach = max(1.0, 4 * abs(initial))
         return -reach, reach
-    words = c_type.split()
-    if "bool" in words:
+    if dtype == "bool":
         return 0, 1
-    if sized := re.search(r"int\w*?(8|16|32|64)", c_type):
-        bits = int(sized[1])
-    else:
-        bits = 8 if "char" in words else 16 if "short" in words else 32
-    if re.search(r"\b(unsigned|uint|size_t)", c_type):
-        low, high = 0, 2**bits - 1
-    else:
-        low, high = -(2 ** (bits - 1)), 2 ** (bits - 1) - 1
-    return max(low, -_LARGEST_EXACT), min(high, _LARGEST_EXACT)
+    limits = np.iinfo(dtype)
+    return max(limits.min, -_LARGEST_EXACT), min(limits.max, _LARGEST_EXACT)

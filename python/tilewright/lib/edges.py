@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from tilewright.appbuilder import AppBuilder
+from tilewright.apprunner import AppRunner
 from tilewright.lib import arithmetic
 from tilewright.lib.arithmetic import Bytes
 from tilewright.lib.filters import Filter2d
 from tilewright.lib.kernels import Gray2Rgba, Rgba2Gray, ThresholdGrayscale
-from tilewright.running.runner import AppRunner
 
 FRAME = (720, 1280, 4)
 LAPLACIAN = tuple(4096 * weight for weight in (0, 1, 0, 1, -4, 1, 0, 1, 0))

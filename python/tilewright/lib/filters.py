@@ -12,7 +12,7 @@ from tilewright.building.tracing.scope import current_scope
 from tilewright.errors import KernelError, mistake, warn
 from tilewright.lib import arithmetic
 from tilewright.lib.arithmetic import Bytes
-from tilewright.lib.stock import StockKernel, bytes_of, vector_rate
+from tilewright.lib.stock import StockKernel, bytes_of
 
 # By width. They name the sources.
 _USUAL_HEIGHTS = {1280: 720, 1920: 1080}
@@ -44,8 +44,7 @@ class Filter2d(StockKernel):
     the rows that the callgraph passes.
     """
 
-    source = "filter2d_{}p.cpp"
-    cycles_per_byte = vector_rate(16, loaded=13 * 64, stored=128)
+    source = "filter2d_720p.cpp"
 
     def __new__(cls, /, *args: Any, linewidth: int = 1280, height: int | None = None, **kwargs: Any) -> Any:
         if linewidth not in _USUAL_HEIGHTS:
@@ -66,7 +65,7 @@ class Filter2d(StockKernel):
             )
         kernel = cls._make(
             _RowFilter,
-            cls.source.format(_USUAL_HEIGHTS[linewidth]),
+            cls.source.replace("720", str(_USUAL_HEIGHTS[linewidth])),
             name=kwargs.pop("name", None),
             defines=None if height is None else {"TWLIB_FRAME_HEIGHT": height},
         )
@@ -106,8 +105,7 @@ class Filter2d(StockKernel):
 class Filter2dScalar(Filter2d):
     """`Filter2d` without vectors. It uses every bit of the coefficients, and rounds to nearest."""
 
-    source = "filter2d_{}p_scalar.cpp"
-    cycles_per_byte = 24
+    source = "scalar/filter2d_720p_scalar.cpp"
 
     @staticmethod
     def compute(rows: Sequence[Bytes], coefficients: Sequence[int]) -> Bytes:

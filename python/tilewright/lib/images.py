@@ -19,7 +19,7 @@ from tilewright.lib.arithmetic import Bytes
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-MOST_PIXELS = 500_000_000
+MAX_PIXELS = 500_000_000
 _LIGHT = 224
 _TIFF_SAMPLE_FORMAT, _UNSIGNED = 339, (1,)
 
@@ -53,8 +53,8 @@ def open_image(path: PathLike) -> Iterator[Image]:
     try:
         # Given a name, Pillow maps the file, and then scrambles a TIFF that has an orientation.
         with file.open("rb") as stream, Image.open(stream) as image:
-            if image.width * image.height > MOST_PIXELS:
-                raise ValueError(f"{image.width} x {image.height} is more than {MOST_PIXELS:,} pixels")
+            if image.width * image.height > MAX_PIXELS:
+                raise ValueError(f"{image.width} x {image.height} is more than {MAX_PIXELS:,} pixels")
             yield image
     except UnidentifiedImageError:
         raise _unreadable(file, "its format is unknown" if file.stat().st_size else "it is empty") from None

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from tilewright._core.rules import dtype_named
 from tilewright.building.kernel import Kernel
-from tilewright.building.kernel_options import dtype_named
 from tilewright.lib import arithmetic
 from tilewright.lib.arithmetic import Bytes
-from tilewright.lib.stock import StockKernel, bytes_of, vector_rate
+from tilewright.lib.stock import StockKernel, bytes_of
 
 
 def _by_channel(values: Sequence[int], x: Bytes) -> Bytes:
@@ -24,7 +24,6 @@ class Plus1(StockKernel):
     """`(x, nbytes)`: x + 1, wrapping round."""
 
     source = "plus1.cpp"
-    cycles_per_byte = vector_rate(1)
 
     @classmethod
     def behavioralfx(cls, kernel: Kernel) -> None:
@@ -45,7 +44,6 @@ class PlusN(StockKernel):
     """`(x, nbytes, n)`: x + n, wrapping round."""
 
     source = "plusn.cpp"
-    cycles_per_byte = vector_rate(1)
 
     @staticmethod
     def compute(x: Bytes, n: int) -> Bytes:
@@ -56,7 +54,6 @@ class Inverse(StockKernel):
     """`(x, nbytes)`: 255 - x."""
 
     source = "inverse.cpp"
-    cycles_per_byte = vector_rate(1)
 
     @staticmethod
     def compute(x: Bytes) -> Bytes:
@@ -67,7 +64,6 @@ class RgbaInverse(StockKernel):
     """`(rgba, nbytes)`: 255 - x for red, green and blue. Alpha is kept."""
 
     source = "rgba_inverse.cpp"
-    cycles_per_byte = vector_rate(1)
 
     @staticmethod
     def compute(x: Bytes) -> Bytes:
@@ -78,7 +74,6 @@ class BitwiseAnd(StockKernel):
     """`(a, b, nbytes)`: a & b."""
 
     source = "bitwiseAnd.cpp"
-    cycles_per_byte = vector_rate(1, loaded=128)
 
     @staticmethod
     def compute(a: Bytes, b: Bytes) -> Bytes:
@@ -88,15 +83,13 @@ class BitwiseAnd(StockKernel):
 class BitwiseAndScalar(BitwiseAnd):
     """`BitwiseAnd` without vectors."""
 
-    source = "bitwiseAnd_scalar.cpp"
-    cycles_per_byte = 3
+    source = "scalar/bitwiseAnd_scalar.cpp"
 
 
 class BitwiseOr(StockKernel):
     """`(a, b, nbytes)`: a | b."""
 
     source = "bitwiseOr.cpp"
-    cycles_per_byte = vector_rate(1, loaded=128)
 
     @staticmethod
     def compute(a: Bytes, b: Bytes) -> Bytes:
@@ -106,15 +99,13 @@ class BitwiseOr(StockKernel):
 class BitwiseOrScalar(BitwiseOr):
     """`BitwiseOr` without vectors."""
 
-    source = "bitwiseOr_scalar.cpp"
-    cycles_per_byte = 3
+    source = "scalar/bitwiseOr_scalar.cpp"
 
 
 class Gray2Rgba(StockKernel):
     """`(gray, nbytes)`: the pixels (g, g, g, 255)."""
 
     source = "gray2rgba.cpp"
-    cycles_per_byte = vector_rate(8, stored=256)
 
     @staticmethod
     def compute(x: Bytes) -> Bytes:
@@ -128,8 +119,7 @@ class Gray2Rgba(StockKernel):
 class Gray2RgbaScalar(Gray2Rgba):
     """`Gray2Rgba` without vectors."""
 
-    source = "gray2rgba_scalar.cpp"
-    cycles_per_byte = 5
+    source = "scalar/gray2rgba_scalar.cpp"
 
 
 class _BytePerPixel(StockKernel):
@@ -142,7 +132,6 @@ class Rgba2Gray(_BytePerPixel):
     """`(rgba, nbytes)`: 0.299 R + 0.587 G + 0.114 B."""
 
     source = "rgba2gray.cpp"
-    cycles_per_byte = vector_rate(8, loaded=128, stored=32, step=128)
 
     @staticmethod
     def compute(x: Bytes) -> Bytes:
@@ -152,8 +141,7 @@ class Rgba2Gray(_BytePerPixel):
 class Rgba2GrayScalar(_BytePerPixel):
     """`Rgba2Gray` without vectors, and with one more bit in its weights."""
 
-    source = "rgba2gray_scalar.cpp"
-    cycles_per_byte = 9 / 4
+    source = "scalar/rgba2gray_scalar.cpp"
 
     @staticmethod
     def compute(x: Bytes) -> Bytes:
@@ -164,7 +152,6 @@ class Rgba2Hue(_BytePerPixel):
     """`(rgba, nbytes)`: the hue, with 256 to the circle."""
 
     source = "rgba2hue.cpp"
-    cycles_per_byte = vector_rate(32, loaded=128, stored=32, step=128)
 
     @staticmethod
     def compute(x: Bytes) -> Bytes:
@@ -174,8 +161,7 @@ class Rgba2Hue(_BytePerPixel):
 class Rgba2HueScalar(_BytePerPixel):
     """`Rgba2Hue` without vectors. It divides, and so may differ by 1."""
 
-    source = "rgba2hue_scalar.cpp"
-    cycles_per_byte = 60 / 4
+    source = "scalar/rgba2hue_scalar.cpp"
 
     @staticmethod
     def compute(x: Bytes) -> Bytes:
@@ -186,7 +172,6 @@ class InRange(StockKernel):
     """`(x, nbytes, low, high)`: 255 where low <= x <= high, and 0 elsewhere."""
 
     source = "inrange.cpp"
-    cycles_per_byte = vector_rate(3)
 
     @staticmethod
     def compute(x: Bytes, low: int, high: int) -> Bytes:
@@ -197,7 +182,6 @@ class ThresholdGrayscale(StockKernel):
     """`(x, nbytes, level, maximum, type)`: OpenCV's threshold types 0 to 4."""
 
     source = "threshold_grayscale.cpp"
-    cycles_per_byte = vector_rate(6)
 
     @staticmethod
     def compute(x: Bytes, level: int, maximum: int, kind: int) -> Bytes:
@@ -208,7 +192,6 @@ class ThresholdRgba(StockKernel):
     """`(rgba, nbytes, 4 levels, 4 maxima, type)`: `ThresholdGrayscale` on each channel."""
 
     source = "threshold_rgba.cpp"
-    cycles_per_byte = ThresholdGrayscale.cycles_per_byte
 
     @staticmethod
     def compute(x: Bytes, *scalars: int) -> Bytes:
@@ -219,7 +202,6 @@ class RgbaRtpThres(StockKernel):
     """`(rgba, nbytes, red, green, blue)`: 255 where a channel is above its level. Alpha's level is 0."""
 
     source = "rgba_rtp_thresh.cpp"
-    cycles_per_byte = vector_rate(2)
 
     @staticmethod
     def compute(x: Bytes, red: int, green: int, blue: int) -> Bytes:
@@ -230,7 +212,6 @@ class AddWeighted(StockKernel):
     """`(a, b, nbytes, alpha, beta, gamma)`: alpha a + beta b + gamma, rounded down. 16384 means 1.0."""
 
     source = "addWeighted.cpp"
-    cycles_per_byte = vector_rate(4, stored=32, step=32)
 
     @staticmethod
     def compute(a: Bytes, b: Bytes, alpha: int, beta: int, gamma: int) -> Bytes:
@@ -240,8 +221,7 @@ class AddWeighted(StockKernel):
 class AddWeightedScalar(StockKernel):
     """`AddWeighted` without vectors, rounded to nearest."""
 
-    source = "addWeighted_scalar.cpp"
-    cycles_per_byte = 9
+    source = "scalar/addWeighted_scalar.cpp"
 
     @staticmethod
     def compute(a: Bytes, b: Bytes, alpha: int, beta: int, gamma: int) -> Bytes:
@@ -252,7 +232,6 @@ class Median(StockKernel):
     """`(x, nbytes)`: the median of each byte and its two neighbours."""
 
     source = "median.cpp"
-    cycles_per_byte = vector_rate(7)
 
     @staticmethod
     def compute(x: Bytes) -> Bytes:
@@ -262,5 +241,4 @@ class Median(StockKernel):
 class MedianScalar(Median):
     """`Median` without vectors."""
 
-    source = "median_scalar.cpp"
-    cycles_per_byte = 8
+    source = "scalar/median_scalar.cpp"

@@ -1,17 +1,16 @@
 """What the stock kernels' classes share: making the `Kernel`, its cost, and the frame of its model."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
+from tilewright._core.rules import image_kernel_cycles
 from tilewright._core.support import resource_directory
 from tilewright.building.kernel import Kernel
 from tilewright.errors import mistake
 from tilewright.lib.arithmetic import Bytes
-
-# An allowance for the call, the set-up and filling the loop's pipeline.
-CALL_CYCLES = 40
 
 _Made = TypeVar("_Made", bound=Kernel)
 
@@ -20,38 +19,29 @@ def source_path(name: str) -> Path:
     return resource_directory() / "library" / name
 
 
-def vector_rate(operations: int, loaded: int = 64, stored: int = 64, step: int = 64) -> float:
-    """Cycles per input byte, for a pipelined loop that does this much for each `step` bytes of one input.
-
-    In one cycle a core loads 64 bytes, stores 32 and issues one vector operation.
-    """
-    return max(loaded / 64, stored / 32, operations) / step
-
-
 def bytes_of(port: Any) -> Bytes:
     """What the C++ sees through its `uint8_t *`, whatever the array's type."""
     return np.ascontiguousarray(port.array).reshape(-1).view(np.uint8)
+
+
+def _cycles(source: str, kernel: Kernel) -> int:
+    return image_kernel_cycles([(source, kernel.bufferports[0].nbytes)])
 
 
 class StockKernel:
     """`Cls()` makes a `Kernel`. `Cls(*args)` makes one, calls it and returns its output."""
 
     source: ClassVar[str]
-    cycles_per_byte: ClassVar[float]
 
     def __new__(cls, /, *args: Any, **kwargs: Any) -> Any:
         kernel = cls._make(Kernel, cls.source, name=kwargs.pop("name", None), stateless=True)
-        kernel._size_parameters = ["nbytes"]
+        kernel._callee.size_parameters = ["nbytes"]
         return kernel(*args, **kwargs) if args or kwargs else kernel
 
     @classmethod
     def _make(cls, kind: type[_Made], source: str, **options: Any) -> _Made:
-        return kind(source_path(source), cls.behavioralfx, overwrites=True, cycles=cls.cycles, **options)
-
-    @classmethod
-    def cycles(cls, kernel: Kernel) -> float:
-        """An estimate from the core's published rates, not a measurement."""
-        return CALL_CYCLES + cls.cycles_per_byte * kernel.bufferports[0].nbytes
+        cycles = partial(_cycles, source)
+        return kind(source_path(source), cls.behavioralfx, overwrites=True, cycles=cycles, **options)
 
     @classmethod
     def behavioralfx(cls, kernel: Kernel) -> None:

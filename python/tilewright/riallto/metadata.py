@@ -3,23 +3,23 @@
 import copy
 import json
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewright._core import codegen
-from tilewright._core.graph import Recording, StepTable
-from tilewright.building.tracing.trace import Trace
+from tilewright._core.graph import StepTable, TracedGraph
+from tilewright.building.kernel import Kernel
+from tilewright.building.node import Node
 from tilewright.display.repr_dict import NOT_SERIALISABLE, ReprDict
-from tilewright.riallto.nodes import Buffer, ITBuffer, KernelMeta, MTBuffer
+from tilewright.riallto.nodes import Buffer, ITBuffer, MTBuffer
 
 # A longer sequence stays lazy in `to_json`.
-MOST_UNROLLED_STEPS = 100_000
+MAX_UNROLLED_STEPS = 100_000
 # A longer one is left out of the JSON that `build` writes, where a step takes some 370 bytes.
-MOST_SAVED_STEPS = 5_000
+MAX_SAVED_STEPS = 5_000
 
 
 class Steps(Sequence[dict[str, Any]]):
@@ -80,20 +80,20 @@ def _stand_in(described: tuple[list[int], str, int]) -> NDArray[Any]:
     return np.broadcast_to(np.zeros((), dtype), shape)
 
 
-def _nodes(trace: Trace, recording: Recording, tiles: list[tuple[int, int]]) -> Iterator[KernelMeta]:
-    buffers = recording.buffers()
-    for index in recording.call_order():
+def _nodes(graph: TracedGraph, kernels: Mapping[int, Kernel], tiles: list[tuple[int, int]]) -> Iterator[Node]:
+    buffers = graph.buffers()
+    for index in graph.call_order():
         yield ITBuffer(buffers[index][0], _stand_in(buffers[index][2]))
-    for tile, (name, original, kind, inputs, outputs) in zip(tiles, recording.nodes(), strict=True):
+    for tile, (name, original, kind, inputs, outputs) in zip(tiles, graph.nodes(), strict=True):
         if kind == "kernel":
-            kernel = copy.copy(trace.kernels[original])
+            kernel = copy.copy(kernels[original])
             kernel.name, kernel.tloc = name, tile
             yield kernel
         else:
             yield MTBuffer(name, kind, list(map(_stand_in, inputs)), list(map(_stand_in, outputs)))
 
 
-def _connections(nodes: list[KernelMeta], table: StepTable) -> Iterator[Connection]:
+def _connections(nodes: list[Node], table: StepTable) -> Iterator[Connection]:
     ports = {(node.name, port.name): port for node in nodes for port in node.ports}
     for name, step in {step["name"]: step for step in table.kinds()}.items():
         source = step["srckernelname"], step["srcportname"]
@@ -106,12 +106,13 @@ def _connections(nodes: list[KernelMeta], table: StepTable) -> Iterator[Connecti
 class AppMetada:
     """`kernels` and `connections` are sorted by name. The kernels are copies, with their tiles in `tloc`."""
 
-    def __init__(self, trace: Trace, placed: codegen.Design) -> None:
+    def __init__(
+        self, name: str, graph: TracedGraph, kernels: Mapping[int, Kernel], tiles: list[tuple[int, int]]
+    ) -> None:
         by_name = operator.attrgetter("name")
-        recording = placed.recording(trace.recording)
-        table = StepTable(recording)
-        self.appname = trace.name
-        self.kernels: list[KernelMeta] = sorted(_nodes(trace, recording, placed.tiles()), key=by_name)
+        table = StepTable(graph)
+        self.appname = name
+        self.kernels: list[Node] = sorted(_nodes(graph, kernels, tiles), key=by_name)
         self.connections: list[Connection] = sorted(_connections(self.kernels, table), key=by_name)
         self.sequence: Sequence[dict[str, Any]] = Steps(table)
 
@@ -125,7 +126,7 @@ class AppMetada:
 
     def to_json(self) -> dict[str, Any]:
         """The hand-off, as a dict."""
-        is_short = len(self.sequence) <= MOST_UNROLLED_STEPS
+        is_short = len(self.sequence) <= MAX_UNROLLED_STEPS
         return self._handoff() | {"sequence": list(self.sequence) if is_short else self.sequence}
 
     def _json_text(self, *, with_sequence: bool = True) -> str:

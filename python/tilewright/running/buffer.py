@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from tilewright._core.runtime import SharedBuffer
+from tilewright._core.runtime import Runner, SharedBuffer
 from tilewright._core.support import Diagnostic
 from tilewright.errors import GraphError, warn
 
@@ -146,24 +146,30 @@ class _AuditedBuffer(PynqBuffer):
 _NOT_READING = {np.copyto, np.shape, np.size, np.ndim, np.shares_memory, np.may_share_memory}
 
 
-def dimensions(shape: Any) -> tuple[int, ...]:
-    """`shape` as a tuple, after NumPy's own checks of it."""
-    return np.broadcast_to(np.uint8(0), shape).shape
-
-
-def byte_count(shape: tuple[int, ...], dtype: DTypeLike) -> int:
-    if np.dtype(dtype).hasobject:
-        raise GraphError.of(
-            TypeError, id="buffer-type", message="an array of Python objects cannot be a buffer"
-        )
-    return math.prod(shape) * np.dtype(dtype).itemsize
-
-
-def wrap(
-    memory: SharedBuffer, shape: tuple[int, ...], dtype: DTypeLike, cacheable: bool, audited: bool
+def allocate_buffer(
+    runner: Runner, shape: Any, dtype: DTypeLike, cacheable: bool, audited: bool
 ) -> PynqBuffer:
-    bo = BufferObject(memory)
-    plain: NDArray[Any] = np.ndarray(shape, dtype, bo.map())
+    dimensions = np.broadcast_to(np.uint8(0), shape).shape  # for NumPy's own checks of a shape
+    item = np.dtype(dtype)
+    bo = BufferObject(runner.allocate(math.prod(dimensions) * item.itemsize, item))
+    plain: NDArray[Any] = np.ndarray(dimensions, item, bo.map())
     buffer = plain.view(_AuditedBuffer if audited else PynqBuffer)
     buffer.bo, buffer.cacheable = bo, cacheable
     return buffer
+
+
+def as_array(buffer: Any) -> NDArray[Any]:
+    """An argument of a call, which may be anything that has the buffer protocol."""
+    if isinstance(buffer, PynqBuffer) and buffer.bo is not None:
+        buffer.bo._live()
+    if isinstance(buffer, np.ndarray):
+        return buffer
+    try:
+        return np.asarray(memoryview(buffer))
+    except TypeError:
+        raise GraphError.of(
+            TypeError,
+            id="buffer-type",
+            message=f"call() takes only buffers, but was given a {type(buffer).__name__}",
+            hint="pass NumPy arrays, and set scalars as runner.<kernel>.<parameter>.value",
+        ) from None

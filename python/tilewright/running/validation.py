@@ -1,7 +1,6 @@
 """In: an xclbin, as a path or as bytes. Out: the rules that it breaks. Nothing in it is executed."""
 
 import contextlib
-from pathlib import Path
 
 from tilewright._core import bundle as _bundle
 from tilewright._core.support import Diagnostic
@@ -9,42 +8,34 @@ from tilewright.errors import BundleError
 from tilewright.files import PathLike
 from tilewright.running import side_files
 
-File = PathLike | bytes | bytearray | memoryview
+_Bytes = bytes | bytearray | memoryview
+File = PathLike | _Bytes
 
 
 def _bytes_of(file: File) -> bytes:
-    return bytes(file) if isinstance(file, bytes | bytearray | memoryview) else _bundle.read_file(file)
-
-
-def _instructions_beside(xclbin: File, foreign: bool) -> Path | None:
-    if isinstance(xclbin, bytes | bytearray | memoryview):
-        return None
-    return side_files.instructions_beside(xclbin, foreign)
+    return bytes(file) if isinstance(file, _Bytes) else _bundle.read_file(file)
 
 
 def open_bundle(xclbin: File, instructions: File | None = None) -> _bundle.Bundle:
-    """Reads an xclbin. Another tool's holds no instructions, so those default to the file beside it."""
+    """Reads an xclbin. If it holds no instructions, they default to the file beside it."""
     contents = _bytes_of(xclbin)
     if instructions is None:
         bundle = _bundle.Bundle(contents)
-        instructions = _instructions_beside(xclbin, True) if bundle.foreign else None
+        instructions = None if isinstance(xclbin, _Bytes) else side_files.missing_instructions(xclbin, bundle)
         if instructions is None:
             return bundle
     return _bundle.Bundle(contents, _bytes_of(instructions))
 
 
-def _faults_beside(xclbin: File, bundle: _bundle.Bundle) -> list[Diagnostic]:
-    """Those of a NAME.seq that differs from our xclbin's instructions. To differ is the least of them."""
-    beside = _instructions_beside(xclbin, False)
-    if beside is None:
-        return []
+def _faults_beside(xclbin: PathLike, bundle: _bundle.Bundle) -> list[Diagnostic]:
+    """For a NAME.seq that differs from the xclbin's instructions: its own faults, or else that it differs."""
     try:
-        side_files.require_own_instructions(bundle, beside)
+        side_files.require_same_instructions(xclbin, bundle)
     except BundleError as stale:
         if isinstance(stale, OSError):
             raise
         with contextlib.suppress(BundleError):
-            return open_bundle(xclbin, beside).examine()[0] or [stale.diagnostic]
+            return open_bundle(xclbin, side_files.beside(xclbin, ".seq")).examine()[0] or [stale.diagnostic]
         return [stale.diagnostic]
     return []
 
@@ -54,7 +45,7 @@ def examine(xclbin: File, instructions: File | None = None) -> tuple[list[Diagno
     try:
         bundle = open_bundle(xclbin, instructions)
         faults, unchecked = bundle.examine()
-        if not (faults or bundle.foreign) and instructions is None:
+        if not faults and instructions is None and not isinstance(xclbin, _Bytes):
             faults = _faults_beside(xclbin, bundle)
     except BundleError as error:
         if isinstance(error, OSError):

@@ -18,17 +18,17 @@ constexpr std::string_view kSplit = R"({
            {"id": 4, "source": "b", "sinks": ["split"], "depths": [1, 4], "bytes": 8}],
   "links": [{"from": [0], "to": [1, 2]}]})";
 
-TEST(BareNetlist, LinksBecomeStagesWithALaneForEachLeg) {
+TEST(BareNetlist, LinksBecomeFifosWithALaneForEachLeg) {
   const Netlist netlist = parse_netlist(kSplit, "split.json", Device::named("npu2"));
-  ASSERT_EQ(netlist.stages.size(), 2);
-  EXPECT_EQ(netlist.stages[NetlistStageId(0)].lane_bytes, (std::vector<int64_t>{100, 200}));
-  EXPECT_EQ(netlist.stages[NetlistStageId(0)].depth.least, 3);
+  ASSERT_EQ(netlist.fifos.size(), 2);
+  EXPECT_EQ(netlist.fifos[NetlistFifoId(0)].lane_bytes, (std::vector<int64_t>{100, 200}));
+  EXPECT_EQ(netlist.fifos[NetlistFifoId(0)].depth.least, 3);
   EXPECT_EQ(netlist.nets[NetId(0)].sinks[0].descriptors_per_slot, 2);
   EXPECT_EQ(netlist.nets[NetId(2)].source.descriptors_per_slot, 1);
   EXPECT_EQ(netlist.nets[NetId(3)].source.descriptors_per_slot, 2);
   EXPECT_EQ(netlist.nets[NetId(3)].sinks[0].shared_depth.least, 5);
-  EXPECT_EQ(netlist.nets[NetId(4)].sinks[0].stage, NetlistStageId(1));
-  EXPECT_EQ(netlist.stages[NetlistStageId(1)].depth.wanted, 4);
+  EXPECT_EQ(netlist.nets[NetId(4)].sinks[0].fifo, NetlistFifoId(1));
+  EXPECT_EQ(netlist.fifos[NetlistFifoId(1)].depth.wanted, 4);
 }
 
 TEST(BareNetlist, IsPlacedFromText) {

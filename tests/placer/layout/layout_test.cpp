@@ -79,10 +79,10 @@ TEST(Layout, OneRingServesALoopANeighbourAndAStream) {
 
 TEST(Layout, TwelveMemoryInputsSplitSixAndSix) {
   TestNetlist design;
-  const std::vector<NetEnd> concats = {design.stage(4), design.stage(4)};
+  const std::vector<NetEnd> concats = {design.fifo(4), design.fifo(4)};
   for (const NetEnd& concat : concats) design.join(design.wide(concat), {design.host()});
   for (int i = 0; i < 4; ++i) {
-    const NetEnd pass = design.stage();
+    const NetEnd pass = design.fifo();
     const std::vector<NetEnd> kernels = {design.kernel(), design.kernel()};
     design.join(design.host(), {pass});
     design.join(pass, kernels);
@@ -97,7 +97,7 @@ TEST(Layout, TwelveMemoryInputsSplitSixAndSix) {
 
 TEST(Layout, AFifthStreamIntoAMemoryTileComesFromBelow) {
   TestNetlist design;
-  const NetEnd concat = design.stage(5);
+  const NetEnd concat = design.fifo(5);
   design.netlist.nodes[concat.node].pin = Tile{0, 1};
   for (int i = 0; i < 5; ++i) design.join(design.kernel(), {concat});
   design.join(design.wide(concat), {design.host()});
@@ -128,7 +128,7 @@ TEST(Layout, EightInputsUseEveryChannelInReach) {
 
 TEST(Layout, IndependentChainsTakeAColumnEach) {
   TestNetlist design;
-  for (int i = 0; i < 4; ++i) design.chain({design.host(), design.stage(), design.host()});
+  for (int i = 0; i < 4; ++i) design.chain({design.host(), design.fifo(), design.host()});
   const Layout layout = design.laid_out(4);
   std::set<int> columns;
   for (int i = 0; i < 4; ++i) columns.insert(layout.nodes[NetlistNodeId(3 * i + 1)].tile.column);
@@ -136,15 +136,15 @@ TEST(Layout, IndependentChainsTakeAColumnEach) {
   EXPECT_EQ(layout.stream_hops, 8);
 }
 
-TEST(Layout, DeepStagesDrawOnBothDescriptorPools) {
+TEST(Layout, DeepFifosDrawOnBothDescriptorPools) {
   TestNetlist design;
-  for (int i = 0; i < 2; ++i) design.chain({design.host(), design.stage(1, 256, {8, 12}), design.host()});
+  for (int i = 0; i < 2; ++i) design.chain({design.host(), design.fifo(1, 256, {8, 12}), design.host()});
   EXPECT_EQ(design.laid_out(1).use.at(1).descriptors, 48);
 }
 
 TEST(Layout, MemoryNodesStreamToEachOther) {
   TestNetlist design;
-  design.chain({design.host(), design.stage(), design.stage(), design.host()});
+  design.chain({design.host(), design.fifo(), design.fifo(), design.host()});
   EXPECT_EQ(design.laid_out(1).stream_hops, 2);
   design.netlist.nodes[NetlistNodeId(1)].exclusive = true;
   EXPECT_EQ(design.laid_out(2).stream_hops, 5);
@@ -152,8 +152,7 @@ TEST(Layout, MemoryNodesStreamToEachOther) {
 
 TEST(Layout, AStreamWithinAMemoryTileKeepsToOnePool) {
   TestNetlist design;
-  design.chain(
-      {design.host(), design.stage(1, 256, {10, 10}), design.stage(1, 256, {10, 10}), design.host()});
+  design.chain({design.host(), design.fifo(1, 256, {10, 10}), design.fifo(1, 256, {10, 10}), design.host()});
   EXPECT_EQ(design.laid_out(1).stream_hops, 2);
 }
 

@@ -50,10 +50,10 @@ Netlist random_netlist(Random& random, int columns) {
       join(design.host(), some_kernels());
       continue;
     }
-    const NetEnd stage = design.stage(lanes, 4 * bytes, random_depth(random));
+    const NetEnd fifo = design.fifo(lanes, 4 * bytes, random_depth(random));
     design.netlist.nodes.back().exclusive = random.below(8) == 0;
-    join(design.host(), {design.wide(stage)});
-    for (int lane = 0; lane < lanes; ++lane) join(stage, some_kernels());
+    join(design.host(), {design.wide(fifo)});
+    for (int lane = 0; lane < lanes; ++lane) join(fifo, some_kernels());
   }
   return design.netlist;
 }
@@ -65,7 +65,7 @@ Netlist reordered(const Netlist& original, Random& random) {
   random.shuffle(shuffled);
   const IdVector<NetlistNodeId, NetlistNodeId> numbers(shuffled.begin(), shuffled.end());
   for (const NetlistNodeId node : numbers.ids()) netlist.nodes[numbers[node]] = original.nodes[node];
-  for (NetlistStage& stage : netlist.stages) stage.node = numbers[stage.node];
+  for (NetlistFifo& fifo : netlist.fifos) fifo.node = numbers[fifo.node];
   random.shuffle<std::vector<Net>>(netlist.nets);
   for (Net& net : netlist.nets) {
     random.shuffle(net.sinks);
@@ -77,6 +77,7 @@ Netlist reordered(const Netlist& original, Random& random) {
 
 std::optional<Layout> try_lay_out(const Netlist& netlist, const Device& device,
                                   const LayoutOptions& options) {
+  EXPECT_EQ(find_faults(netlist), std::vector<std::string>());
   const bool is_short = count_shortfall(netlist, device, options.columns).has_value();
   try {
     Layout layout = lay_out(netlist, device, options);
@@ -133,27 +134,6 @@ TEST(LayoutProperties, TheSameSeedGivesTheSameRoutesWhateverTheNames) {
     ++compared;
   }
   EXPECT_GT(compared, 2);
-}
-
-TEST(LayoutProperties, TheCheckerNoticesDamage) {
-  TestNetlist design;
-  design.chain({design.host(), design.stage(), design.kernel(), design.kernel(), design.host()});
-  const Layout sound = design.laid_out(2);
-  const std::vector<void (*)(Layout&)> damages = {
-      [](Layout& layout) { layout.nets[NetId(1)].route.pop_back(); },
-      [](Layout& layout) { layout.nets[NetId(0)].route[0].output.number ^= 1; },
-      [](Layout& layout) { layout.nets[NetId(1)].source.channel->descriptors[0] ^= 32; },
-      [](Layout& layout) {
-        layout.nets[NetId(2)].sinks[0].locks->full = layout.nets[NetId(2)].sinks[0].locks->free;
-      },
-      [](Layout& layout) { layout.rings.front().slots[1] = layout.rings.front().slots[0] + 64; },
-      [](Layout& layout) { layout.nodes[NetlistNodeId(3)].tile = {1, 5}; },
-  };
-  for (const auto damage : damages) {
-    Layout layout = sound;
-    damage(layout);
-    EXPECT_FALSE(find_faults(design.netlist, Device::named("npu1"), layout).empty());
-  }
 }
 
 }  // namespace

@@ -59,8 +59,8 @@ TEST(Refusal, TooManyKernelsAreCounted) {
 
 TEST(Refusal, SevenChannelsAreListedAgainstSix) {
   TestNetlist design;
-  const NetEnd concat = design.stage(3);
-  const std::vector<NetEnd> splits = {design.stage(3), design.stage(3)};
+  const NetEnd concat = design.fifo(3);
+  const std::vector<NetEnd> splits = {design.fifo(3), design.fifo(3)};
   for (const NetEnd& split : splits) design.join(design.host(), {design.wide(split)});
   for (int i = 0; i < 3; ++i) {
     const NetEnd multiply = design.kernel();
@@ -97,7 +97,7 @@ TEST(Refusal, BuffersAreSummedOverWhatACoreReaches) {
 
 TEST(Refusal, AFullDescriptorPoolIsNamed) {
   TestNetlist design;
-  const NetEnd split = design.stage(3, 256, {8, 8});
+  const NetEnd split = design.fifo(3, 256, {8, 8});
   design.join(design.host(), {split});
   design.netlist.nets[NetId(0)].sinks[0].descriptors_per_slot = 4;
   EXPECT_THAT(refusal(design, 1), AllOf(HasSubstr("[descriptor-pool]"), HasSubstr("needs 32 descriptors"),
@@ -106,7 +106,7 @@ TEST(Refusal, AFullDescriptorPoolIsNamed) {
 
 TEST(Refusal, NothingOverflowsARegisterField) {
   TestNetlist whole_tile;
-  whole_tile.chain({whole_tile.host(), whole_tile.stage(1, 512 << 10, {1, 1}), whole_tile.host()});
+  whole_tile.chain({whole_tile.host(), whole_tile.fifo(1, 512 << 10, {1, 1}), whole_tile.host()});
   EXPECT_THAT(refusal(whole_tile, 1), AllOf(HasSubstr("[descriptor-length]"), HasSubstr("at most 524,284")));
 
   TestNetlist long_slot;
@@ -122,12 +122,12 @@ TEST(Refusal, NothingOverflowsARegisterField) {
 
 TEST(Refusal, OneColumnCarriesFourStreamsDown) {
   TestNetlist design;
-  const NetEnd concat = design.stage(5);
+  const NetEnd concat = design.fifo(5);
   const std::vector<NetEnd> kernels = {design.kernel("a"), design.kernel("b"), design.kernel("c")};
   for (int i = 0; i < 5; ++i) design.join(kernels[i % 3], {concat});
   EXPECT_THAT(refusal(design, 1),
               AllOf(HasSubstr("5 streams must go from row 2 to row 1"), HasSubstr("carry 4"),
-                    HasSubstr("'c' to 'stage' (app.py:102)"), HasSubstr("columns=2")));
+                    HasSubstr("'c' to 'fifo' (app.py:102)"), HasSubstr("columns=2")));
 }
 
 TEST(Refusal, AFailedSearchShowsTheClosestLayoutAndSaysThatItIsNoProof) {
@@ -144,9 +144,9 @@ TEST(Refusal, AFailedSearchShowsTheClosestLayoutAndSaysThatItIsNoProof) {
 // interface row. Five are needed if the sender stays in column 0, where its traffic would put it.
 TestNetlist with_hidden_congestion() {
   TestNetlist design;
-  const NetEnd sender = design.stage(5);
-  const NetEnd west = design.stage(4);
-  const NetEnd east = design.stage(5);
+  const NetEnd sender = design.fifo(5);
+  const NetEnd west = design.fifo(4);
+  const NetEnd east = design.fifo(5);
   design.netlist.nodes[west.node].pin = Tile{0, 1};
   design.netlist.nodes[east.node].pin = Tile{1, 1};
   for (int i = 0; i < 4; ++i) {
@@ -171,6 +171,25 @@ TEST(Refusal, CongestionThatCannotBeAvoidedNamesTheLink) {
   EXPECT_THAT(refusal(design, 2, Certainty::NotFound),
               AllOf(HasSubstr("[switch-ports]"), HasSubstr("5 streams must go"), HasSubstr("from tile"),
                     HasSubstr("carry 4")));
+}
+
+TEST(Refusal, AFailedSearchOrRoutingGivesItsReason) {
+  const auto reason = [](const TestNetlist& design, int columns) -> std::optional<LayoutFailure> {
+    try {
+      lay_out_or_advise(design.netlist, Device::named("npu1"), {.columns = columns});
+      return std::nullopt;
+    } catch (const LayoutError& error) {
+      return error.reason();
+    }
+  };
+  TestNetlist tables;
+  tables.kernel();
+  tables.netlist.nodes.front().reservations.resize(5, {"table", 40000});
+  EXPECT_EQ(reason(tables, 1), LayoutFailure::Memory);
+
+  TestNetlist congested = with_hidden_congestion();
+  congested.netlist.nodes.front().pin = Tile{0, 1};
+  EXPECT_EQ(reason(congested, 2), LayoutFailure::SwitchPorts);
 }
 
 TEST(Refusal, ALongSearchCanBeInterrupted) {

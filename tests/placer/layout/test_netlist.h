@@ -1,5 +1,4 @@
-// In: a few calls that name nodes and join them. Out: a Netlist, or its Layout once that is known to be
-// legal.
+// In: a few calls that name nodes and join them. Out: a Netlist, or its Layout, verified.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -29,13 +28,13 @@ class TestNetlist {
     return end;
   }
   // The result is a leg's end. wide() makes it the end that moves every lane.
-  NetEnd stage(int lanes = 1, int64_t bytes = 256, Depth depth = {}) {
-    NetEnd end = node(TileKind::Memory, "stage");
-    end.stage = netlist.stages.add({"stage", end.node, std::vector<int64_t>(lanes, bytes), depth});
+  NetEnd fifo(int lanes = 1, int64_t bytes = 256, Depth depth = {}) {
+    NetEnd end = node(TileKind::Memory, "fifo");
+    end.fifo = netlist.fifos.add({"fifo", end.node, std::vector<int64_t>(lanes, bytes), depth});
     return end;
   }
   NetEnd wide(NetEnd end) const {
-    end.descriptors_per_slot = static_cast<int>(netlist.stages[end.stage].lane_bytes.size());
+    end.descriptors_per_slot = static_cast<int>(netlist.fifos[end.fifo].lane_bytes.size());
     return end;
   }
 

@@ -12,7 +12,7 @@ import pytest
 from frontend_kernels import ADD, PAIR, Rows, adder, app_of, copier, frames, mixer, noise, pair_model
 
 import tilewright as tw
-from tilewright.building import design as design_module
+from tilewright import design as design_module
 
 pytestmark = pytest.mark.filterwarnings("error::tilewright.TilewrightWarning")
 
@@ -109,7 +109,7 @@ def test_the_same_design_gives_the_same_bytes_wherever_it_is_asked_for():
 
 
 def test_builds_leave_a_long_sequence_out(monkeypatch):
-    monkeypatch.setattr(design_module, "MOST_SAVED_STEPS", 10)
+    monkeypatch.setattr(design_module, "MAX_SAVED_STEPS", 10)
     Rows().build(*frames())
     assert list(json.loads(Path("Rows.json").read_text())) == ["application", "kernels", "connections"]
 
@@ -171,7 +171,7 @@ def test_arguments_need_not_be_contiguous_or_writable():
 
 def test_aliased_arguments_are_refused_only_where_one_is_written():
     x = noise(16, 64)
-    with pytest.raises(tw.GraphError, match="'x' and 'out' share memory"):
+    with pytest.raises(tw.GraphError, match="'out'.* shares memory with .*'x'"):
         Rows().run(x[:8], x[4:12])
     Rows().run(x[::2], x[1::2])
     np.testing.assert_array_equal(x[1::2], x[::2] + 3)

@@ -73,10 +73,11 @@ def test_a_later_call_is_checked_too(way, dtype, id):
         getattr(app_of(lambda x: (kernel(x), kernel(other))), way)(np.ones(4, np.float32))
 
 
-@pytest.mark.parametrize(("dtype", "id"), [("float64", "output-dtype"), (">f4", "array-dtype")])
-def test_a_declared_output_is_checked(dtype, id):
-    for call in ways_to_call(tw.Kernel(TWICE, outputs={"y": (4, dtype)}), np.ones(4, np.float32)):
-        with pytest.raises(TypeError, match=id):
+def test_a_declared_output_is_checked():
+    with pytest.raises(TypeError, match="array-dtype"):
+        tw.Kernel(TWICE, outputs={"y": (4, ">f4")})
+    for call in ways_to_call(tw.Kernel(TWICE, outputs={"y": (4, "float64")}), np.ones(4, np.float32)):
+        with pytest.raises(TypeError, match="output-dtype"):
             call()
 
 

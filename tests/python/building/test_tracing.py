@@ -22,7 +22,7 @@ from frontend_kernels import (
 from numpy.lib.stride_tricks import sliding_window_view
 
 import tilewright as tw
-from tilewright.riallto.ports import BufferPort
+from tilewright.building.ports import BufferPort
 
 
 def inspect_proxy(array, look):

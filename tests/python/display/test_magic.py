@@ -5,7 +5,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 
 import tilewright as tw
-from tilewright.display import magic
+from tilewright import magic
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from tilewright import lib
 from tilewright._core.bundle import Bundle
 from tilewright.display.picture import draw
 from tilewright.display.picture.from_bundle import scene_of_bundle
-from tilewright.display.picture.layout import Layout
+from tilewright.display.picture.layout import CardGrid
 from tilewright.lib.edges import FRAME, EdgeDetect
 
 
@@ -62,7 +62,7 @@ def test_wires_follow_the_routes_and_never_run_over_each_other_or_a_card(seed):
     x = np.zeros((4, 3, 64), np.uint8)
     description = Bundle(Scattered(seed).compile(x, x, device="npu2")._xclbin).describe()
     scene = scene_of_bundle(description)
-    layout = Layout(scene)
+    layout = CardGrid(scene)
     routes = [route for route in description["routes"] if route["source"]["channel"] is not None]
     segments = []
     for index, (stream, route) in enumerate(zip(scene.streams, routes, strict=True)):

@@ -14,6 +14,7 @@ from frontend_kernels import adder, app_of, noise
 
 import tilewright as tw
 from tilewright.cli import main
+from tilewright.riallto.instructions import instruction_words
 
 SUFFIXES = (".xclbin", ".seq", ".json", ".mlir")
 X = noise(4, 64)
@@ -120,14 +121,17 @@ def test_an_unrelated_json_is_neither_read_nor_replaced(text):
 
 
 def test_rialltos_placeholders_are_not_sent_as_values():
+    def send(runner):
+        runner._placeholders.send(runner._rtps, runner._handoff)
+
     Path("App.xclbin").write_bytes(foreign.riallto_xclbin())
     Path("App.seq").write_text(foreign.hex_text(foreign.RIALLTO_WORDS))
     with tw.AppRunner("App.xclbin") as runner:
         with pytest.raises(tw.BundleError, match="'App.seq' holds placeholders"):
-            runner._send_foreign_sequence()  # as a call on an NPU does
+            send(runner)  # as a call on an NPU does
         runner.sequence.mlir_rtps[0, 2][3].value = 40
-        runner._send_foreign_sequence()
-        assert runner._instruction_words()[19] == 40
+        send(runner)
+        assert instruction_words(runner._core)[19] == 40
 
 
 def test_a_vendors_xclbin_finds_its_files_and_is_not_replaced():
@@ -202,7 +206,7 @@ def test_a_long_design_writes_a_short_handoff_and_a_long_one_is_read_on_demand()
     assert Path("App.json").stat().st_size < 10_000
     app().to_handoff(x, x.copy())
     with tw.AppRunner("App.xclbin") as runner:
-        assert "whole" not in vars(runner._handoff_file)
+        assert "whole" not in vars(runner._handoff)
         assert len(runner.metadata["sequence"]) == 8000
 
 

@@ -44,7 +44,8 @@ def native():
         # A filter and its scalar twin share an entry's name, which the first file to be included has.
         suffix = "" if key not in FILTERS else "_aie_scalar" if key[0] is lib.Filter2dScalar else "_aie"
         statements[key] = f"{kernel.ktype}{suffix}({', '.join(arguments)})"
-    files = sorted(path.name for path in source_path("").iterdir() if path.suffix in (".cpp", ".h"))
+    paths = [*source_path("").iterdir(), *source_path("scalar").iterdir()]
+    files = sorted(path.name for path in paths if path.suffix in (".cpp", ".h"))
     includes = "".join(f'#include "{name}"\n' for name in files * 2)
     cases = "".join(f"case {i}: {statement}; break;\n" for i, statement in enumerate(statements.values()))
     source = f"""{includes}

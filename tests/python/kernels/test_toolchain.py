@@ -25,8 +25,8 @@ def result_of(kernel):
 
 
 def test_a_compile_error_is_a_called_process_error_at_the_users_line():
-    kernel = kernels.Kernel(
-        kernels.KernelSource(b"void k(int *x) {\n  *x = y; // caf\xe9\n}", boilerplate=True)
+    kernel = kernels.Signature(
+        kernels.KernelSource("void k(int *x) {\n  *x = y; // café\n}", boilerplate=True)
     )
     with pytest.raises(subprocess.CalledProcessError, match="undeclared identifier 'y'") as raised:
         kernel.build()
@@ -36,7 +36,7 @@ def test_a_compile_error_is_a_called_process_error_at_the_users_line():
 
 def test_missing_linkage_is_a_syntax_error_and_a_missing_file_is_not_found(tmp_path):
     with pytest.raises(SyntaxError, match='extern "C" not found.'):
-        kernels.Kernel(kernels.KernelSource("void k() {}"))
+        kernels.Signature(kernels.KernelSource("void k() {}"))
     with pytest.raises(FileNotFoundError, match="absent.cpp"):
         kernels.KernelSource(path=tmp_path / "absent.cpp")
 
@@ -44,12 +44,12 @@ def test_missing_linkage_is_a_syntax_error_and_a_missing_file_is_not_found(tmp_p
 def test_a_text_keeps_the_folder_in_which_it_was_given(tmp_path, monkeypatch):
     (tmp_path / "value.h").write_text("#define VALUE 9")
     monkeypatch.chdir(tmp_path)
-    kernel = kernels.Kernel(
+    kernel = kernels.Signature(
         kernels.KernelSource('#include "value.h"\nextern "C" void k(int *x) { *x = VALUE; }')
     )
     monkeypatch.chdir("/")
     assert kernel.source.path is None
-    assert result_of(kernels.Kernel(pickle.loads(pickle.dumps(kernel.source)))) == 9
+    assert result_of(kernels.Signature(pickle.loads(pickle.dumps(kernel.source)))) == 9
 
 
 def test_a_pickle_works_where_the_headers_are_not(tmp_path):
@@ -58,7 +58,7 @@ def test_a_pickle_works_where_the_headers_are_not(tmp_path):
     (project / "value.h").write_text('#include "a/value.h"\n#define VALUE (INNER + N)')
     (project / "a/value.h").write_text("#define INNER 30")
     text = "#include <value.h>\ntemplate <class T, int N> void k(T *x) { *x = VALUE; }"
-    kernel = kernels.Kernel(kernels.KernelSource(text, include_dirs=[project]))
+    kernel = kernels.Signature(kernels.KernelSource(text, include_dirs=[project]))
     kernel = kernel.specialize({"N": "4"}).deduce([np.dtype(np.int32).name])
     files, pickled = kernel.build().files, pickle.dumps(kernel)
     assert pickle.loads(pickled).source.text == text
@@ -70,7 +70,7 @@ def test_a_pickle_works_where_the_headers_are_not(tmp_path):
 
 def builder(text, cache):
     program = "from tilewright._core.kernels import *\nimport sys\n"
-    program += "print(Kernel(KernelSource(sys.argv[1], boilerplate=True)).build().was_cached)"
+    program += "print(Signature(KernelSource(sys.argv[1], boilerplate=True)).build().was_cached)"
     return subprocess.Popen(
         [sys.executable, "-c", program, text],
         env=os.environ | {"TILEWRIGHT_CACHE": str(cache)},

@@ -7,9 +7,9 @@ import pytest
 from frontend_kernels import Rows, adder, app_of, frames, noise
 
 import tilewright as tw
+from npu.build.kernelmeta import KernelMeta
 from tilewright.display.repr_dict import ReprDict
 from tilewright.riallto import metadata
-from tilewright.riallto.nodes import KernelMeta
 
 READ = "itbuffer_0___ITout___add___in_buffer"
 WRITE = "add___out_buffer___itbuffer_1___ITin"
@@ -86,7 +86,7 @@ def test_the_file_holds_lists_and_marks_what_json_cannot(tmp_path):
 
 
 def test_a_long_sequence_stays_lazy(monkeypatch):
-    monkeypatch.setattr(metadata, "MOST_UNROLLED_STEPS", 10)
+    monkeypatch.setattr(metadata, "MAX_UNROLLED_STEPS", 10)
     steps = Rows().to_json(*frames())["sequence"]
     assert isinstance(steps, metadata.Steps)
     assert pickle.loads(pickle.dumps(steps)) == list(steps)

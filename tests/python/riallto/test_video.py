@@ -13,6 +13,7 @@ from PIL import Image
 
 import tilewright as tw
 from tilewright import lib
+from tilewright.display import widgets
 from tilewright.lib.video import sources
 from tilewright.lib.video.player import FrameRunner
 from tilewright.lib.video.stock import EDGE_OPERATORS
@@ -121,7 +122,7 @@ def test_edge_detect(load, frame, shown):
 
     app, process = load(lib.EdgeDetectVideoProcessing)
     np.testing.assert_array_equal(process(frame), expected("LAPLACIAN", 40, 16384, 0))
-    tw.widgets.show_rows(app._controls())
+    widgets.show_rows(app._controls())
     for label, value in (("threshold", 100), ("edges", 5000), ("color overlaid", 14000)):
         shown(label)[0].value = value
     assert EDGE_OPERATORS["SCHARR_Y"] == (3, 10, 3, 0, 0, 0, -3, -10, -3)

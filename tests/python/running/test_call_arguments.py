@@ -221,7 +221,7 @@ def test_array_files_are_held_to_the_same_rule(dtype, tmp_path, monkeypatch, cap
 @pytest.fixture
 def sized(tmp_path):
     kernel = adder(name="k")
-    kernel._size_parameters = ["nbytes"]
+    kernel._callee.size_parameters = ["nbytes"]
     return app_of(lambda x: kernel(x[0], 64, 3)).compile(frames()[0]).save(tmp_path)
 
 

@@ -5,6 +5,7 @@ import functools
 import runpy
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import foreign_files as foreign
 import numpy as np
@@ -13,8 +14,9 @@ import pytest
 import tilewright as tw
 from tilewright.cli import main
 from tilewright.lib import Plus1
-from tilewright.running import rtps
-from tilewright.sequence import Sequence
+from tilewright.riallto.handoff_file import GivenHandoff
+from tilewright.riallto.instructions import PlaceholderSequence
+from tilewright.riallto.rtps import handoff_rtps
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 
@@ -106,16 +108,24 @@ def test_a_build_without_peano_says_what_it_lacks(monkeypatch):
 
 def test_a_handoff_fills_rialltos_placeholders(tmp_path):
     (tmp_path / "a.seq").write_text(foreign.hex_text(foreign.RIALLTO_WORDS))
-    sequence = Sequence(tmp_path / "a.seq")
-    ports = {name: {} for name in ("x", "y", "z", "low", "high")}
-    handoff = {"kernels": {"k": {"tloc": [0, 2], "ports": ports}}}
-    values = {"k": {"low": {"seq_ref": rtps.ForeignRtp(40)}, "high": {"seq_ref": rtps.ForeignRtp(-1)}}}
-    rtps.fill_placeholders(sequence.mlir_rtps, handoff, values)
-    assert sequence.bin[17:23] == [0x02000200, 0x2C00, 40, 0x02000200, 0x2C04, 0xFFFFFFFF]
+    ports = {
+        "x": {},
+        "y": {},
+        "z": {},
+        "low": {"ctype": "rtp", "value": 40},
+        "high": {"ctype": "rtp", "value": -1},
+    }
+    kernel = {"tloc": [0, 2], "ports": ports}
+    handoff = GivenHandoff({"kernels": {"k": kernel}})
+    sent = []
+    runner = SimpleNamespace(instruction_words=bytes, replace_instructions=sent.append)
+    placeholders = PlaceholderSequence(runner, tmp_path / "a.seq", is_named=False)
+    placeholders.send(handoff_rtps(handoff), handoff)
+    assert sent[0][17:23].tolist() == [0x02000200, 0x2C00, 40, 0x02000200, 0x2C04, 0xFFFFFFFF]
 
-    handoff["kernels"]["k"]["tloc"] = [0, 3]
+    kernel["tloc"] = [0, 3]
     with pytest.raises(tw.BundleError, match="the instructions do not write"):
-        rtps.fill_placeholders(sequence.mlir_rtps, handoff, values)
+        placeholders.send(handoff_rtps(handoff), handoff)
 
 
 def test_doctor_finds_what_the_build_finds(monkeypatch, capsys, tmp_path):

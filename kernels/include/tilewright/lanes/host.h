@@ -94,8 +94,8 @@ TILEWRIGHT_INLINE Vec<T, N> table_entries(const char* table, unsigned bytes, Vec
   if constexpr (kHostBytes == 64 && sizeof(T) == 2 && N <= 32) {
     // One instruction looks up every lane in a page of two registers.
     using Words = Vec<int16, 64 / sizeof(T)>;
-    constexpr unsigned kPage = 2 * sizeof(Words), kMostPages = 16;
-    if (bytes % kPage == 0 && bytes <= kMostPages * kPage) {
+    constexpr unsigned kPage = 2 * sizeof(Words), kMaxPages = 16;
+    if (bytes % kPage == 0 && bytes <= kMaxPages * kPage) {
       const Words indices = resize<32>(convert<int16>(offsets)) >> 1;
       Words entries{};
       for (const char* page = table; page != table + bytes; page += kPage) {

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewright._core.graph import check_write
+from tilewright._core.rules import check_write
 from tilewright.building.tracing.scope import Scope, current_scope, entered, map_leaves
 
 

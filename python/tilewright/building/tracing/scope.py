@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tilewright._core.graph import Recorder, user_line
+from tilewright._core.graph import ProxyTracer, user_line
 from tilewright._core.support import Diagnostic
 from tilewright.errors import warn
 
@@ -17,9 +17,9 @@ _MANY_NODES_FROM_ONE_LINE = 100
 
 @dataclass
 class Scope:
-    """`recorder` is None in a behavioural run. `states` holds what each object remembers between calls."""
+    """`tracer` is None in a behavioural run. `states` holds what each object remembers between calls."""
 
-    recorder: Recorder | None = None
+    tracer: ProxyTracer | None = None
     is_plain_run: bool = False
     shapes: list[tuple[int, ...]] = field(default_factory=list)  # of the callgraph's array arguments
     states: dict[Any, dict[Any, Any]] = field(default_factory=dict)
@@ -52,7 +52,7 @@ def for_models() -> contextlib.AbstractContextManager[Scope | None]:
     scope = current_scope.get()
     if scope is None:
         return contextlib.nullcontext()
-    return entered(replace(scope, recorder=None, is_plain_run=False))
+    return entered(replace(scope, tracer=None, is_plain_run=False))
 
 
 def restart_names() -> Counter[str]:
@@ -81,7 +81,7 @@ def next_name(entry: str) -> str:
 
 def count_new_node() -> None:
     scope = current_scope.get()
-    if scope is None or scope.recorder is None:
+    if scope is None or scope.tracer is None:
         return
     file, line, text = where = user_line()
     scope.nodes_by_line[where] += 1

@@ -10,11 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewright._core.codegen import CompileOptions
-from tilewright._core.graph import Proxy, Recorder, Recording
-from tilewright._core.kernels import Kernel as Signature
+from tilewright._core.graph import Proxy, ProxyTracer, TracedGraph
+from tilewright._core.kernels import Signature
 from tilewright.building.kernel import Kernel
-from tilewright.building.tracing.calls import Call
 from tilewright.building.tracing.scope import Scope, entered, for_models, map_leaves, restart_names
 from tilewright.errors import MappingError, mistake
 
@@ -23,8 +21,7 @@ from tilewright.errors import MappingError, mistake
 class Trace:
     name: str
     args: tuple[Any, ...]
-    options: CompileOptions
-    recording: Recording
+    graph: TracedGraph
     # By node index: a copy of each kernel as its first call left it, and the kernel itself.
     kernels: dict[int, Kernel]
     originals: dict[int, Kernel]
@@ -54,11 +51,11 @@ def _pin_of(kernel: Kernel) -> tuple[int, int] | None:
 
 
 class _Planner:
-    """Works out each call that is unlike any before it. The recorder repeats the rest by itself."""
+    """Works out each call that is unlike any before it. The tracer repeats the rest by itself."""
 
-    def __init__(self, name: str) -> None:
-        self.recorder = Recorder(name, self.plan)
-        self.scope = Scope(self.recorder, name_counts=restart_names())
+    def __init__(self, name: str, logs_trails: bool) -> None:
+        self.tracer = ProxyTracer(name, self.plan, logs_trails)
+        self.scope = Scope(self.tracer, name_counts=restart_names())
         self.nodes: dict[tuple[Kernel, Any], int] = {}
         self.first_calls: dict[int, Kernel] = {}
         self.dtypes: dict[tuple[int, int, str], np.dtype[Any]] = {}
@@ -67,10 +64,10 @@ class _Planner:
         self, kernel: Kernel, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> tuple[int, list[int], list[NDArray[Any]], int, bool]:
         # The data may be anything: uninitialised arrays, or zeros in place of another kernel's results.
-        with kernel._lock, np.errstate(all="ignore"), for_models():
-            call = Call(kernel, args, kwargs)
+        with kernel._callee.lock, np.errstate(all="ignore"), for_models():
+            call = kernel._bind(args, kwargs)
             has_model = kernel.behavioralfx is not None
-            is_declared = bool(kernel._output_rules)
+            is_declared = bool(call.callee.output_rules)
             arrays = call.modelled_outputs() if has_model else call.blank_outputs()
             call.settle([array.copy() for array in arrays] if has_model else arrays)
             key = kernel, tuple(call.signature.source.template_arguments.items())
@@ -79,17 +76,13 @@ class _Planner:
             for index, value in enumerate(call.values):
                 if isinstance(value, np.ndarray):
                     self.dtypes[self.nodes[key], index, value.dtype.name] = value.dtype
-            depends_on_scalars = (has_model and not is_declared) or callable(kernel._cycles)
+            depends_on_scalars = (has_model and not is_declared) or callable(call.callee.cycles)
             return self.nodes[key], call.slots, arrays, call.cycles(), depends_on_scalars
 
     def _declare(self, kernel: Kernel, signature: Signature) -> int:
-        node = self.recorder.add_kernel(
-            signature,
-            kernel.name,
-            kernel._stack,
-            kernel._stateless,
-            kernel._overwrites,
-            kernel._size_parameters,
+        callee = kernel._callee
+        node = self.tracer.add_kernel(
+            signature, kernel.name, callee.stack, callee.stateless, callee.overwrites, callee.size_parameters
         )
         self.first_calls[node] = kernel._copy_with(signature, kernel.name)
         return node
@@ -105,34 +98,35 @@ def _labels(callgraph: Callable[..., Any], count: int) -> list[str]:
     return (labels + [""] * count)[:count]
 
 
-def trace(name: str, callgraph: Callable[..., Any], args: tuple[Any, ...], options: CompileOptions) -> Trace:
+def trace(name: str, callgraph: Callable[..., Any], args: tuple[Any, ...], *, logs_trails: bool) -> Trace:
+    """With `logs_trails`, it keeps the indices that gave each view, which only Riallto's sequence shows."""
     start = time.perf_counter()
-    planner = _Planner(name)
-    recorder = planner.recorder
+    planner = _Planner(name, logs_trails)
+    tracer = planner.tracer
     planner.scope.shapes = [argument.shape for argument in args if isinstance(argument, np.ndarray)]
     try:
         with entered(planner.scope):
             traced = [
-                recorder.argument(argument, label) if isinstance(argument, np.ndarray) else argument
+                tracer.argument(argument, label) if isinstance(argument, np.ndarray) else argument
                 for argument, label in zip(args, _labels(callgraph, len(args)), strict=True)
             ]
             returned = map_leaves(
-                lambda value: recorder.returned(value) if isinstance(value, Proxy) else value,
+                lambda value: tracer.returned(value) if isinstance(value, Proxy) else value,
                 callgraph(*traced),
             )
             kernels, originals, indices = {}, {}, {}
             for (kernel, _), node in planner.nodes.items():
-                if (index := recorder.index_of(node)) is not None:
-                    kernel._check_calls(recorder.firings(node))
-                    recorder.pin(node, _pin_of(kernel))  # only now: a callgraph may set it after the call
+                if (index := tracer.index_of(node)) is not None:
+                    kernel._check_calls(tracer.firings(node))
+                    tracer.pin(node, _pin_of(kernel))  # only now: a callgraph may set it after the call
                     kernels[index], originals[index], indices[node] = planner.first_calls[node], kernel, index
         dtypes = {
             (indices[node], parameter, dtype_name): dtype
             for (node, parameter, dtype_name), dtype in planner.dtypes.items()
             if node in indices
         }
-        recording = recorder.finish()
+        graph = tracer.finish()
         seconds = time.perf_counter() - start
-        return Trace(name, args, options, recording, kernels, originals, dtypes, returned, seconds)
+        return Trace(name, args, graph, kernels, originals, dtypes, returned, seconds)
     finally:
-        recorder.close()
+        tracer.close()

@@ -6,11 +6,11 @@ from typing import Any
 
 from tilewright.display.picture.scene import (
     Bridge,
-    Buffer,
     Cell,
-    Line,
+    LegendRow,
     Scene,
-    Stream,
+    SlotGroup,
+    StreamPath,
     Tile,
     empty_cells,
     size_text,
@@ -78,17 +78,17 @@ def _branches(route: Json) -> list[list[Tile]]:
     return [to_output[_tile(sink["tile"]), sink["port"]] for sink in route["sinks"]]
 
 
-def _named_buffers(tile: Json, colours: _Colours) -> list[Buffer]:
-    buffers: dict[str, Buffer] = {}
+def _named_buffers(tile: Json, colours: _Colours) -> list[SlotGroup]:
+    buffers: dict[str, SlotGroup] = {}
     for region in tile["regions"]:
         name = re.sub(r" lane \d+$", "", region["name"])  # a split or a concat takes one line
         colour = colours.of(region["name"]) if region["kind"] in ("slot", "constant") else None
-        buffers.setdefault(name, Buffer(name, colour)).slots.append((region["address"], region["bytes"]))
+        buffers.setdefault(name, SlotGroup(name, colour)).slots.append((region["address"], region["bytes"]))
     return list(buffers.values())
 
 
-def _channel_buffers(tile: Json, colours: _Colours) -> Iterator[Buffer]:
-    """Another tool's bundle names no buffers, but its descriptors show those that the DMA moves."""
+def _channel_buffers(tile: Json, colours: _Colours) -> Iterator[SlotGroup]:
+    """Where no manifest names the buffers, the descriptors still show those that the DMA moves."""
     covered: list[range] = []
     for ring in tile["rings"]:
         slots = []
@@ -100,7 +100,7 @@ def _channel_buffers(tile: Json, colours: _Colours) -> Iterator[Buffer]:
                 slots.append((span.start, len(span)))
         if slots:
             end = {**ring, "tile": tile["tile"]}
-            yield Buffer(_channel_name(end), colours.of(_end_name(end)), slots)
+            yield SlotGroup(_channel_name(end), colours.of(_end_name(end)), slots)
 
 
 def _bridges(ring: Json, colours: _Colours) -> Iterator[Bridge]:
@@ -114,7 +114,7 @@ def _bridges(ring: Json, colours: _Colours) -> Iterator[Bridge]:
 
 
 def _host_names(end: Json, buffers: list[Json]) -> str:
-    """Another tool's bundle may lack the instructions, which tell the buffers that a channel moves."""
+    """A bundle may lack the instructions, which tell the buffers that a channel moves."""
     labels = {buffer["name"]: buffer["label"] for buffer in buffers}
     return ", ".join(labels.get(name) or name for name in end["buffers"]) or f"channel {end['channel']}"
 
@@ -133,23 +133,22 @@ def scene_of_bundle(description: Json) -> Scene:
 
     for tile in description["tiles"]:
         cell = Cell(_tile(tile["tile"]), tile["kind"], tile["memory_bytes"], list(tile["instances"]))
-        if description["foreign"]:
-            cell.buffers = list(_channel_buffers(tile, colours))
-            cell.kernels = [f"{size_text(tile['program_bytes'])} of code"] if tile["program_bytes"] else []
-        elif cell.capacity:
-            cell.buffers = _named_buffers(tile, colours)
+        if not cell.kernels and tile["program_bytes"]:
+            cell.kernels = [f"{size_text(tile['program_bytes'])} of code"]
+        if cell.capacity:
+            cell.buffers = _named_buffers(tile, colours) or list(_channel_buffers(tile, colours))
         scene.cells[cell.tile] = cell
 
     for route in routes:
         colour = colours.of(_end_name(route["source"]))
         names = [" ".join([*end["buffers"], f"[{_end_name(end)}]"]) for end in _ends(route)]
-        scene.streams.append(Stream(f"{names[0]} → {', '.join(names[1:])}", colour, _branches(route)))
+        scene.streams.append(StreamPath(f"{names[0]} → {', '.join(names[1:])}", colour, _branches(route)))
         for end in _ends(route):
             cell = scene.cells[_tile(end["tile"])]
             if cell.kind == "interface":
                 is_input = end is route["source"]
                 text = _host_names(end, description["buffers"])
-                cell.transfers.append(Line(text, "from host" if is_input else "to host", colour))
+                cell.transfers.append(LegendRow(text, "from host" if is_input else "to host", colour))
 
     scene.bridges = [bridge for ring in description["shared_rings"] for bridge in _bridges(ring, colours)]
     return scene

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from tilewright.display.picture.scene import Line, Scene, Stream, Tile, empty_cells
+from tilewright.display.picture.scene import LegendRow, Scene, StreamPath, Tile, empty_cells
 
 _FIXED_TILES = {"IT": (0, 0), "MT": (0, 1)}
 _ROWS = 6
@@ -32,7 +32,7 @@ def scene_of_handoff(handoff: Mapping[str, Any]) -> Scene:
     colours: dict[str, int] = {}
     for colour, ((source, port), names) in enumerate(sinks.items()):
         branches = [_direct(tiles[source], tiles[name]) for name in names]
-        scene.streams.append(Stream(f"{source}.{port} → {', '.join(names)}", colour, branches))
+        scene.streams.append(StreamPath(f"{source}.{port} → {', '.join(names)}", colour, branches))
         colours = dict.fromkeys(names, colour) | colours | {source: colour}
 
     for name, node in nodes.items():
@@ -40,7 +40,7 @@ def scene_of_handoff(handoff: Mapping[str, Any]) -> Scene:
         if node["type"] == "CT":
             cell.kernels.append(name)
         else:
-            cell.transfers.append(Line(name, node.get("mtmode", "host"), colours.get(name)))
+            cell.transfers.append(LegendRow(name, node.get("mtmode", "host"), colours.get(name)))
     return scene
 
 

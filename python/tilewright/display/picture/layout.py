@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
-from tilewright.display.picture.scene import Bridge, Cell, Scene, Stream, Tile
+from tilewright.display.picture.scene import Bridge, Cell, Scene, StreamPath, Tile
 
 Point = tuple[float, float]
 
@@ -19,8 +19,8 @@ TITLE_HEIGHT = 24
 KERNEL_HEIGHT = 24
 LINE_HEIGHT = 15
 BAR_HEIGHT = 22
-MOST_KERNELS = 3
-MOST_LINES = 5
+MAX_KERNELS = 3
+MAX_LINES = 5
 _LANE_PITCH = 7
 _GUTTER_EDGE = 15
 
@@ -67,7 +67,7 @@ def _straightened(points: Iterable[Point]) -> list[Point]:
     return corners
 
 
-class Layout:
+class CardGrid:
     def __init__(self, scene: Scene) -> None:
         in_column: defaultdict[int, dict[int, set[int]]] = defaultdict(lambda: defaultdict(set))
         in_row: defaultdict[int, dict[int, set[int]]] = defaultdict(lambda: defaultdict(set))
@@ -100,7 +100,7 @@ class Layout:
         self.right = lefts[-1] - _GUTTER_EDGE
         self.bottom = y
 
-    def _order_ends(self, streams: list[Stream]) -> dict[Tile, list[Hashable]]:
+    def _order_ends(self, streams: list[StreamPath]) -> dict[Tile, list[Hashable]]:
         """The stream ends on each card's edge, from the top. Those that turn down come last."""
         ends: defaultdict[Tile, dict[Hashable, tuple[int, int]]] = defaultdict(dict)
         for index, stream in enumerate(streams):
@@ -112,8 +112,8 @@ class Layout:
         return {tile: sorted(keys, key=keys.__getitem__) for tile, keys in ends.items()}
 
     def _card_height(self, cell: Cell) -> float:
-        content = KERNEL_HEIGHT * min(len(cell.kernels), MOST_KERNELS)
-        content += LINE_HEIGHT * min(len(cell.lines()), MOST_LINES)
+        content = KERNEL_HEIGHT * min(len(cell.kernels), MAX_KERNELS)
+        content += LINE_HEIGHT * min(len(cell.lines()), MAX_LINES)
         content += BAR_HEIGHT if cell.buffers else 6 if content else 2
         return max(TITLE_HEIGHT + content, 11 * (len(self._ends.get(cell.tile, ())) + 1))
 
@@ -130,7 +130,7 @@ class Layout:
         y = self._on_edge(tile, (stream, branch))
         return [(self.cards[tile].right, y), (self._through_switch(stream, tile)[0], y)]
 
-    def wires(self, index: int, stream: Stream) -> Iterator[list[Point]]:
+    def wires(self, index: int, stream: StreamPath) -> Iterator[list[Point]]:
         """The corners of each branch of a stream, from its source's card to its sink's."""
         for number, branch in enumerate(stream.branches):
             start, end = self._from_card(index, None, branch[0]), self._from_card(index, number, branch[-1])

@@ -6,7 +6,7 @@ Tile = tuple[int, int]  # column, row
 
 
 @dataclass
-class Buffer:
+class SlotGroup:
     """The slots of one name in one tile's memory. `colour` is None for the stack and the like."""
 
     name: str
@@ -15,7 +15,7 @@ class Buffer:
 
 
 @dataclass
-class Line:
+class LegendRow:
     """A row of a card's legend."""
 
     text: str
@@ -29,22 +29,24 @@ class Cell:
     kind: str  # "interface", "memory" or "compute"
     capacity: int = 0
     kernels: list[str] = field(default_factory=list)
-    buffers: list[Buffer] = field(default_factory=list)
-    transfers: list[Line] = field(default_factory=list)  # data that has no place in this memory
+    buffers: list[SlotGroup] = field(default_factory=list)
+    transfers: list[LegendRow] = field(default_factory=list)  # data that has no place in this memory
 
     @property
     def used(self) -> int:
         return sum(size for buffer in self.buffers for _, size in buffer.slots)
 
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[LegendRow]:
         data = [buffer for buffer in self.buffers if buffer.colour is not None]
         own = f"{self.kernels[0]}." if len(self.kernels) == 1 else ""
-        lines = [Line(buffer.name.removeprefix(own), _slot_sizes(buffer), buffer.colour) for buffer in data]
+        lines = [
+            LegendRow(buffer.name.removeprefix(own), _slot_sizes(buffer), buffer.colour) for buffer in data
+        ]
         return lines + self.transfers
 
 
 @dataclass
-class Stream:
+class StreamPath:
     """A route through the switches. Each branch lists the tiles from the source to one sink."""
 
     label: str
@@ -69,7 +71,7 @@ class Scene:
     columns: int
     rows: int
     cells: dict[Tile, Cell]
-    streams: list[Stream] = field(default_factory=list)
+    streams: list[StreamPath] = field(default_factory=list)
     bridges: list[Bridge] = field(default_factory=list)
 
 
@@ -80,7 +82,7 @@ def size_text(size: int) -> str:
     return f"{size} B"
 
 
-def _slot_sizes(buffer: Buffer) -> str:
+def _slot_sizes(buffer: SlotGroup) -> str:
     sizes = [size for _, size in buffer.slots]
     if len(sizes) > 1 and len(set(sizes)) == 1:
         return f"{len(sizes)}×{size_text(sizes[0])}"

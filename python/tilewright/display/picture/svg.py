@@ -6,8 +6,8 @@ import unicodedata
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from tilewright.display.picture import layout as grid
-from tilewright.display.picture.layout import Box, Layout, Point
-from tilewright.display.picture.scene import Cell, Line, Scene, size_text
+from tilewright.display.picture.layout import Box, CardGrid, Point
+from tilewright.display.picture.scene import Cell, LegendRow, Scene, size_text
 from tilewright.display.picture.style import SHEET, hue
 
 _PADDING = 10
@@ -79,9 +79,9 @@ def _colour(colour: int | None) -> str:
 
 def _kernels(card: Element, names: list[str], box: Box, y: float) -> float:
     rows = [(name, name) for name in names]
-    if len(rows) > grid.MOST_KERNELS:
-        rest = names[grid.MOST_KERNELS - 1 :]
-        rows[grid.MOST_KERNELS - 1 :] = [(f"{len(rest)} more kernels", "\n".join(rest))]
+    if len(rows) > grid.MAX_KERNELS:
+        rest = names[grid.MAX_KERNELS - 1 :]
+        rows[grid.MAX_KERNELS - 1 :] = [(f"{len(rest)} more kernels", "\n".join(rest))]
     for text, tooltip in rows:
         pill = _group(card, "", tooltip)
         _add(pill, "rect", "tw-kernel", x=box.x, y=y, width=box.width, height=grid.KERNEL_HEIGHT - 4, rx=6)
@@ -91,11 +91,11 @@ def _kernels(card: Element, names: list[str], box: Box, y: float) -> float:
     return y
 
 
-def _lines(card: Element, lines: list[Line], box: Box, y: float) -> None:
+def _lines(card: Element, lines: list[LegendRow], box: Box, y: float) -> None:
     rows = [(line, f"{line.text}  {line.detail}") for line in lines]
-    if len(rows) > grid.MOST_LINES:
-        rest = [tooltip for _, tooltip in rows[grid.MOST_LINES - 1 :]]
-        rows[grid.MOST_LINES - 1 :] = [(Line(f"{len(rest)} more", "", None), "\n".join(rest))]
+    if len(rows) > grid.MAX_LINES:
+        rest = [tooltip for _, tooltip in rows[grid.MAX_LINES - 1 :]]
+        rows[grid.MAX_LINES - 1 :] = [(LegendRow(f"{len(rest)} more", "", None), "\n".join(rest))]
     for line, tooltip in rows:
         row = _group(card, _colour(line.colour), tooltip)
         _add(row, "rect", "tw-solid", x=box.x, y=y + 4, width=7, height=7, rx=2)
@@ -145,7 +145,7 @@ def _counted(count: int, noun: str) -> str:
 
 
 def render(scene: Scene) -> str:
-    layout = Layout(scene)
+    layout = CardGrid(scene)
     width, height = layout.right + grid.MARGIN, layout.bottom + _LEGEND_HEIGHT + 8
     kernels = sum(len(cell.kernels) for cell in scene.cells.values())
     counts = ((scene.columns, "column"), (kernels, "kernel"), (len(scene.streams), "stream"))

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from tilewright.apprunner import AppRunner
 from tilewright.display import widgets
 from tilewright.errors import Error
 from tilewright.files import PathLike
 from tilewright.lib.video.player import FrameRunner, Player, pxtype
 from tilewright.lib.video.sources import FULL_HD, HD, ImageSource, Size, open_source
-from tilewright.running.runner import AppRunner
 
 
 def _bad_option(message: str) -> Error:

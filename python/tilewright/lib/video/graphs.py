@@ -5,13 +5,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from tilewright._core.rules import image_kernel_cycles
 from tilewright.appbuilder import AppBuilder
 from tilewright.building.kernel import Kernel
 from tilewright.building.transfers import MTConcat, MTPassThrough, MTSplit
 from tilewright.lib import arithmetic, kernels
 from tilewright.lib.arithmetic import Bytes
 from tilewright.lib.filters import Filter2d
-from tilewright.lib.stock import CALL_CYCLES, StockKernel, bytes_of, source_path
+from tilewright.lib.stock import StockKernel, bytes_of, source_path
 from tilewright.lib.video.sources import HD, Size
 
 LAPLACIAN = (0, 1, 0, 1, -4, 1, 0, 1, 0)
@@ -97,7 +98,7 @@ class VideoGraph(AppBuilder):
             name=name or entry,
             stateless=True,
             overwrites=True,
-            cycles=CALL_CYCLES + pixels * sum(step.cycles_per_byte * size for step, size in work.items()),
+            cycles=image_kernel_cycles([(step.source, pixels * size) for step, size in work.items()]),
         )
 
     def _threshold(self, index: int, pixels: int) -> Kernel:

@@ -6,11 +6,11 @@ import threading
 import time
 from typing import Any
 
+from tilewright.apprunner import AppRunner
 from tilewright.lib import arithmetic
 from tilewright.lib.arithmetic import Bytes
 from tilewright.lib.video.display import DisplayImage
 from tilewright.lib.video.sources import Size, Source
-from tilewright.running.runner import AppRunner
 
 
 class pxtype(enum.Enum):

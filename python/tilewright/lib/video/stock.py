@@ -4,15 +4,15 @@ import copy
 import functools
 from typing import Any, ClassVar
 
-from tilewright.building.design import Design
+from tilewright.apprunner import AppRunner
 from tilewright.building.tracing.scope import names_kept
+from tilewright.design import Design
 from tilewright.display import widgets
 from tilewright.files import PathLike
 from tilewright.lib.video import graphs
 from tilewright.lib.video.application import VideoApplication
 from tilewright.lib.video.player import pxtype
 from tilewright.lib.video.sources import Size
-from tilewright.running.runner import AppRunner
 
 Weights = tuple[int, ...]
 

@@ -1,0 +1,46 @@
+// What the compiler's stages give, in order. Each adds to the one before, and has every field filled.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bundle/bundle.h"
+#include "codegen/stage_clock.h"
+#include "graph/graph.h"
+#include "placer/mapping.h"
+
+namespace tilewright {
+
+// One way to build a graph.
+struct BuildRequest {
+  std::shared_ptr<const Graph> graph;  // as traced
+  MappingOptions options;
+  int copies = 1;
+};
+
+struct MappedGraph {
+  std::shared_ptr<const Graph> graph;  // with its copies, if it was replicated
+  int copies = 1;
+  Mapping mapping;
+};
+
+// Enough to tell what the array does and how long it takes. The bundle has no kernels' sources yet.
+struct GeneratedDesign : MappedGraph {
+  Bundle bundle;
+};
+
+struct KernelBuild {
+  std::string entry;
+  bool was_cached = false;
+};
+
+struct Design : GeneratedDesign {
+  std::string xclbin;
+  std::vector<KernelBuild> kernels;  // one for each distinct source
+  std::vector<Diagnostic> warnings;
+  std::vector<StageTime> times;
+};
+
+}  // namespace tilewright

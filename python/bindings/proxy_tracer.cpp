@@ -1,0 +1,309 @@
+#include "python/bindings/proxy_tracer.h"
+
+#include <pybind11/stl.h>
+
+#include <utility>
+
+#include "graph/rules/dtype_rules.h"
+#include "support/format.h"
+
+namespace tilewright::python {
+namespace {
+
+template <typename Plain>
+void append(std::string& key, const Plain& value) {
+  key.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+void append_shape(std::string& key, const std::vector<int64_t>& shape) {
+  append(key, shape.size());
+  for (const int64_t size : shape) append(key, size);
+}
+
+const Proxy& require_proxy(py::handle object, std::string_view use) {
+  if (const Proxy* proxy = as_proxy(object)) return *proxy;
+  refuse(
+      {.id = "constant-use",
+       .message = format("{} must be traced, and this is of type {}", use, type_name(object)),
+       .notes = {"only kernels take constants: numbers, and arrays that are not arguments of the callgraph"},
+       .hint = "make it an argument or a kernel's result, or do this in NumPy before the call"},
+      Builtin::Type);
+}
+
+}  // namespace
+
+ProxyTracer::ProxyTracer(std::string application, py::object planner, bool logs_trails)
+    : live_(OpenTrace{Tracer(std::move(application)), std::move(planner)}) {
+  if (logs_trails) live_->trails.emplace();
+}
+
+ProxyTracer::OpenTrace& ProxyTracer::live() {
+  if (live_) return *live_;
+  refuse({.id = "stale-value",
+          .message = "this value belongs to a trace that has ended",
+          .hint = "do not keep traced values from one run of a callgraph to the next"},
+         Builtin::Value);
+}
+
+void ProxyTracer::close() { live_.reset(); }
+
+void ProxyTracer::keep(py::handle object) {
+  live().kept.try_emplace(object.ptr(), py::reinterpret_borrow<py::object>(object));
+}
+
+Line ProxyTracer::line() {
+  OpenTrace& state = live();
+  const void* last_code = nullptr;
+  PyFrameObject* frame = user_frame([&](PyCodeObject* code) {
+    last_code = code;
+    if (const auto known = state.is_internal_code.find(code); known != state.is_internal_code.end())
+      return known->second;
+    keep(reinterpret_cast<PyObject*>(code));
+    return state.is_internal_code[code] = is_internal(code);
+  });
+  const int instruction = frame == nullptr ? -1 : PyFrame_GetLasti(frame);
+  auto& lines = state.lines[last_code];
+  auto known = lines.find(instruction);
+  if (known == lines.end())
+    known = lines.emplace(instruction, state.tracer.intern(location_of(frame)).id.index).first;
+  return state.latest_line.emplace(LineId(known->second));
+}
+
+Proxy ProxyTracer::argument(const py::array& array, std::string label) {
+  Value value = tracer().argument(type_of(array), std::move(label));
+  live().arguments.push_back(array);
+  writes_.push_back(0);
+  return {std::move(value), shared_from_this(), array.dtype(),
+          numpy("asarray")(array, py::arg("order") = "C")};
+}
+
+int ProxyTracer::add_kernel(KernelInstance instance) {
+  const NodeId node = at_user_line([&] { return tracer().add_kernel(instance); });
+  live().nodes.push_back({instance.type, instance.name});
+  return node.index;
+}
+
+int ProxyTracer::add_buffer(NodeKind kind, int pieces, std::optional<int> depth) {
+  const NodeId node = at_user_line([&] {
+    if (kind == NodeKind::Split) return tracer().add_split(pieces, depth);
+    return kind == NodeKind::Concat ? tracer().add_concat(depth) : tracer().add_pass_through(depth);
+  });
+  live().nodes.emplace_back();
+  return node.index;
+}
+
+std::string ProxyTracer::key_of(py::handle kernel, std::span<const PythonArgument> arguments) {
+  std::string key;
+  key.reserve(256);
+  append(key, reinterpret_cast<uintptr_t>(kernel.ptr()));
+  for (const PythonArgument& argument : arguments) {
+    append(key, argument.kind);
+    if (argument.keyword) key += argument.keyword.cast<std::string_view>();
+    key.push_back('\0');
+    append(key, reinterpret_cast<uintptr_t>(Py_TYPE(argument.object.ptr())));
+    append_shape(key, argument.proxy != nullptr ? argument.proxy->value.type().shape : argument.shape);
+    if (argument.proxy != nullptr) {
+      key += argument.proxy->value.type().dtype;
+    } else if (py::isinstance<py::array>(argument.object)) {
+      const py::dtype dtype = py::reinterpret_borrow<py::array>(argument.object).dtype();
+      append(key, dtype.num());
+      append(key, dtype.itemsize());
+    }
+    key.push_back('\0');
+  }
+  return key;
+}
+
+std::shared_ptr<const ProxyTracer::CallPlan> ProxyTracer::make_plan(const py::object& kernel,
+                                                                    const py::tuple& args,
+                                                                    const py::dict& kwargs) {
+  keep(kernel);
+  const py::tuple fields = live().planner(kernel, args, kwargs);
+  CallPlan plan{fields[0].cast<int>(), fields[1].cast<std::vector<int>>(),
+                fields[2].cast<std::vector<py::array>>(), fields[3].cast<int64_t>(), fields[4].cast<bool>()};
+  const std::vector<Parameter>& parameters = live().nodes.at(plan.node).type->parameters;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    if (plan.slots.at(i) != kOutputParameter) continue;
+    ArrayType& type = plan.output_types.emplace_back(type_of(plan.outputs.at(plan.output_views.size())));
+    std::optional<ArrayType>& view = plan.output_views.emplace_back();
+    const std::optional<ElementType> element = parameters[i].element;
+    if (element && !suits_pointer(parameters[i], type) && type.bytes() % size_of(*element) == 0) {
+      view = std::exchange(type, ArrayType::of(*element, {type.bytes() / size_of(*element)}));
+    }
+  }
+  return std::make_shared<const CallPlan>(std::move(plan));
+}
+
+std::shared_ptr<const ProxyTracer::CallPlan> ProxyTracer::plan_for(
+    const py::object& kernel, const py::tuple& args, const py::dict& kwargs,
+    std::span<const PythonArgument> arguments) {
+  auto& plans = live().plans;
+  std::string key = key_of(kernel, arguments);
+  const auto found = plans.find(key);
+  const bool is_first = found == plans.end();
+  std::shared_ptr<const CallPlan> first =
+      is_first ? plans[key] = make_plan(kernel, args, kwargs) : found->second;
+  if (!first->depends_on_scalars) return first;
+
+  const std::vector<Parameter>& parameters = live().nodes.at(first->node).type->parameters;
+  key.push_back('=');
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    if (parameters[i].is_buffer) continue;
+    const Number& number = arguments[first->slots.at(i)].number;
+    append(key, number.index());
+    std::visit([&](auto value) { append(key, value); }, number);
+  }
+  if (const auto known = plans.find(key); known != plans.end()) return known->second;
+  std::shared_ptr<const CallPlan> plan = is_first ? first : make_plan(kernel, args, kwargs);
+  // Reuse the first plan where the scalars changed nothing. Otherwise a row number passed as a scalar would
+  // keep a stand-in array alive for every row.
+  const bool is_alike = plan->output_types == first->output_types &&
+                        plan->output_views == first->output_views && plan->cycles == first->cycles;
+  plans[key] = is_alike ? first : plan;
+  return plan;
+}
+
+Value ProxyTracer::constant(const Parameter& parameter, const PythonArgument& argument,
+                            std::string_view owner) {
+  const auto is_shared = [&](const py::array& other) {
+    return numpy("may_share_memory")(argument.object, other).cast<bool>() &&
+           numpy("shares_memory")(argument.object, other).cast<bool>();
+  };
+  if (py::isinstance<py::array>(argument.object) && std::ranges::any_of(live().arguments, is_shared)) {
+    refuse({.id = "untraced-view",
+            .message = format("'{}' of '{}' is given traced data as a plain NumPy array, which would be "
+                              "frozen into the application as a constant",
+                              parameter.name, owner),
+            .hint = "index the callgraph's own parameter; pass a copy if a constant is meant"},
+           Builtin::Value);
+  }
+  const py::array array = array_for(parameter, argument, owner);
+  return tracer().constant(type_of(array),
+                           {static_cast<const char*>(array.data()), static_cast<size_t>(array.nbytes())});
+}
+
+void ProxyTracer::log_trails(std::span<const Proxy* const> operands) {
+  std::optional<LoopFolder>& trails = live().trails;
+  if (!trails) return;
+  std::vector<int64_t> record;
+  record.reserve(32);
+  for (const Proxy* operand : operands) {
+    record.push_back(operand == nullptr ? 0 : std::ssize(operand->trail));
+    if (operand != nullptr) record.insert(record.end(), operand->trail.begin(), operand->trail.end());
+  }
+  trails->add(static_cast<int>(record.size()), record);
+}
+
+py::object ProxyTracer::call(const py::object& kernel, const py::tuple& args, const py::dict& kwargs) {
+  const std::vector<PythonArgument> given = classify(args, kwargs);
+  const std::shared_ptr<const CallPlan> plan = plan_for(kernel, args, kwargs, given);
+  const ProxyNode& node = live().nodes.at(plan->node);
+  const std::vector<Parameter>& parameters = node.type->parameters;
+
+  std::vector<Argument> arguments;
+  std::vector<const Proxy*> operands;
+  arguments.reserve(parameters.size());
+  operands.reserve(parameters.size());
+  auto output_type = plan->output_types.begin();
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const PythonArgument* argument =
+        plan->slots.at(i) == kOutputParameter ? nullptr : &given.at(plan->slots[i]);
+    if (argument == nullptr) {
+      arguments.emplace_back(*output_type++);
+    } else if (!parameters[i].is_buffer) {
+      arguments.emplace_back(argument->number);
+    } else if (operands.emplace_back(argument->proxy) != nullptr) {
+      arguments.emplace_back(argument->proxy->value);
+    } else {
+      arguments.emplace_back(at_user_line([&] { return constant(parameters[i], *argument, node.name); }));
+    }
+  }
+  std::vector<Value> results = tracer().call({plan->node}, arguments, plan->cycles, line());
+  log_trails(operands);
+
+  const auto output = [&](size_t i) {
+    if (const std::optional<ArrayType>& view = plan->output_views[i]) {
+      results[i] = results[i].view(view->dtype, view->item_bytes).reshape(view->shape);
+    }
+    return py::cast(
+        Proxy{std::move(results[i]), shared_from_this(), plan->outputs[i].dtype(), plan->outputs[i]});
+  };
+  if (results.size() == 1) return output(0);
+  py::tuple outputs(results.size());
+  for (size_t i = 0; i < results.size(); ++i) outputs[i] = output(i);
+  return outputs;
+}
+
+py::list ProxyTracer::buffer(int node, const py::sequence& inputs) {
+  std::vector<const Proxy*> operands;
+  std::vector<Value> values;
+  const py::tuple held(inputs);
+  for (const py::handle input : held) {
+    values.push_back(operands.emplace_back(&require_proxy(input, "what a memory tile holds"))->value);
+  }
+  const std::vector<Value> results = tracer().buffer({node}, values, line());
+  log_trails(operands);
+
+  std::optional<py::array>& data = live().nodes.at(node).data;
+  if (!data) {
+    py::list parts;
+    for (const Proxy* input : operands) parts.append(input->view_of(input->data).attr("tobytes")());
+    data = numpy("frombuffer")(py::bytes().attr("join")(parts), "u1");
+  }
+  const std::vector<int64_t>& whole = values.front().type().shape;
+  const bool is_split = tracer().graph().nodes[*tracer().index_of({node})].kind == NodeKind::Split;
+  py::list outputs;
+  for (int64_t i = 0; i < std::ssize(results); ++i) {
+    Proxy output{results[i], shared_from_this(), operands.front()->dtype, *data,
+                 i * results[i].type().bytes()};
+    if (is_split) {
+      const int64_t length = whole.front() / std::ssize(results);
+      const Index piece = Slice{i * length, (i + 1) * length};
+      output.trail = extended({}, {&piece, 1}, false);
+    }
+    outputs.append(std::move(output));
+  }
+  return outputs;
+}
+
+void ProxyTracer::write(const Proxy& destination, py::handle value) {
+  const Proxy& source = require_proxy(value, "a value that is assigned");
+  tracer().write(destination.value, source.value, line());
+  log_trails(std::array{&source, &destination});
+  ++writes_.at(destination.value.source());
+}
+
+Proxy ProxyTracer::output_at(const Proxy& value, Line where) {
+  Proxy output{tracer().result(value.value, where), shared_from_this(), value.dtype,
+               numpy("array")(value.view_of(value.data), py::arg("order") = "C")};
+  log_trails(std::array<const Proxy*, 2>{&value, &output});
+  writes_.push_back(1);
+  return output;
+}
+
+Proxy ProxyTracer::output(py::handle value) {
+  return output_at(require_proxy(value, "a value for the host"), line());
+}
+
+Proxy ProxyTracer::returned(const Proxy& value) {
+  value.tracer->live();  // refuses a value from a trace that has ended
+  if (value.value.origin() != Origin::Host || value.tracer.get() != this) {
+    // The callgraph has returned, so the current line is its caller's. Recording that line would make the
+    // bundle depend on where it was compiled from.
+    return output_at(value, live().latest_line ? *live().latest_line : line());
+  }
+  if (!value.writes_seen || *value.writes_seen == writes_to(value.value.source())) return value;
+  refuse({.id = "stale-copy",
+          .message = "the callgraph returns an earlier state of a host buffer, which has been written since",
+          .hint = "return a kernel's result or MTPassThrough(x), or use a new ITWrite for each value"},
+         Builtin::Value);
+}
+
+TracedGraph ProxyTracer::finish() {
+  TracedGraph traced{std::make_shared<const Graph>(std::move(tracer()).finish())};
+  if (std::optional<LoopFolder>& trails = live().trails) traced.trails = std::move(*trails).finish();
+  close();
+  return traced;
+}
+
+}  // namespace tilewright::python

@@ -1,0 +1,126 @@
+"""One trace of an application, and what can be made of it: a description, a design, files or a run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from tilewright._core import codegen
+from tilewright.building.compile_options import COMPILE_DEFAULTS, compile_options
+from tilewright.building.execution import HostArrays
+from tilewright.building.kernel import Kernel
+from tilewright.building.kernel_builder import BuildRecord, build_announcement
+from tilewright.building.tracing.trace import trace
+from tilewright.building.verification import Verifier
+from tilewright.design import Design
+from tilewright.errors import Error, mistake, warn
+from tilewright.riallto.handoff import LazyHandoff
+from tilewright.riallto.metadata import AppMetada
+
+_RUNNER_OPTIONS = ("backend", "checks", "timeout", "schedule_seed")
+
+
+@dataclass
+class Latest:
+    """What the latest call of a builder left behind."""
+
+    options: dict[str, Any] = field(default_factory=dict)
+    handoff: LazyHandoff | None = None
+
+
+def split_options(options: dict[str, Any], runs: bool) -> tuple[dict[str, Any], dict[str, Any] | None]:
+    """The compiler's, and if the design is to be run, the runner's."""
+    known = (*COMPILE_DEFAULTS, *(_RUNNER_OPTIONS if runs else ()))
+    for name in options.keys() - known:
+        raise mistake(
+            TypeError,
+            id="bad-option",
+            message=f"there is no option '{name}'",
+            notes=[f"the options are {', '.join(known)}"],
+            hint="pass the callgraph's own arguments by position",
+        )
+    for_compiler = {name: value for name, value in options.items() if name in COMPILE_DEFAULTS}
+    for_runner = {name: value for name, value in options.items() if name in _RUNNER_OPTIONS}
+    return for_compiler, for_runner if runs else None
+
+
+class Build:
+    """It traces at once, with the options in `latest`, and leaves its hand-off there."""
+
+    def __init__(
+        self,
+        name: str,
+        callgraph: Callable[..., Any],
+        args: tuple[Any, ...],
+        latest: Latest,
+        runner_options: dict[str, Any] | None,
+    ) -> None:
+        self._latest = latest
+        self._options = compile_options(**latest.options)
+        self._runner_options = runner_options or {}
+        self._trace = trace(name, callgraph, args, logs_trails=runner_options is None)
+
+    def handoff(self) -> AppMetada:
+        return self._map()[1].metadata
+
+    def mlir(self) -> str:
+        self._trace.graph.check_complete()
+        return self._map()[0].riallto_mlir()
+
+    def picture(self) -> str:
+        from tilewright.display.picture import draw_placement
+
+        return draw_placement(self._map()[0])
+
+    def compile(self, quiet_about: str = "") -> Design:
+        compiled = codegen.compile(self._trace.graph, self._options)
+        warn(warning for warning in compiled.warnings() if warning.id != quiet_about)
+        return Design(compiled, self._describe(compiled), self._trace.seconds)
+
+    def run(self) -> Any:
+        arrays = HostArrays(self._trace)
+        with self.compile(quiet_about="call-order").load(**self._runner_options) as runner:
+            return arrays.call(runner)
+
+    def verify(self, rtol: float | None, atol: float | None) -> Any:
+        arrays = HostArrays(self._trace)
+        design = self.compile(quiet_about="call-order")
+        options = self._runner_options
+        if options.get("backend", "auto") == "auto":
+            options = options | {"backend": "simulator"}  # only it shows single firings
+        with design.load(**options) as runner:
+            return arrays.call(runner, on_firing=Verifier(self._trace, design._compiled, rtol, atol).check)
+
+    def write_files(self, log: BuildRecord, debug: bool) -> None:
+        """Compile and save, with the output and the logs that Riallto's `build` gives."""
+        originals = self._trace.originals.values()
+        try:
+            design = self.compile()
+        except Error as error:
+            for kernel in originals:
+                kernel.kb.record(str(error))
+            raise
+        compiled = design._compiled
+        architecture = compiled.architecture()
+        placed = [kernel for kernel in design._described.metadata.kernels if isinstance(kernel, Kernel)]
+        for kernel, built in zip(
+            [*originals, *placed], [*self._trace.kernels.values(), *placed], strict=True
+        ):
+            kernel.kb.record_built(built._signature, architecture)
+        lines = [build_announcement(*kernel) for kernel in compiled.kernels().items()]
+        details = [str(warning) for warning in compiled.warnings()]
+        details += [f"{stage}: {seconds * 1000:.1f} ms" for stage, seconds in design._seconds.items()]
+        log.record("\n".join(lines + details))
+        print(*lines, "Building the xclbin...", sep="\n")
+        if debug:
+            print(*(kernel._signature.build(architecture).log for kernel in placed), *details, sep="\n")
+        design.save()
+        print(f"Successfully built {design.name}.xclbin and {design.name}.seq")
+
+    def _map(self) -> tuple[codegen.MappedGraph, LazyHandoff]:
+        mapped = codegen.map_to_describe(self._trace.graph, self._options)
+        warn(self._trace.graph.warnings())
+        return mapped, self._describe(mapped)
+
+    def _describe(self, mapped: codegen.MappedGraph) -> LazyHandoff:
+        self._latest.handoff = LazyHandoff(self._trace, mapped)
+        return self._latest.handoff
