@@ -20,7 +20,7 @@ std::string operand_text(const Graph& graph, const Operand& operand, const std::
   }
   const Node& node = graph.nodes[operand.node()];
   const NodePort& port = node.outputs[operand.port];
-  const std::string whole = format("{}.{}[{}]", node.name, port.name, position);
+  std::string whole = format("{}.{}[{}]", node.name, port.name, position);
   if (pattern.run == port.type.bytes()) return whole;
   return format("{}[{}] {} bytes", whole, pattern.offset, pattern.run);
 }

@@ -9,7 +9,6 @@
 #include <compare>
 #include <concepts>
 #include <cstddef>
-#include <functional>
 #include <utility>
 #include <vector>
 
@@ -62,8 +61,3 @@ class IdVector : public std::vector<Item> {
 };
 
 }  // namespace tilewright
-
-template <typename Tag>
-struct std::hash<tilewright::Id<Tag>> {
-  size_t operator()(tilewright::Id<Tag> id) const { return id.index; }
-};

@@ -14,6 +14,7 @@ using Uuid = std::array<uint8_t, 16>;
 
 // XRT's axlf_section_kind, as far as we use it.
 enum class SectionKind : uint32_t {
+  Bitstream = 0,
   EmbeddedMetadata = 2,
   MemoryTopology = 6,
   Connectivity = 7,

@@ -124,7 +124,8 @@ class Checker {
   std::array<FaultRecord, UINT8_MAX + 1> writes_;        // by mark: the latest write to an input
 };
 
-Checker checker;
+// Not a function's static: every checked access would test whether it exists yet.
+Checker checker;  // NOLINT(bugprone-throwing-static-initialization)
 
 void describe(FaultRecord& record, uintptr_t address, int64_t bytes, Access access) {
   record.has_address = true;

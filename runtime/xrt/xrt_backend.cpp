@@ -155,7 +155,7 @@ class XrtBackend : public Backend {
     constexpr std::chrono::milliseconds kBetweenInterruptions(50);
     const auto started = std::chrono::steady_clock::now();
     const auto wait = [&] { return context_->wait(kBetweenInterruptions); };
-    RunState state{};
+    RunState state = RunState::New;
     while (is_unfinished(state = through_xrt("wait for the call", wait))) {
       check_interruption();
       if (std::chrono::steady_clock::now() - started < timeout_) continue;

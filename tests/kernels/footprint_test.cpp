@@ -21,8 +21,8 @@ TEST_F(Footprints, EveryFormOfLocalGetsItsStack) {
       write("scratch.h", "inline int inner(int* x) { int a[1024]; a[x[0]] = 1; return a[x[1]]; }");
   // Each has 4,096 bytes of locals.
   for (const std::string& text : std::vector<std::string>{
-           "void k(int* x) { aie::vector<int32, 16> v[64]; v[x[0]] = aie::load_v<16>(x); aie::store_v(x, "
-           "v[x[1]]); }",
+           R"(void k(int* x) {
+                aie::vector<int32, 16> v[64]; v[x[0]] = aie::load_v<16>(x); aie::store_v(x, v[x[1]]); })",
            "struct S { short a[1024]; int b[512]; }; void k(int* x) { S s; s.b[x[0]] = 1; *x = s.b[x[1]]; }",
            "#include <array>\nvoid k(int* x) { *x = std::array<int, 1024>{x[1]}[x[0]]; }",
            "#define SCRATCH(n) int n[1024]\nvoid k(int* x) { [&] { SCRATCH(a); a[x[0]] = 1; *x = a[x[1]]; "

@@ -106,8 +106,8 @@ TEST_F(Cache, TheLeastRecentlyUsedEntriesGoAndNothingElse) {
 
   use(0);
   use(4);
-  std::vector<bool> kept;
-  for (int number = 0; number < 5; ++number) kept.push_back(exists(key(number).path()));
+  std::vector<bool> kept(5);
+  for (int number = 0; number < 5; ++number) kept[number] = exists(key(number).path());
   EXPECT_EQ(kept, (std::vector{true, false, false, true, true}));
   EXPECT_TRUE(exists(notes));
 

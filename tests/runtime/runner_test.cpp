@@ -18,7 +18,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 // Adds `amount`, and how often it has fired before if that is negative. It crashes on the input -1.
-const SourceTree kAdd{"add.cpp", {{"add.cpp", R"(
+constexpr const char* kAdd = R"(
 extern "C" __attribute__((visibility("default"))) void tilewright_entry(void* const* arguments) {
   static int firings = 0;
   const int* in = (const int*)arguments[0];
@@ -26,11 +26,13 @@ extern "C" __attribute__((visibility("default"))) void tilewright_entry(void* co
   if (in[0] == -1) *(volatile int*)nullptr = 0;
   for (int i = 0; i < *(const int*)arguments[2]; ++i) ((int*)arguments[1])[i] = in[i] + (amount < 0 ? firings : amount);
   ++firings;
-})"}}};
+})";
+
+SourceTree add_kernel() { return {"add.cpp", {{"add.cpp", kAdd}}}; }
 
 std::string xclbin(int rows, int words) {
   Bundle bundle = HandBuilt(rows, words).bundle();
-  bundle.sources = {kAdd};
+  bundle.sources = {add_kernel()};
   return write_xclbin(bundle);
 }
 
@@ -119,7 +121,7 @@ TEST(Runner, IsListedWhileItIsLoaded) {
 }
 
 TEST(KernelProcess, TakesBuffersLargerThanAnyTile) {
-  KernelProcess kernel("add", {"in", "out", "words", "amount"}, kAdd, 20);
+  KernelProcess kernel("add", {"in", "out", "words", "amount"}, add_kernel(), 20);
   std::vector<int32_t> in(1 << 20, 5);
   std::vector<int32_t> out(in.size());
   std::array<int32_t, 2> scalars = {1 << 20, -1};

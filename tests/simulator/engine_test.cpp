@@ -26,10 +26,10 @@ constexpr auto kPort = Endpoint::Kind::CorePort;
 constexpr auto kCascade = Endpoint::Kind::Cascade;
 constexpr Port kCoreSide{PortKind::Core, 0};
 
-int own(int lock) { return HandBuilt::kOwnLocks + lock; }
-const Acquire kTakeInput{own(HandBuilt::kInputData)};
-const Acquire kTakeRoom{own(HandBuilt::kOutputRoom)};
-const Release kGiveOutput{own(HandBuilt::kOutputData)};
+constexpr int own(int lock) { return HandBuilt::kOwnLocks + lock; }
+constexpr Acquire kTakeInput{own(HandBuilt::kInputData)};
+constexpr Acquire kTakeRoom{own(HandBuilt::kOutputRoom)};
+constexpr Release kGiveOutput{own(HandBuilt::kOutputData)};
 const Load kLoadInput{HandBuilt::kOwnMemory + HandBuilt::kInputsAt, 4};
 const Store kStoreOutput{HandBuilt::kOwnMemory + HandBuilt::kOutputsAt};
 

@@ -53,7 +53,7 @@ void CallChecker::report(Diagnostic fault) {
   findings_.add(std::move(fault));
 }
 
-void CallChecker::report_race(Diagnostic race) {
+void CallChecker::report_race(const Diagnostic& race) {
   if (!noted_races_.insert(race.id).second) return;
   findings_.leave_unchecked(
       format("{}, which depends on timing here: instruction {} {}", race.id, number_, race.message));

@@ -35,7 +35,7 @@ class CallChecker {
   virtual void after_start(Channel /*channel*/, const Chain& /*chain*/) {}
   virtual void after_sync(const Sync& sync);
   // For what works only if earlier tasks end soon enough.
-  virtual void report_race(Diagnostic race);
+  virtual void report_race(const Diagnostic& race);
   virtual bool must_be_awaited(Channel channel) const;
 
   // Adds the number of the current instruction.

@@ -86,7 +86,7 @@ class StrictCallChecker final : public chip::CallChecker {
 
   // A wait covers its own channel, and no other.
   void after_sync(const Sync& /*sync*/) override {}
-  void report_race(Diagnostic race) override { report(std::move(race)); }
+  void report_race(const Diagnostic& race) override { report(race); }
   bool must_be_awaited(Channel /*channel*/) const override { return true; }
 
   bool cores_may_run_ = false;

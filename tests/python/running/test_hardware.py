@@ -115,7 +115,7 @@ def test_a_handoff_fills_rialltos_placeholders(tmp_path):
         "low": {"ctype": "rtp", "value": 40},
         "high": {"ctype": "rtp", "value": -1},
     }
-    kernel = {"tloc": [0, 2], "ports": ports}
+    kernel = {"type": "CT", "tloc": [0, 2], "ports": ports}
     handoff = GivenHandoff({"kernels": {"k": kernel}})
     sent = []
     runner = SimpleNamespace(instruction_words=bytes, replace_instructions=sent.append)
