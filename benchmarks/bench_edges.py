@@ -67,14 +67,15 @@ print(time.perf_counter() - start, open("/proc/self/status").read().split("VmHWM
 
 
 def entry_of(kernel: tw.Kernel) -> Any:
-    """From the very file that the simulator loads."""
     return ctypes.CDLL(str(kernel._signature.build().object)).tilewright_entry
 
 
 def plain_loop(app: edges.EdgeDetect, image: Any, result: Any, copies: bool = False) -> Callable[[], object]:
-    entries = [entry_of(kernel) for kernel in (app.gray, app.filter, app.threshold, app.rgba)]
-    addresses = np.array([ctypes.cast(entry, ctypes.c_void_p).value for entry in entries], np.uintp)
     height, width, _ = image.shape
+    # Outside a trace, nothing tells the filter where a frame ends.
+    row_filter = tw.lib.Filter2d(linewidth=width, height=height)
+    entries = [entry_of(kernel) for kernel in (app.gray, row_filter, app.threshold, app.rgba)]
+    addresses = np.array([ctypes.cast(entry, ctypes.c_void_p).value for entry in entries], np.uintp)
     scalars = [np.array(value, np.int32) for value in (width, height, edges.LEVEL, copies)]
     arrays = [addresses, image, result, np.array(edges.LAPLACIAN, np.int16), *scalars]
     loop = entry_of(tw.Kernel(PLAIN_LOOP, requires_boilerplate=True))
@@ -166,8 +167,8 @@ def edit_row() -> tuple[str, ...]:
         "From an edited kernel to the 720p result",
         f"{seconds:.2f} s",
         "not run here",
-        "0.7 s",
-        verdict(seconds <= 0.7),
+        "0.6 s",
+        verdict(seconds <= 0.6),
     )
 
 
