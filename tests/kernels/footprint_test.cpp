@@ -25,15 +25,16 @@ TEST_F(Footprints, EveryFormOfLocalGetsItsStack) {
                 aie::vector<int32, 16> v[64]; v[x[0]] = aie::load_v<16>(x); aie::store_v(x, v[x[1]]); })",
            "struct S { short a[1024]; int b[512]; }; void k(int* x) { S s; s.b[x[0]] = 1; *x = s.b[x[1]]; }",
            "#include <array>\nvoid k(int* x) { *x = std::array<int, 1024>{x[1]}[x[0]]; }",
-           "#define SCRATCH(n) int n[1024]\nvoid k(int* x) { [&] { SCRATCH(a); a[x[0]] = 1; *x = a[x[1]]; "
-           "}(); }",
+           R"(#define SCRATCH(n) int n[1024]
+              void k(int* x) { [&] { SCRATCH(a); a[x[0]] = 1; *x = a[x[1]]; }(); })",
            format("#include \"{}\"\nvoid k(int* x) {{ *x = inner(x); }}", header.string()),
            "void k(int* x) { int* a = (int*)__builtin_alloca(4096); a[x[0]] = 1; *x = a[x[1]]; }",
            "void k(int* x) { int a[1024]; for (int& item : a) item = 1; *x = a[7]; }",
-           "void k(int* x) { { int a[512]; a[*x] = 1; *x = a[x[1]]; } { int b[512]; b[*x] = 2; *x = b[x[2]]; "
-           "} }",
-           "static void f(int* x) { int a[1024]; a[*x] = 1; *x = a[x[1]]; }\nstatic void g(int*) {}\n"
-           "void k(int* x) { void (*chosen)(int*) = *x ? f : g; chosen(x); }",
+           R"(void k(int* x) { { int a[512]; a[*x] = 1; *x = a[x[1]]; }
+                               { int b[512]; b[*x] = 2; *x = b[x[2]]; } })",
+           R"(static void f(int* x) { int a[1024]; a[*x] = 1; *x = a[x[1]]; }
+              static void g(int*) {}
+              void k(int* x) { void (*chosen)(int*) = *x ? f : g; chosen(x); })",
            "__attribute__((nodebug)) void k(int* x) { int a[1024]; a[*x] = 1; *x = a[x[1]]; }",
        }) {
     const Footprint footprint = of(text);
