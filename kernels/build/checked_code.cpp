@@ -91,7 +91,7 @@ class Splitter {
     text += "declare void @tilewright_check_vector(ptr, i64)\n";
     // The module's constructor calls these, whichever code is to run.
     text += "define weak void @__asan_init() { ret void }\n";
-    text += "define weak void @__asan_register_globals(i64 %list, i64 %count) { ret void }\n";
+    text += "define weak void @tilewright_register_globals(i64 %list, i64 %count) { ret void }\n";
     const auto import_weakly = [&](std::string_view name) {
       text += format("module asm \".weak {}\"\n", name);
     };
@@ -100,8 +100,9 @@ class Splitter {
     }
     for (const char* name : {"vector", "memcpy", "memmove", "memset"})
       import_weakly(format("tilewright_check_{}", name));
-    import_weakly("__asan_handle_no_return");
-    import_weakly("__asan_shadow_memory_dynamic_address");
+    // Under other names, as the worker may itself be built with the sanitizer's runtime.
+    for (const char* name : {"register_globals", "handle_no_return", "shadow_memory_dynamic_address"})
+      text += format("module asm \".weakref __asan_{0}, tilewright_{0}\"\n", name);
     return std::move(modules_);
   }
 

@@ -16,7 +16,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompiledKernel, footprint, compiler_warnings)
 namespace {
 
 // Raise it when the record, or the way in which a kernel is measured, changes.
-constexpr std::string_view kRecordVersion = "2";
+constexpr std::string_view kRecordVersion = "3";
 
 }  // namespace
 

@@ -8,7 +8,7 @@
 
 extern "C" {
 // Checked code finds a stack address's shadow at this plus the address in granules.
-[[gnu::visibility("default")]] uintptr_t __asan_shadow_memory_dynamic_address = 0;
+[[gnu::visibility("default")]] uintptr_t tilewright_shadow_memory_dynamic_address = 0;
 }
 
 namespace tilewright::worker {
@@ -46,7 +46,7 @@ const StaticVariable* Statics::nearest(uintptr_t address) const {
 void start_stack_shadow() {
   const auto top = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
   stack_begin = (top - kStackBytes) / kShadowGranule * kShadowGranule;
-  __asan_shadow_memory_dynamic_address =
+  tilewright_shadow_memory_dynamic_address =
       reinterpret_cast<uintptr_t>(stack_granules.data()) - (stack_begin >> kShadowScale);
 }
 
@@ -57,12 +57,12 @@ Shadow stack_shadow(const void* top) {
 #pragma GCC visibility push(default)
 extern "C" {
 
-void __asan_register_globals(const StaticVariable* variables, uintptr_t count) {
+void tilewright_register_globals(const StaticVariable* variables, uintptr_t count) {
   listed.insert(listed.end(), variables, variables + count);
 }
 
 // Frames that an exception or a jump leaves cannot clear their own marks.
-void __asan_handle_no_return() { stack_granules.fill(0); }
+void tilewright_handle_no_return() { stack_granules.fill(0); }
 }
 #pragma GCC visibility pop
 
