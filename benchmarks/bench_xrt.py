@@ -117,6 +117,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         # XRT looks for its devices in $XILINX_XRT/lib.
         Path(folder, "lib").symlink_to(no_op.parent)
+        Path(folder, "include").symlink_to("/usr/include")
         os.environ.update(XILINX_XRT=folder, XCL_EMULATION_MODE="noop")
         measure(Path(folder))
 

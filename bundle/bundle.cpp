@@ -223,7 +223,7 @@ Bundle read_xclbin(std::string_view bytes) {
                        .columns = kernel.columns,
                        .has_machine_code = true};
   }
-  bundle.configuration = read_cdo(read_pdi(kernel.pdi));
+  bundle.configuration = read_pdi(kernel.pdi);
   return bundle;
 }
 

@@ -109,6 +109,9 @@ struct Manifest {
   std::vector<SourceLocation> lines;  // of the callgraph, with file names but no folders
   // The labels of the callgraph's arrays that it neither reads nor writes, and that so are no buffers.
   std::vector<std::string> unused_arguments;
+  std::string machine_code_failure;  // why Peano gave none, if it was tried
+  // Whether a call may depend on earlier ones, by statics or arithmetic modes. Format 1 does not say.
+  bool keeps_state = true;
 
   // Empty for a line that a damaged file does not have.
   SourceLocation line_at(int line) const {

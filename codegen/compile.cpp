@@ -5,7 +5,7 @@
 //   map         Graph to Mapping, by the passes of placer/tactics.cpp          |  number of copies
 //   generate    Mapping to Bundle                                              |  that is tried
 //   estimate    with `kBestCopies`: time the bundle, and keep the quickest     |
-//   link        compile the cores' machine code, if there is a toolchain
+//   link        compile the cores' machine code, if there is a toolchain; map again if it needs more memory
 //   encode      write the xclbin
 //   validate    read it back, and check it
 #include "codegen/compile.h"
@@ -15,7 +15,7 @@
 #include "codegen/copy_search.h"
 #include "codegen/generate/generate.h"
 #include "codegen/graph_kernels.h"
-#include "codegen/native/machine_code.h"
+#include "codegen/link.h"
 #include "codegen/pass_dump.h"
 #include "codegen/remedy.h"
 #include "codegen/watchdog.h"
@@ -41,7 +41,15 @@ struct MiddleStages {
       observe("replicate", graph.get());
     }
     clock.enter("map");
-    return {graph, request.copies, map(*graph, request.options, needs, observe)};
+    try {
+      return {graph, request.copies, map(*graph, request.options, needs, observe)};
+    } catch (const MappingError&) {
+      // Padding is not worth a refusal: overhang_warnings() tells of its absence.
+      std::vector<KernelMemory> unpadded(needs.begin(), needs.end());
+      for (KernelMemory& need : unpadded) need.pads_outputs = false;
+      if (std::ranges::equal(unpadded, needs)) throw;
+      return {graph, request.copies, map(*graph, request.options, unpadded, observe)};
+    }
   }
 
   GeneratedDesign generated(const BuildRequest& request) const {
@@ -107,7 +115,14 @@ Design compile(const std::shared_ptr<const Graph>& graph, const MappingOptions& 
     append(warnings, std::move(kernel.warnings));
     design.bundle.sources.push_back(std::move(kernel.tree));
   }
-  append(warnings, add_machine_code(design.bundle, toolchain));
+  append(warnings, link(design, kernels, toolchain, [&](MemoryNeeds measured) {
+           GeneratedDesign again =
+               MiddleStages{measured, dump.observer(), clock}.best(graph, options, copies);
+           clock.enter("link");
+           return again;
+         }));
+  design.bundle.manifest.keeps_state = keeps_state(*graph, kernels);
+  append(warnings, overhang_warnings(design.mapping, needs));
   // The chip's compiler, where there is one, has had its own say on stacks.
   if (!design.bundle.manifest.has_machine_code) append(warnings, stack_warnings(*graph, kernels));
 

@@ -77,9 +77,38 @@ std::vector<KernelMemory> memory_needs(const GraphKernels& kernels) {
     KernelMemory& need = needs.emplace_back();
     if (source < 0) continue;
     const Footprint& footprint = kernels.built[source].compiled.footprint;
-    need = {derived_stack(footprint), footprint.static_bytes, footprint.constant_bytes, source};
+    need = {derived_stack(footprint), footprint.static_bytes, footprint.constant_bytes, source,
+            footprint.stores_unaligned};
   }
   return needs;
+}
+
+bool keeps_state(const Graph& graph, const GraphKernels& kernels) {
+  for (const GraphNodeId id : graph.nodes.ids()) {
+    if (kernels.source_of[id] < 0 || graph.nodes[id].kernel.stateless) continue;
+    const Footprint& footprint = kernels.built[kernels.source_of[id]].compiled.footprint;
+    if (footprint.static_bytes > 0 || footprint.sets_modes) return true;
+  }
+  return false;
+}
+
+std::vector<Diagnostic> overhang_warnings(const Mapping& mapping, MemoryNeeds needs) {
+  std::vector<Diagnostic> warnings;
+  const Graph& graph = mapping.plan.graph();
+  for (const CoreId core : mapping.cores.ids()) {
+    for (const GraphNodeId kernel : mapping.plan.cores[core]) {
+      if (mapping.cores[core].pads_outputs || !pads_outputs(graph, {&kernel, 1}, needs)) continue;
+      warnings.push_back(
+          {.id = "store-overhang",
+           .message = format("'{}' makes unaligned stores, and memory is too full to pad its outputs",
+                             graph.nodes[kernel].name),
+           .where = graph.lines[graph.nodes[kernel].line],
+           .notes = {"on the NPU, such a store at the end of a buffer also writes back the bytes after it"},
+           .hint = "pass smaller blocks, or store the last vector of each output with `aie::store_v`",
+           .severity = Severity::Warning});
+    }
+  }
+  return warnings;
 }
 
 std::vector<Diagnostic> stack_warnings(const Graph& graph, const GraphKernels& kernels) {

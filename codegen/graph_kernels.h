@@ -7,7 +7,7 @@
 #include "device/device.h"
 #include "graph/graph.h"
 #include "kernels/compiler.h"
-#include "placer/kernel_memory.h"
+#include "placer/mapping.h"
 
 namespace tilewright {
 
@@ -26,6 +26,12 @@ IdVector<GraphNodeId, int> number_sources(const Graph& graph);
 GraphKernels build_graph_kernels(const Graph& graph, const Device& device);
 
 std::vector<KernelMemory> memory_needs(const GraphKernels& kernels);
+
+// Whether a call may depend on what earlier calls left in the cores.
+bool keeps_state(const Graph& graph, const GraphKernels& kernels);
+
+// One for each kernel whose outputs should have been padded, and are not.
+std::vector<Diagnostic> overhang_warnings(const Mapping& mapping, MemoryNeeds needs);
 
 // One for each kernel whose need of stack cannot be told, and that has no `stack_bytes` of its own.
 std::vector<Diagnostic> stack_warnings(const Graph& graph, const GraphKernels& kernels);

@@ -14,10 +14,10 @@ namespace tilewright {
 std::string riallto_mlir(const Graph& graph, const Mapping& mapping);
 
 // The release of MLIR-AIE whose spelling mlir_aie_project writes.
-inline constexpr std::string_view kMlirAieRelease = "v1.1.0";
+inline constexpr std::string_view kMlirAieRelease = "v1.2.1";
 
 // By relative path: the placed design as "aie.mlir", its kernels' sources, and a Makefile that takes them
-// through AMD's tools. Throws GraphError, naming each thing that object FIFOs with one firing at a time
+// through AMD's tools. Throws GraphError, naming each thing that object FIFOs
 // cannot express.
 std::map<std::string, std::string> mlir_aie_project(const Design& design);
 

@@ -41,6 +41,8 @@ int output_index(const Device& device, TileKind tile, Port output);
 
 inline constexpr int kPacketSlots = 4;  // of each switch input
 inline constexpr int kPacketIds = 32;
+// The controller id that MLIR-AIE gives an interface tile.
+inline constexpr int kTokenPacketId = 15;
 
 enum class RegisterKind {
   Unknown,  // also outside the device, or not on a word

@@ -9,7 +9,7 @@ namespace tilewright {
 namespace {
 using Json = nlohmann::json;
 
-constexpr int kGraphFormat = 2;
+constexpr int kGraphFormat = 3;
 
 TILEWRIGHT_FIELDS(SourceLocation, file, line, text)
 TILEWRIGHT_FIELDS(Diagnostic, id, message, where, notes, hint, severity)
@@ -18,7 +18,7 @@ TILEWRIGHT_FIELDS(Axis, size, stride)
 TILEWRIGHT_FIELDS(AccessPattern, offset, dimensions, run)
 TILEWRIGHT_FIELDS(Parameter, name, c_type, is_buffer, element, extent)
 TILEWRIGHT_FIELDS(KernelSource, text, path, entry, boilerplate, defines, include_directories,
-                  template_arguments)
+                  template_arguments, other_sources)
 TILEWRIGHT_FIELDS(KernelType, source, parameters)
 TILEWRIGHT_FIELDS(KernelInstance, type, name, tile, stack_bytes, stateless, overwrites, size_parameters)
 TILEWRIGHT_FIELDS(HostBuffer, name, label, type, is_argument, bytes_read, bytes_written, position)

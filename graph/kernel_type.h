@@ -31,6 +31,7 @@ struct KernelSource {
   std::map<std::string, std::string> defines;
   std::vector<std::filesystem::path> include_directories;
   std::map<std::string, std::string> template_arguments;  // by parameter name, as C++
+  std::vector<std::filesystem::path> other_sources;  // compiled apart, with the same options, and linked in
 
   bool operator==(const KernelSource&) const = default;
 };

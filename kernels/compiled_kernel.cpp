@@ -7,7 +7,32 @@
 
 namespace tilewright {
 
-std::vector<Diagnostic> warnings_for(const KernelSource& source, const CompiledKernel& kernel) {
+namespace {
+
+void check_refusals(const KernelSource& source, const SourceTree& tree,
+                    const std::vector<std::string>& warnings) {
+  constexpr std::string_view kWarning = ": warning: ";
+  std::vector<std::string> errors;
+  for (const std::string& warning : warnings) {
+    if (!is_refusal(warning)) continue;
+    std::string& error = errors.emplace_back(warning.substr(0, warning.rfind(" [-W")));
+    if (const size_t at = error.find(kWarning); at != std::string::npos)
+      error.replace(at, kWarning.size(), ": error: ");
+  }
+  if (errors.empty()) return;
+  throw KernelError({.id = "kernel-compile",
+                     .message = format("the kernel '{}' does not compile", source.entry),
+                     .where = named_location(errors[0], tree).value_or(SourceLocation()),
+                     .notes = errors,
+                     .hint = "do without it, or pass the `device=` that has it"},
+                    Builtin::CalledProcess);
+}
+
+}  // namespace
+
+std::vector<Diagnostic> warnings_for(const KernelSource& source, const SourceTree& tree,
+                                     const CompiledKernel& kernel) {
+  check_refusals(source, tree, kernel.compiler_warnings);
   if (const auto found = std::ranges::find_if(kernel.compiler_warnings, is_out_of_bounds);
       found != kernel.compiler_warnings.end()) {
     throw KernelError(

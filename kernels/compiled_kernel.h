@@ -8,6 +8,7 @@
 
 #include "graph/kernel_type.h"
 #include "support/error.h"
+#include "support/source_tree.h"
 
 namespace tilewright {
 
@@ -23,6 +24,8 @@ struct Footprint {
   std::vector<std::string> constants;         // the names of the tables, largest first
   std::vector<std::string> unportable_calls;  // to C library functions that the chip's compiler lacks
   std::vector<SourceLocation> uses_of_long;   // in bodies, where it is wider than on the chip
+  bool stores_unaligned = false;              // which, on the chip, rewrites the bytes after the vector too
+  bool sets_modes = false;                    // of rounding or saturation, which last from call to call
 };
 
 struct CompiledKernel {
@@ -34,6 +37,7 @@ struct CompiledKernel {
 };
 
 // Throws KernelError for a warning that proves the kernel wrong.
-std::vector<Diagnostic> warnings_for(const KernelSource& source, const CompiledKernel& kernel);
+std::vector<Diagnostic> warnings_for(const KernelSource& source, const SourceTree& tree,
+                                     const CompiledKernel& kernel);
 
 }  // namespace tilewright

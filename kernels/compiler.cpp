@@ -1,7 +1,9 @@
 #include "kernels/compiler.h"
 
+#include <algorithm>
 #include <array>
 
+#include "device/installed_npu.h"
 #include "kernels/analysis/inspection.h"
 #include "kernels/build/checked_code.h"
 #include "kernels/build/core_semantics.h"
@@ -134,9 +136,31 @@ std::vector<BuiltKernel> build_kernels(std::span<const KernelSource> sources,
   std::vector<BuiltKernel> built;
   built.reserve(sources.size());
   for (size_t i = 0; i < sources.size(); ++i) {
-    built.push_back({std::move(trees[i]), compiled[i], warnings_for(sources[i], compiled[i])});
+    std::vector<Diagnostic> warnings = warnings_for(sources[i], trees[i], compiled[i]);
+    built.push_back({std::move(trees[i]), compiled[i], std::move(warnings)});
   }
   return built;
+}
+
+std::pair<BuiltKernel, HostCodeOptions> build_alone(const KernelSource& source) {
+  const auto build_for = [&](const Device& device) {
+    const HostCodeOptions options{.architecture = device.architecture};
+    return std::pair(build_kernels({&source, 1}, options).front(), options);
+  };
+  const Device& preferred = default_device();
+  try {
+    return build_for(preferred);
+  } catch (const KernelError& error) {
+    if (std::ranges::none_of(error.diagnostic().notes, is_refusal_by_device)) throw;
+    for (const Device& device : Device::all()) {
+      try {
+        if (device.architecture != preferred.architecture) return build_for(device);
+      } catch (const KernelError& other) {
+        log(LogLevel::Debug, format("for {}, {}", device.name, other.diagnostic().message));
+      }
+    }
+    throw;
+  }
 }
 
 std::string assembly_listing(const SourceTree& tree, const HostCodeOptions& options) {

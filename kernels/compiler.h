@@ -39,6 +39,10 @@ std::vector<CompiledKernel> compile_for_host(std::span<const SourceTree> trees,
 // Packs and compiles in parallel, with the results in the order of `sources`.
 std::vector<BuiltKernel> build_kernels(std::span<const KernelSource> sources, const HostCodeOptions& options);
 
+// For a kernel that is built or called by itself: for the default device, or else for one that has what that
+// device lacks. The second part is the one that it was built for.
+std::pair<BuiltKernel, HostCodeOptions> build_alone(const KernelSource& source);
+
 // This machine's assembly for a kernel.
 std::string assembly_listing(const SourceTree& tree, const HostCodeOptions& options);
 

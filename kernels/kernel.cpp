@@ -20,6 +20,7 @@ KernelSource anchored(KernelSource source) {
   std::error_code deleted;  // A text needs no working directory.
   source.path = source.path.empty() ? "/" / fs::current_path(deleted) / "" : fs::absolute(source.path);
   for (fs::path& folder : source.include_directories) folder = fs::absolute(folder.empty() ? "." : folder);
+  for (fs::path& file : source.other_sources) file = fs::absolute(file.empty() ? "." : file);
   return source;
 }
 

@@ -38,4 +38,9 @@ int64_t statics_bytes(const Graph& graph, std::span<const GraphNodeId> kernels, 
   return bytes == 0 ? 0 : bytes + kCoreTableBytes;
 }
 
+bool pads_outputs(const Graph& graph, std::span<const GraphNodeId> kernels, MemoryNeeds needs) {
+  return std::ranges::any_of(kernels,
+                             [&](GraphNodeId kernel) { return need_of(graph, kernel, needs).pads_outputs; });
+}
+
 }  // namespace tilewright

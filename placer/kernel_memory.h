@@ -15,6 +15,11 @@ struct KernelMemory {
   int64_t static_bytes = 0;                  // writable
   int64_t constant_bytes = 0;
   int source = -1;  // on one core, instances of a source without writable statics share its constants
+  // An unaligned store reads and writes back up to a vector's worth of what follows it. That would undo what
+  // a DMA or another core wrote there meanwhile, so the slots of its outputs end in padding.
+  bool pads_outputs = false;
+
+  bool operator==(const KernelMemory&) const = default;
 };
 
 // One for each node of the graph as it was traced. Empty stands for the defaults.
@@ -26,7 +31,10 @@ int64_t stack_bytes(const Graph& graph, std::span<const GraphNodeId> kernels, Me
 // Of a core that runs these nodes: the one range that holds their statics and constants. 0 if they have none.
 int64_t statics_bytes(const Graph& graph, std::span<const GraphNodeId> kernels, MemoryNeeds needs);
 
-// Of that range, what is kept for the tables of the core's own program, which are linked with the statics.
+bool pads_outputs(const Graph& graph, std::span<const GraphNodeId> kernels, MemoryNeeds needs);
+
+// Of the range of statics, what is kept for the tables of the core's own program, which are linked with the
+// statics.
 inline constexpr int64_t kCoreTableBytes = 256;
 
 }  // namespace tilewright

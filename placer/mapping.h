@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "device/device.h"
+#include "device/installed_npu.h"
 #include "graph/graph.h"
 #include "placer/ir/plan.h"
 #include "placer/layout/layout.h"
@@ -18,7 +18,7 @@
 namespace tilewright {
 
 struct MappingOptions {
-  std::string device = "npu1";
+  std::string device{default_device().name};
   // How many the design may use. Without it, the fewest in which it fits with a tile for each kernel.
   std::optional<int> columns;
   uint64_t seed = 0;

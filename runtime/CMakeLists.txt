@@ -11,6 +11,8 @@ set_target_properties(tilewright_worker PROPERTIES
 add_dependencies(tilewright_runtime tilewright_worker)
 install(TARGETS tilewright_worker RUNTIME DESTINATION ${TILEWRIGHT_INSTALL_RESOURCES})
 
-if(XRT_FOUND)
-  add_subdirectory(xrt/module)
-endif()
+# The XRT module is built on first use, against the XRT that is there, so its source is a resource.
+foreach(file device_memory.h xrt/driver.h xrt/module/module.cpp)
+  configure_file(${file} ${TILEWRIGHT_RESOURCES}/xrt/runtime/${file} COPYONLY)
+endforeach()
+install(DIRECTORY ${TILEWRIGHT_RESOURCES}/xrt DESTINATION ${TILEWRIGHT_INSTALL_RESOURCES})

@@ -14,12 +14,6 @@
 
 namespace tilewright {
 
-struct BufferRange {
-  DeviceMemory* memory = nullptr;  // from the same back end
-  int64_t offset = 0;              // whole words
-  int64_t bytes = 0;
-};
-
 // One thread at a time, except for allocate(). Destroying it frees the array at once; its memory lives on.
 class Backend {
  public:

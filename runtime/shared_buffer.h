@@ -7,18 +7,10 @@
 #include <optional>
 #include <span>
 
+#include "runtime/device_memory.h"
 #include "support/digest.h"
 
 namespace tilewright {
-
-// What a back end provides: zeroed, and aligned to a page.
-class DeviceMemory {
- public:
-  virtual ~DeviceMemory() = default;
-  virtual std::span<std::byte> bytes() const = 0;
-  virtual void sync_to_device() {}
-  virtual void sync_from_device() {}
-};
 
 // Runner::call makes the syncs that it needs. Riallto and XRT do not, so an audited buffer notices where a
 // program would be wrong with them.

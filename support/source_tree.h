@@ -4,6 +4,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 namespace tilewright {
 
@@ -15,6 +16,14 @@ inline constexpr int kCallingConvention = 1;
 struct SourceTree {
   std::string main;                          // the key of the file to compile
   std::map<std::string, std::string> files;  // relative path -> bytes, in any encoding
+
+  // The files that are compiled apart from `main`, and linked with it.
+  std::vector<std::string> other_units() const {
+    std::vector<std::string> units;
+    while (files.contains(unit_name(units.size()))) units.push_back(unit_name(units.size()));
+    return units;
+  }
+  static std::string unit_name(size_t number) { return "tilewright_unit" + std::to_string(number) + ".cpp"; }
 
   bool operator==(const SourceTree&) const = default;
 };

@@ -7,6 +7,8 @@ foreach(folder ${TILEWRIGHT_FOLDERS})
     # Tests spend their time in the libraries, and unoptimised they compile three times as fast.
     target_compile_options(test_${folder} PRIVATE -O0)
     add_test(NAME ${folder} COMMAND test_${folder})
+    # They expect the simulator and npu1, whatever this machine has.
+    set_tests_properties(${folder} PROPERTIES ENVIRONMENT TILEWRIGHT_SYSFS=${CMAKE_CURRENT_BINARY_DIR})
   endif()
 endforeach()
 target_link_libraries(test_runtime PRIVATE xtensor)

@@ -23,7 +23,8 @@ TILEWRIGHT_FIELDS(ManifestInstance, name, entry, source, tile, parameters, copy_
 TILEWRIGHT_FIELDS(Region, name, kind, tile, address, bytes)
 TILEWRIGHT_FIELDS(LockName, tile, id, meaning, line)
 TILEWRIGHT_FIELDS(Manifest, application, producer, device, columns, calling_convention, has_machine_code,
-                  buffers, instances, regions, locks, lines, unused_arguments)
+                  buffers, instances, regions, locks, lines, unused_arguments, machine_code_failure,
+                  keeps_state)
 TILEWRIGHT_FIELDS(Affine, base, strides)
 TILEWRIGHT_FIELDS(CoreRing, slots, slot_bytes)
 TILEWRIGHT_FIELDS(BufferArgument, ring, slot, offset, bytes)
@@ -41,10 +42,12 @@ TILEWRIGHT_FIELDS(SourceTree, main, files)
 // The first format that stores a field. An older file leaves the member's default.
 template <typename Record>
 int first_format(std::string_view field) {
-  const bool came_with_2 = (std::is_same_v<Record, ManifestBuffer> && field == "position") ||
-                           (std::is_same_v<Record, RuntimeParameter> && field == "is_size") ||
-                           (std::is_same_v<Record, ManifestInstance> && field == "outputs") ||
-                           (std::is_same_v<Record, Manifest> && field == "unused_arguments");
+  const bool came_with_2 =
+      (std::is_same_v<Record, ManifestBuffer> && field == "position") ||
+      (std::is_same_v<Record, RuntimeParameter> && field == "is_size") ||
+      (std::is_same_v<Record, ManifestInstance> && field == "outputs") ||
+      (std::is_same_v<Record, Manifest> &&
+       (field == "unused_arguments" || field == "machine_code_failure" || field == "keeps_state"));
   return came_with_2 ? 2 : 1;
 }
 

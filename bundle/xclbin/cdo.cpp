@@ -9,7 +9,6 @@
 namespace tilewright {
 namespace {
 
-constexpr size_t kCdoHeaderWords = 5;
 constexpr uint32_t kCdoMagic = 0x004F4443;
 constexpr uint32_t kCdoVersion = 0x200;
 constexpr uint32_t kLongCommand = 255;  // as a payload's length: the real one follows
@@ -91,6 +90,14 @@ Command decode_command(uint32_t id, WordSpan payload, size_t start) {
   }
 }
 
+// Of each command of a group.
+size_t grouped_payload_words(uint32_t id, size_t start) {
+  if (id == kWrite) return 2;
+  if (id == kMaskWrite || id == kWrite64) return 3;
+  if (id == kMaskWrite64 || id == kBlockWrite) return 4;
+  refuse_command(start, format("has the unknown id {:#x}", id));
+}
+
 }  // namespace
 
 std::vector<uint32_t> write_cdo(std::span<const Command> commands) {
@@ -130,6 +137,38 @@ std::vector<Command> read_cdo(WordSpan cdo) {
     if (touches_the_array(id)) commands.push_back(decode_command(id, cdo.subspan(at, length), start));
     require_at_most(std::ssize(commands), kMaxCommands, "or more configuration commands");
     at += length;
+  }
+  return commands;
+}
+
+std::vector<Command> read_grouped_commands(WordSpan groups, WordSpan data) {
+  std::vector<Command> commands;
+  size_t data_used = 0;
+  for (size_t at = 0; at < groups.size();) {
+    const size_t start = at;
+    if (groups.size() - at < 2) refuse_command(start, "is cut short");
+    const uint32_t id = kEndMark | groups[at++];  // a group keeps the low byte alone
+    const size_t count = groups[at++];
+    const size_t length = grouped_payload_words(id, start);
+    if (count * length > groups.size() - at) refuse_command(start, "is cut short");
+    require_at_most(static_cast<int64_t>(commands.size() + count), kMaxCommands,
+                    "or more configuration commands");
+    for (const size_t end = at + count * length; at < end; at += length) {
+      const WordSpan payload = groups.subspan(at, length);
+      if (id != kBlockWrite) {
+        commands.push_back(decode_command(id, payload, start));
+        continue;
+      }
+      // The blocks follow one another. Bit 16 of a length only says that the block is all zeros.
+      const size_t words = payload[3] & 0xFFFF;
+      if (payload[2] != data_used * kWordBytes || words > data.size() - data_used)
+        refuse_command(start, "has its data in the wrong place");
+      auto block = std::get<BlockWrite>(decode_command(id, payload.first(2), start));
+      const WordSpan contents = data.subspan(data_used, words);
+      block.words.assign(contents.begin(), contents.end());
+      commands.emplace_back(std::move(block));
+      data_used += words;
+    }
   }
   return commands;
 }

@@ -1,6 +1,8 @@
 // A PDI is a preamble, three headers and a CDO. Positions and lengths are in words.
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <optional>
 
 #include "bundle/bytes.h"
 #include "bundle/limits.h"
@@ -39,17 +41,52 @@ enum PartitionWord {
   kLoadAddress = 6,
   kDataPosition = 8,
   kAttributes,
-  kSectionCount
+  kSectionCount,
+  kTransform = 28,
+  kGroupBytes,
+  kTransformCheck
 };
 
-std::vector<uint32_t> read_header(const FilePart& pdi, uint64_t at, uint64_t words, std::string_view name) {
-  std::vector<uint32_t> header = pdi.part(at * kWordBytes, words * kWordBytes, name).words();
+// The bytes of grouped commands, if `xclbinutil --transform-pdi` has been at the partition. It writes three
+// words that the header's checksum does not count, so they are cleared.
+std::optional<uint32_t> take_transform(std::span<uint32_t> partition) {
+  constexpr uint32_t kMark = 0x8866;
+  constexpr uint32_t kCommandsThenData = 1;
+  const uint32_t bytes = partition[kGroupBytes];
+  if (partition[kTransform] != kCommandsThenData ||
+      partition[kTransformCheck] != (kMark | kCommandsThenData << 8 | std::rotl(bytes, 16))) {
+    return std::nullopt;
+  }
+  partition[kTransform] = partition[kGroupBytes] = partition[kTransformCheck] = 0;
+  return bytes;
+}
+
+std::vector<uint32_t> words_at(const FilePart& pdi, uint64_t at, uint64_t words, std::string_view name) {
+  return pdi.part(at * kWordBytes, words * kWordBytes, name).words();
+}
+
+void check_header(WordSpan header, std::string_view name) {
   if (header.back() != header_checksum(header)) {
     refuse_file({.id = "pdi-checksum",
                  .message = format("{} has the checksum {:#010x}, but its words give {:#010x}", name,
                                    header.back(), header_checksum(header))});
   }
+}
+
+std::vector<uint32_t> read_header(const FilePart& pdi, uint64_t at, uint64_t words, std::string_view name) {
+  std::vector<uint32_t> header = words_at(pdi, at, words, name);
+  check_header(header, name);
   return header;
+}
+
+// The headers keep the lengths from before the transform, so the data runs to the end of the file.
+std::vector<Command> read_transformed(const FilePart& pdi, uint64_t cdo_at, uint32_t group_bytes) {
+  const uint64_t body = (cdo_at + kCdoHeaderWords) * kWordBytes;
+  const FilePart groups = pdi.part(body, group_bytes, "the CDO's commands");
+  require_at_most(std::ssize(pdi.bytes()), kMaxConfigurationBytes, "bytes of configuration");
+  const FilePart data =
+      pdi.part(body + group_bytes, pdi.bytes().size() - body - group_bytes, "the CDO's data");
+  return read_grouped_commands(groups.words(), data.words());
 }
 
 }  // namespace
@@ -90,7 +127,7 @@ std::string write_pdi(WordSpan cdo) {
   return std::string(bytes_of(pdi));
 }
 
-std::vector<uint32_t> read_pdi(std::string_view bytes) {
+std::vector<Command> read_pdi(std::string_view bytes) {
   if (!bytes.starts_with(bytes_of<uint32_t>(kPreamble))) {
     refuse_file({.id = "pdi-header", .message = "the device image does not start as a PDI does"});
   }
@@ -103,12 +140,15 @@ std::vector<uint32_t> read_pdi(std::string_view bytes) {
                                    counted(table[kPartitionCount], "partition"))});
   }
   read_header(pdi, table[kFirstImage], kImageWords, "the PDI's image header");
-  const auto partition =
-      read_header(pdi, table[kFirstPartition], kPartitionWords, "the PDI's partition header");
+  constexpr std::string_view kPartitionHeader = "the PDI's partition header";
+  std::vector<uint32_t> partition = words_at(pdi, table[kFirstPartition], kPartitionWords, kPartitionHeader);
+  const std::optional<uint32_t> group_bytes = take_transform(partition);
+  check_header(partition, kPartitionHeader);
+  if (group_bytes) return read_transformed(pdi, partition[kDataPosition], *group_bytes);
   const FilePart cdo = pdi.part(uint64_t{partition[kDataPosition]} * kWordBytes,
                                 uint64_t{partition[kDataLength]} * kWordBytes, "the CDO");
   require_at_most(std::ssize(cdo.bytes()), kMaxConfigurationBytes, "bytes of configuration");
-  return cdo.words();
+  return read_cdo(cdo.words());
 }
 
 }  // namespace tilewright

@@ -27,7 +27,9 @@ class SetupWriter {
     const CoreControl enable{.enabled = true};
     const CoreControl reset{.reset = true};
     set_core_control(enable, {});
+    reset_core_channels(true);
     load_memories();
+    reset_core_channels(false);
     set_core_control(reset, reset);
     set_core_control(reset, {});
     set_locks();
@@ -60,6 +62,25 @@ class SetupWriter {
     }
   }
 
+  // A channel that an earlier application left running would write over what is loaded.
+  void reset_core_channels(bool is_held) {
+    const uint32_t reset = encode(TileKind::Compute, ChannelControl{.reset = true});
+    for (const Tile tile : compute_tiles()) {
+      for (const Direction direction : {Direction::ToMemory, Direction::ToStream}) {
+        for (int number = 0; number < device_.limits(tile).channels; ++number) {
+          commands_.emplace_back(
+              MaskWrite{control_address(device_, {tile, direction, number}), reset, is_held ? reset : 0});
+        }
+      }
+    }
+  }
+
+  std::set<Tile> compute_tiles() const {
+    std::set<Tile> tiles;
+    for (const CoreId core : plan_.cores.ids()) tiles.insert(mapping_.layout_of(core).tile);
+    return tiles;
+  }
+
   void load_memories() {
     for (const CoreId core : plan_.cores.ids()) {
       for (size_t index = 0; const std::string& contents : mapping_.cores[core].contents) {
@@ -79,6 +100,9 @@ class SetupWriter {
   }
 
   void set_locks() {
+    for (const Tile tile : compute_tiles()) {
+      for (int id = 0; id < device_.limits(tile).locks; ++id) set_lock(tile, id, 0);
+    }
     const auto set_pair = [&](const Ring& ring, const LockPair& locks) {
       set_lock(ring.tile, locks.free, ring.slots.size());
       set_lock(ring.tile, locks.full, 0);
@@ -90,9 +114,6 @@ class SetupWriter {
       for (const ServedRing& lane : fifo_rings(fifo)) {
         if (lane.locks) set_pair(*lane.ring, *lane.locks);
       }
-    }
-    for (const NodeLayout& node : layout_.nodes) {
-      for (const int lock : node.locks) set_lock(node.tile, lock, 0);
     }
   }
 
@@ -163,8 +184,22 @@ class SetupWriter {
       commands_.emplace_back(MaskWrite{mux.address, mux.mask, mux.value});
       awaited.insert(end.channel->channel.tile);
     });
-    // The way by which a finished task's token reaches the firmware.
-    for (const Tile tile : awaited) connect({tile, {PortKind::Control, 0}, {PortKind::South, 0}});
+    for (const Tile tile : awaited) route_tokens(tile);
+  }
+
+  // The way by which a finished task's token reaches the firmware, with MLIR-AIE's arbiter and select.
+  void route_tokens(Tile tile) {
+    constexpr int kArbiter = 5;
+    constexpr int kSelect = 3;
+    const Port control{PortKind::Control, 0};
+    commands_.emplace_back(Write{
+        output_address(device_, tile, {PortKind::South, 0}),
+        encode(SwitchOutput{.enabled = true, .packet = true, .arbiter = kArbiter, .selects = 1 << kSelect})});
+    commands_.emplace_back(
+        Write{input_address(device_, tile, control), encode(SwitchInput{.enabled = true, .packet = true})});
+    commands_.emplace_back(
+        Write{slot_address(device_, tile, control, 0),
+              encode(SwitchSlot{true, kTokenPacketId, kPacketIds - 1, kArbiter, kSelect})});
   }
 
   const Mapping& mapping_;

@@ -57,6 +57,7 @@ class TaskScheduler {
     }
     for (const HostStreamId stream : streams_.ids()) plan_tasks(streams_[stream], cuts[stream]);
     order_events();
+    for (const ChannelTasks& channel : channels_) name_tokens(channel.use->channel, out);
     for (const TaskEvent& event : events_) {
       const ChannelTasks& channel = channels_[event.stream];
       if (event.is_wait) {
@@ -147,6 +148,14 @@ class TaskScheduler {
     for (const HostStreamId stream : streams_.ids()) {
       await(stream, static_cast<int>(channels_[stream].tasks.size()));
     }
+  }
+
+  void name_tokens(Channel channel, std::vector<Instruction>& out) const {
+    const auto field = [](int id) {
+      return encode(TileKind::Interface, ChannelControl{.controller_id = id});
+    };
+    out.emplace_back(
+        MaskWrite{control_address(*mapping_.device, channel), field(kPacketIds - 1), field(kTokenPacketId)});
   }
 
   void issue(const ChannelUse& use, const PlannedTask& planned, int number,

@@ -1,15 +1,19 @@
 #include <algorithm>
 #include <cctype>
 
+#include "bundle/limits.h"
 #include "codegen/generate/host_tasks.h"
 #include "codegen/mlir.h"
 #include "codegen/mlir/mlir_writer.h"
+#include "codegen/native/linker_script.h"
+#include "codegen/native/peano_flags.h"
+#include "kernels/build/workspace.h"
 #include "support/arithmetic.h"
+#include "support/installation.h"
+#include "support/system/files.h"
 
 namespace tilewright {
 namespace {
-
-using Kind = MlirArgument::Kind;
 
 // Object FIFOs never share a channel or borrow a neighbour's, and only join two cores through memory.
 void add_channel_gaps(MlirDesign& design, const Device& device) {
@@ -63,7 +67,7 @@ void add_gaps(MlirDesign& design, const Graph& graph, const Device& device) {
 class MlirAieWriter : MlirWriter {
  public:
   MlirAieWriter(const Graph& graph, MlirDesign design, const Mapping& mapping)
-      : MlirWriter(graph, std::move(design), {"aie", "objectfifo", "objectfifosubview", true}),
+      : MlirWriter(graph, std::move(design), {"aie", "objectfifo", "objectfifosubview", true, false}),
         device_(*mapping.device),
         columns_(mapping.layout.columns) {}
 
@@ -89,14 +93,7 @@ class MlirAieWriter : MlirWriter {
       return format("%{} : {}", graph_.buffers[buffer].name, host_memref(buffer));
     };
     text_ += '\n';
-    line(2, format("aiex.runtime_sequence({}) {{", listed(graph_.call_order, declared)));
-    for (const MlirCore& core : design_.cores) {
-      for (const MlirArgument& argument : core.arguments) {
-        if (argument.kind != Kind::Scalar) continue;
-        line(3, format("aiex.npu.rtp_write(@{}, {}, {})", rtp_buffer(core.tile), argument.slot,
-                       static_cast<int32_t>(argument.bits)));
-      }
-    }
+    line(2, format("aie.runtime_sequence({}) {{", listed(graph_.call_order, declared)));
     std::map<Tile, int> descriptors;
     for (const MlirTransfer& transfer : design_.transfers) {
       line(3, format("aiex.npu.dma_memcpy_nd(%{}{}) {{id = {} : i64, metadata = {}}} : {}",
@@ -155,22 +152,31 @@ std::string wrapper_of(const MlirFunction& function, const Node& node, const Sou
       function.name, tree.main, join(parameters, ", "), join(arguments, ", "), clearing);
 }
 
+// All the names in it are our own.
+std::string rule_of(const std::string& name, const SourceTree& tree) {
+  const std::string compile = format("\t$(COMPILE) {} -c", join(native::prelude_flags(tree), " "));
+  std::string rule = format("\n{0}.o: {0}.cc\n", name);
+  std::string links;
+  for (const std::string& unit : tree.other_units()) {
+    rule += format("{0} -emit-llvm {1}/{2} -o {1}/{2}.bc\n", compile, name, unit);
+    links += " " + join(link_unit_flags(format("{}/{}.bc", name, unit)), " ");
+  }
+  return rule + format("{}{} $< -o $@\n", compile, links);
+}
+
 std::string makefile_of(const MlirDesign& design, const Device& device) {
   const std::string objects = MlirWriter::listed(
       design.functions, [](const MlirFunction& function) { return function.name + ".o"; }, " ");
   return format(R"make(# For MLIR-AIE {}, with its environment set up.
 OBJECTS = {}
+COMPILE = "$(PEANO_INSTALL_DIR)/bin/clang++" {} \
+  -I"$(MLIR_AIE_INSTALL_DIR)/include" -idirafter include
 
 design.xclbin: aie.mlir $(OBJECTS)
 	aiecc.py --no-xchesscc --no-xbridge --peano "$(PEANO_INSTALL_DIR)" --no-compile-host \
 	  --aie-generate-xclbin --xclbin-name=$@ --aie-generate-npu-insts --npu-insts-name=insts.bin $<
-
-%.o: %.cc
-	"$(PEANO_INSTALL_DIR)/bin/clang++" -O2 -std=c++20 --target={}-none-unknown-elf -DNDEBUG \
-	  -fwrapv -fno-strict-aliasing -fsigned-char -ffp-contract=off -D__AIE_API_AIE_ADF_HPP__ \
-	  -I"$(MLIR_AIE_INSTALL_DIR)/include" -c $< -o $@
 )make",
-                kMlirAieRelease, objects, device.core_name);
+                kMlirAieRelease, objects, join(native::core_flags(device), " "));
 }
 
 }  // namespace
@@ -178,11 +184,15 @@ design.xclbin: aie.mlir $(OBJECTS)
 std::map<std::string, std::string> mlir_aie_project(const Design& design) {
   const Graph& graph = *design.graph;
   const Device& device = *design.mapping.device;
-  MlirDesign described = describe_for_mlir(graph, design.mapping);
+  MlirDesign described = describe_for_mlir(graph, design.mapping, MlirCores::Windows);
   add_gaps(described, graph, device);
   if (!described.gaps.empty()) refuse(described.gaps);
 
+  for (MlirCore& core : described.cores)
+    core.stack_bytes = native::core_memory(design.bundle.manifest, core.tile).stack_bytes;
+
   std::map<std::string, std::string> files;
+  std::string rules;
   for (int number = 0; MlirFunction & function : described.functions) {
     // An entry's name may be anything that C++ allows, which is more than make does.
     std::erase_if(function.name, [](unsigned char letter) {
@@ -194,8 +204,12 @@ std::map<std::string, std::string> mlir_aie_project(const Design& design) {
     const SourceTree& tree = design.bundle.sources.at(instance->source);
     for (const auto& [path, bytes] : tree.files) files[function.name + "/" + path] = bytes;
     files[function.name + ".cc"] = wrapper_of(function, graph.nodes[function.node], tree);
+    rules += rule_of(function.name, tree);
   }
-  files["Makefile"] = makefile_of(described, device);
+  files["Makefile"] = makefile_of(described, device) + rules;
+  // Kernels may include it without having a copy.
+  files["include/aie_kernel_utils.h"] =
+      read_file(resource_directory() / "include/aie_kernel_utils.h", kMaxFileBytes);
   files["aie.mlir"] = MlirAieWriter(graph, std::move(described), design.mapping).write();
   return files;
 }

@@ -2,82 +2,19 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <optional>
 #include <set>
 
-#include "graph/edges.h"
+#include "codegen/mlir/mlir_traffic.h"
 #include "support/arithmetic.h"
 #include "support/format.h"
 
 namespace tilewright {
 namespace {
 
-constexpr size_t kMaxOuterDimensions = 3;
-
-// All that one edge carries in a call.
-struct Traffic {
-  LineId line;
-  const Operand* view = nullptr;   // at the host's end, if it has one
-  bool is_uniform = true;          // every block has the pattern of the first
-  std::vector<int64_t> positions;  // of `view`
-  bool is_in_step = true;          // a result is taken whole, once, as soon as it is made
-};
-
-std::map<Edge, Traffic> traffic_of(const Graph& graph) {
-  std::map<Edge, Traffic> traffic;
-  IdVector<FormId, std::vector<Traffic*>> of_form;
-  for (const StepForm& form : graph.forms) {
-    std::vector<Traffic*>& carriers = of_form.emplace_back();
-    for (const Edge& edge : edges_of(form)) {
-      const Operand& view =
-          edge.sink.origin == Origin::Host ? form.operands.back() : form.operands[carriers.size()];
-      Traffic& carrier = traffic.try_emplace(edge, Traffic{form.line, &view}).first->second;
-      carrier.is_uniform &= carrier.view->pattern == view.pattern;
-      carriers.push_back(&carrier);
-    }
-  }
-  IdVector<GraphNodeId, int64_t> firings(graph.nodes.size());
-  graph.for_each_step([&](const Step& step) {
-    const bool is_write = step.form.is_host_write();
-    for (size_t i = 0; i < of_form[step.form_id].size(); ++i) {
-      Traffic& carrier = *of_form[step.form_id][i];
-      const Operand& operand = step.form.operands[i];
-      if (operand.origin == Origin::Result) {
-        const Node& source = graph.nodes[operand.node()];
-        carrier.is_in_step &= step.positions[i] == std::ssize(carrier.positions) &&
-                              step.positions[i] + 1 == firings[operand.node()] &&
-                              operand.type.bytes() == source.outputs[operand.port].type.bytes();
-      }
-      carrier.positions.push_back(step.positions[is_write ? 1 : i]);
-    }
-    if (!is_write) ++firings[step.form.node];
-  });
-  return traffic;
-}
-
-// The one pattern of all the views in turn, if they make one that a descriptor's fields can hold.
-std::optional<AccessPattern> whole_pattern(const Traffic& traffic) {
-  if (!traffic.is_uniform) return std::nullopt;
-  AccessPattern pattern = traffic.view->pattern;
-  pattern.offset = traffic.positions.front();
-  for (std::vector<int64_t> starts = traffic.positions; starts.size() > 1;) {
-    const int64_t stride = starts[1] - starts[0];
-    size_t size = 2;
-    while (size < starts.size() && starts[size] - starts[size - 1] == stride) ++size;
-    if (stride <= 0 || starts.size() % size != 0) return std::nullopt;
-    std::vector<int64_t> outer;
-    for (size_t i = 0; i < starts.size(); ++i) {
-      if (i % size == 0) outer.push_back(starts[i]);
-      if (starts[i] != outer.back() + static_cast<int64_t>(i % size) * stride) return std::nullopt;
-    }
-    pattern.dimensions.insert(pattern.dimensions.begin(), {static_cast<int64_t>(size), stride});
-    starts = std::move(outer);
-  }
-  pattern = pattern.simplified();
-  const bool steps_forward = std::ranges::all_of(pattern.dimensions, [](Axis d) { return d.stride > 0; });
-  if (!steps_forward || pattern.dimensions.size() > kMaxOuterDimensions) return std::nullopt;
-  return pattern;
-}
+// Each takes a descriptor, and a compute tile has 16 for all its FIFOs.
+constexpr int64_t kMaxWindow = 7;
 
 bool is_called_alike(const Node& a, const Node& b) {
   return *a.kernel.type == *b.kernel.type && a.kernel.overwrites == b.kernel.overwrites &&
@@ -86,8 +23,11 @@ bool is_called_alike(const Node& a, const Node& b) {
 
 class MlirDescriber {
  public:
-  MlirDescriber(const Graph& graph, const Mapping& mapping)
-      : graph_(graph), mapping_(mapping), traffic_(traffic_of(graph)) {}
+  MlirDescriber(const Graph& graph, const Mapping& mapping, MlirCores cores)
+      : graph_(graph),
+        mapping_(mapping),
+        has_windows_(cores == MlirCores::Windows),
+        all_(traffic_of(graph)) {}
 
   MlirDesign describe() && {
     for (const std::vector<Edge>& edges : fifo_groups()) add_fifo(edges);
@@ -113,6 +53,105 @@ class MlirDescriber {
     return name;
   }
 
+  bool feeds_a_window(const Edge& edge) const {
+    return has_windows_ && edge.sink.origin == Origin::Result &&
+           graph_.nodes[edge.sink.node()].kind == NodeKind::Kernel &&
+           std::ssize(traffic_.at(edge).positions) == graph_.nodes[edge.sink.node()].firings;
+  }
+
+  static bool is_host_window(const std::vector<Edge>& edges) {
+    return edges.size() > 1 && edges[0].source.origin == Origin::Host &&
+           edges[0].sink.index == edges[1].sink.index;
+  }
+
+  // Each view that the edges take, once, by address.
+  Traffic merged(const std::vector<Edge>& edges) const {
+    Traffic all = traffic_.at(edges.front());
+    std::set<int64_t> positions;
+    for (const Edge& edge : edges) {
+      const Traffic& traffic = traffic_.at(edge);
+      all.is_uniform &= traffic.is_uniform && traffic.view->pattern == all.view->pattern;
+      positions.insert(traffic.positions.begin(), traffic.positions.end());
+    }
+    all.positions.assign(positions.begin(), positions.end());
+    return all;
+  }
+
+  // All the edges from the host buffer of `edge` to its kernel, if there are several and one FIFO can serve
+  // them.
+  std::vector<Edge> host_window(const Edge& edge) const {
+    std::vector<Edge> edges;
+    if (edge.source.origin != Origin::Host || !feeds_a_window(edge)) return edges;
+    for (auto each = traffic_.lower_bound({edge.source, {Origin::Result, edge.sink.index}});
+         each != traffic_.end() && each->first.source == edge.source &&
+         each->first.sink.index == edge.sink.index;
+         ++each) {
+      if (!feeds_a_window(each->first)) return {};
+      edges.push_back(each->first);
+    }
+    if (edges.size() < 2 || !whole_pattern(merged(edges))) return {};
+    const MlirProgram program =
+        fold_firings({{0, use_of(edges, edge.sink.node())}}, graph_.nodes[edge.sink.node()].firings);
+    const bool is_short = std::ranges::all_of(program.firings, [](const MlirFiring& firing) {
+      return firing.windows.at(0).acquired <= kMaxWindow;
+    });
+    return is_short ? edges : std::vector<Edge>();
+  }
+
+  // How one kernel takes the objects of the FIFO of these edges.
+  FifoUse use_of(const std::vector<Edge>& edges, GraphNodeId kernel) const {
+    const EdgeEnd& source = edges.front().source;
+    const bool is_merged = is_host_window(edges);
+    const std::vector<int64_t> views =
+        is_merged ? merged(edges).positions : traffic_.at(edges.front()).positions;
+    FifoUse use{source.origin == Origin::Host ? std::ssize(views) : graph_.nodes[source.node()].firings};
+    for (const Edge& edge : edges) {
+      if (edge.sink.origin != Origin::Result || edge.sink.node() != kernel) continue;
+      std::vector<int64_t> objects = traffic_.at(edge).positions;
+      for (int64_t firing = 0; source.origin == Origin::Host && firing < std::ssize(objects); ++firing)
+        objects[firing] =
+            is_merged ? std::ranges::lower_bound(views, objects[firing]) - views.begin() : firing;
+      use.arguments[graph_.nodes[kernel].inputs[edge.sink.port].parameter] = std::move(objects);
+    }
+    return use;
+  }
+
+  // The step by which each object of a FIFO has been sent. The host sends one when a kernel first needs it.
+  std::vector<int64_t> sending_steps(const std::vector<Edge>& edges) const {
+    if (edges.front().source.origin == Origin::Result) return all_.firings[edges.front().source.node()];
+    std::vector<int64_t> steps = traffic_.at(edges.front()).steps;
+    for (const Edge& edge : edges)
+      std::ranges::transform(steps, traffic_.at(edge).steps, steps.begin(), std::ranges::min);
+    return steps;
+  }
+
+  // With the slots that this gives, the callgraph's own order is one in which the cores can run.
+  int64_t slots_needed(const std::vector<Edge>& edges, GraphNodeId kernel, const FifoUse& use) const {
+    const std::vector<int64_t> released = released_before(use);
+    const std::vector<int64_t>& firings = all_.firings[kernel];
+    int64_t slots = use.objects - released.back();
+    const std::vector<int64_t> sent = is_host_window(edges) ? std::vector<int64_t>() : sending_steps(edges);
+    for (size_t firing = 0; firing < firings.size(); ++firing) {
+      int64_t arrived = std::ranges::upper_bound(sent, firings[firing]) - sent.begin();
+      for (const auto& [argument, objects] : use.arguments) arrived = std::max(arrived, objects[firing] + 1);
+      slots = std::max(slots, arrived - released[firing]);
+    }
+    return slots;
+  }
+
+  void add_window(const std::vector<Edge>& edges, const Edge& edge, int index, MlirFifo& fifo) {
+    const GraphNodeId kernel = edge.sink.node();
+    const FifoUse& use = uses_[kernel][index] = use_of(edges, kernel);
+    const int64_t slots = slots_needed(edges, kernel, use);
+    if (slots > kMaxWindow) {
+      add_gap(format("'{}' must hold {} objects of '{}' at once", graph_.nodes[kernel].name, grouped(slots),
+                     fifo.name),
+              traffic_.at(edge).line);
+    } else if (slots > 1) {
+      fifo.depth = std::max(fifo.depth, static_cast<int>(slots) + 1);
+    }
+  }
+
   // The edges that share a FIFO: all those from one port, or those that take the same views of a host buffer.
   std::vector<std::vector<Edge>> fifo_groups() {
     std::vector<std::vector<Edge>> groups;
@@ -124,8 +163,13 @@ class MlirDescriber {
         const Traffic& first = traffic_.at(group.front());
         return joining.source.origin == Origin::Result ||
                (first.is_uniform && carried.is_uniform && first.view->pattern == carried.view->pattern &&
-                first.positions == carried.positions && group.back().sink.index != joining.sink.index);
+                first.positions == carried.positions && group.back().sink.index != joining.sink.index &&
+                !is_host_window(group));
       };
+      if (std::vector<Edge> window = host_window(edge); !window.empty()) {
+        if (window.front() == edge) groups.push_back(std::move(window));
+        continue;
+      }
       const auto found = std::find_if(groups.begin() + first_of_source, groups.end(), can_join);
       (found == groups.end() ? groups.emplace_back() : *found).push_back(edge);
     }
@@ -162,7 +206,8 @@ class MlirDescriber {
     if (source.origin == Origin::Host) {
       fifo.source = interface_tile(mapping_.tiles[edges.front().sink.node()], false, first.line);
       fifo.words = first.view->type.bytes() / kWordBytes;
-      add_transfer({source.buffer(), index, fifo.source, false}, first);
+      add_transfer({source.buffer(), index, fifo.source, false},
+                   is_host_window(edges) ? merged(edges) : first);
     } else {
       fifo.source = visit_node(source);
       fifo.words = graph_.nodes[source.node()].outputs[source.port].type.bytes() / kWordBytes;
@@ -174,8 +219,20 @@ class MlirDescriber {
       const Tile sink = to_host ? interface_tile(fifo.source, true, traffic.line) : visit_node(edge.sink);
       if (to_host) add_transfer({edge.sink.buffer(), index, sink, true}, traffic);
       const bool is_only_source = to_host || fifo_into_.try_emplace(edge.sink, index).second;
-      check_edge(edge, is_only_source, sink == fifo.source || std::ranges::count(fifo.sinks, sink) > 0);
-      fifo.sinks.push_back(sink);
+      const bool is_known = std::ranges::count(fifo.sinks, sink) > 0;
+      const bool joins_window = is_known && feeds_a_window(edge);
+      check_edge(edge, is_only_source, sink == fifo.source || (is_known && !joins_window));
+      if (!joins_window) fifo.sinks.push_back(sink);
+    }
+    // After the loop above, in which a pinned depth is taken.
+    for (const Edge& edge : edges) {
+      const auto is_plain = [&](const Edge& other) {
+        return other.sink.origin == Origin::Host || other.sink.index != edge.sink.index ||
+               feeds_a_window(other);
+      };
+      if (feeds_a_window(edge) && !uses_[edge.sink.node()].contains(index) &&
+          std::ranges::all_of(edges, is_plain))
+        add_window(edges, edge, index, fifo);
     }
     design_.fifos.push_back(std::move(fifo));
   }
@@ -190,7 +247,9 @@ class MlirDescriber {
     if (meets_tile_again)
       add_gap(format("the FIFO from {} meets the tile of {} twice", from, to), traffic.line);
     if (edge.source.origin != Origin::Result) return;
-    if (!traffic.is_in_step || std::ssize(traffic.positions) != graph_.nodes[edge.source.node()].firings) {
+    if (traffic.is_whole && feeds_a_window(edge)) return;
+    if (!traffic.is_whole || !traffic.is_in_step ||
+        std::ssize(traffic.positions) != graph_.nodes[edge.source.node()].firings) {
       add_gap(format("{} does not take each result of {} whole, once, and before the next", to, from),
               traffic.line);
     }
@@ -292,6 +351,20 @@ class MlirDescriber {
     return static_cast<int>(design_.functions.size()) - 1;
   }
 
+  // A FIFO with no window of its own gives, or takes, one object a firing.
+  MlirProgram program_of(GraphNodeId kernel, const std::vector<MlirArgument>& arguments) {
+    const int64_t firings = has_windows_ ? graph_.nodes[kernel].firings : 1;
+    std::vector<int64_t> in_order(firings);
+    std::iota(in_order.begin(), in_order.end(), 0);
+    std::map<int, FifoUse>& uses = uses_[kernel];
+    for (int index = 0; index < std::ssize(arguments); ++index) {
+      if (arguments[index].fifo < 0) continue;
+      uses.try_emplace(arguments[index].fifo, FifoUse{firings})
+          .first->second.arguments.try_emplace(index, in_order);
+    }
+    return fold_firings(uses, firings);
+  }
+
   void add_core(GraphNodeId index) {
     const Node& node = graph_.nodes[index];
     const Tile tile = mapping_.tiles[index];
@@ -301,12 +374,16 @@ class MlirDescriber {
     }
     std::vector<MlirArgument> arguments = arguments_of(index);
     const int function = function_for(node, arguments);
-    design_.cores.push_back({tile, function, std::move(arguments)});
+    MlirProgram program = program_of(index, arguments);
+    design_.cores.push_back({tile, function, std::move(arguments), std::move(program)});
   }
 
   const Graph& graph_;
   const Mapping& mapping_;
-  const std::map<Edge, Traffic> traffic_;
+  bool has_windows_;
+  const GraphTraffic all_;
+  const std::map<Edge, Traffic>& traffic_ = all_.edges;
+  std::map<GraphNodeId, std::map<int, FifoUse>> uses_;  // by kernel and FIFO
   MlirDesign design_;
   std::set<std::string> symbols_ = {"sequence"};
   std::map<EdgeEnd, int> fifo_from_;
@@ -320,8 +397,8 @@ bool MlirCore::has_scalars() const {
   return std::ranges::count(arguments, MlirArgument::Kind::Scalar, &MlirArgument::kind) > 0;
 }
 
-MlirDesign describe_for_mlir(const Graph& graph, const Mapping& mapping) {
-  return MlirDescriber(graph, mapping).describe();
+MlirDesign describe_for_mlir(const Graph& graph, const Mapping& mapping, MlirCores cores) {
+  return MlirDescriber(graph, mapping, cores).describe();
 }
 
 }  // namespace tilewright

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "codegen/mlir/mlir_windows.h"
 #include "graph/graph.h"
 #include "placer/mapping.h"
 
@@ -44,6 +45,8 @@ struct MlirCore {
   Tile tile;
   int function = 0;
   std::vector<MlirArgument> arguments;  // one for each parameter
+  MlirProgram program;
+  int64_t stack_bytes = 0;  // or 0 for the default
 
   bool has_scalars() const;
 };
@@ -72,7 +75,10 @@ struct MlirDesign {
   std::vector<MlirGap> gaps;
 };
 
+// Whether a firing takes one object of each FIFO, as in Riallto's files, or any of a window of them.
+enum class MlirCores { OneObject, Windows };
+
 // The graph is complete.
-MlirDesign describe_for_mlir(const Graph& graph, const Mapping& mapping);
+MlirDesign describe_for_mlir(const Graph& graph, const Mapping& mapping, MlirCores cores);
 
 }  // namespace tilewright

@@ -55,7 +55,7 @@ MemcpyExtents extents_of(const AccessPattern& pattern, const ArrayType& array) {
 class RialltoWriter : MlirWriter {
  public:
   RialltoWriter(const Graph& graph, MlirDesign design)
-      : MlirWriter(graph, std::move(design), {"AIE", "objectFifo", "objectFifoSubview", false}) {}
+      : MlirWriter(graph, std::move(design), {"AIE", "objectFifo", "objectFifoSubview", false, true}) {}
 
   std::string write() && {
     for (const MlirGap& gap : design_.gaps) {
@@ -122,7 +122,7 @@ class RialltoWriter : MlirWriter {
 
 std::string riallto_mlir(const Graph& graph, const Mapping& mapping) {
   check_complete(graph);
-  MlirDesign design = describe_for_mlir(graph, mapping);
+  MlirDesign design = describe_for_mlir(graph, mapping, MlirCores::OneObject);
   if (mapping.device->name != "npu1")
     design.gaps.push_back({format("the device is {}", mapping.device->name)});
   return RialltoWriter(graph, std::move(design)).write();

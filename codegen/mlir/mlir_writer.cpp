@@ -80,7 +80,8 @@ void MlirWriter::write_tiles() {
   for (const Tile tile : design_.tiles)
     line(2, format("{} = {}.tile{}", tile_value(tile), spelling_.dialect, tile.str()));
   for (const MlirCore& core : design_.cores) {
-    if (core.has_scalars()) write_buffer(core.tile, rtp_buffer(core.tile), std::ssize(core.arguments));
+    if (spelling_.has_rtps && core.has_scalars())
+      write_buffer(core.tile, rtp_buffer(core.tile), std::ssize(core.arguments));
     for (const MlirArgument& argument : core.arguments) {
       if (argument.kind == Kind::Local)
         write_buffer(core.tile, local_buffer(core.tile, argument), argument.words);
@@ -92,10 +93,11 @@ void MlirWriter::write_tiles() {
 void MlirWriter::write_fifos() {
   for (const MlirFifo& fifo : design_.fifos) {
     const std::vector<std::string> depths(fifo.sinks.size() + 1, std::to_string(fifo.depth));
+    // Given one number, MLIR-AIE sizes the pool at a core by itself.
+    const bool is_one_depth = fifo.sinks.size() == 1 && (spelling_.has_rtps || fifo.depth <= 2);
     line(2, format("{0} {1}({2}, {{{3}}}, {4}) : !{0}<{5}>", fifo_, mlir_symbol(fifo.name),
                    tile_value(fifo.source), listed(fifo.sinks, tile_value),
-                   fifo.sinks.size() == 1 ? depths[0] + " : i32" : "[" + join(depths, ", ") + "]",
-                   memref(fifo.words)));
+                   is_one_depth ? depths[0] + " : i32" : "[" + join(depths, ", ") + "]", memref(fifo.words)));
   }
   const auto symbol = [this](int fifo) { return fifo_symbol(fifo); };
   for (const MlirLink& link : design_.links) {
@@ -107,43 +109,86 @@ void MlirWriter::write_fifos() {
 }
 
 void MlirWriter::write_core(const MlirCore& core) {
-  const MlirFunction& function = design_.functions[core.function];
-  const auto port = [&](const MlirArgument& argument) {
-    return format("{}({}, 1)", fifo_symbol(argument.fifo),
-                  argument.kind == Kind::Input ? "Consume" : "Produce");
-  };
-  const auto value = [&](const MlirArgument& argument) {
-    if (argument.kind == Kind::Local) return "%" + local_buffer(core.tile, argument);
-    return format("%{}{}", argument.kind == Kind::Scalar ? "rtp" : "elem", argument.slot);
-  };
   text_ += '\n';
   line(2, format("{}.core({}) {{", spelling_.dialect, tile_value(core.tile)));
   line(3, "%c0 = arith.constant 0 : index");
   line(3, "%c1 = arith.constant 1 : index");
   line(3, "%intmax = arith.constant 0xFFFFFFFF : index");
   line(3, "scf.for %firing = %c0 to %intmax step %c1 {");
-  for (const MlirArgument& argument : core.arguments) {
-    if (argument.fifo < 0) continue;
-    const std::string type = memref(argument.words);
-    const std::string subview = format("!{}.{}<{}>", spelling_.dialect, spelling_.subview, type);
-    line(4, format("%subview{} = {}.acquire {} : {}", argument.slot, fifo_, port(argument), subview));
-    line(4, format("{} = {}.subview.access %subview{}[0] : {} -> {}", value(argument), fifo_, argument.slot,
-                   subview, type));
-  }
-  for (const MlirArgument& argument : core.arguments) {
-    if (argument.kind != Kind::Scalar) continue;
-    line(4, format("%slot{0} = arith.constant {0} : index", argument.slot));
-    line(4, format("{} = memref.load %{}[%slot{}] : {}", value(argument), rtp_buffer(core.tile),
-                   argument.slot, memref(std::ssize(core.arguments))));
-  }
-  line(4, format("func.call {}({}) : ({}) -> ()", mlir_symbol(function.name), listed(core.arguments, value),
-                 signature_of(function)));
-  for (const MlirArgument& argument : core.arguments) {
-    if (argument.fifo >= 0) line(4, fifo_ + ".release " + port(argument));
-  }
+  // A core never ends, so a loop that is its whole program needs no count.
+  const std::vector<Term>& terms = core.program.terms;
+  int names = 0;
+  write_terms(core, terms.size() == 1 && terms[0].is_loop() ? terms[0].body : terms, 4, names);
   line(3, "}");
   line(3, format("{}.end", spelling_.dialect));
-  line(2, format("}} {{ link_with={} }}", mlir_string(function.name + ".o")));
+  line(2, format("}} {{ link_with={}{} }}", mlir_string(design_.functions[core.function].name + ".o"),
+                 core.stack_bytes > 0 ? format(", stack_size = {} : i32", core.stack_bytes) : ""));
+}
+
+// `names` counts what has been written, so that each value has a name of its own.
+void MlirWriter::write_terms(const MlirCore& core, const std::vector<Term>& terms, int depth, int& names) {
+  for (const Term& term : terms) {
+    const int number = names++;
+    const std::string suffix = number == 0 ? "" : format("_{}", number);
+    if (!term.is_loop()) {
+      write_firing(core, core.program.firings[term.symbol], depth, suffix);
+      continue;
+    }
+    line(depth, format("%count{} = arith.constant {} : index", suffix, term.count));
+    line(depth, format("scf.for %i{0} = %c0 to %count{0} step %c1 {{", suffix));
+    write_terms(core, term.body, depth + 1, names);
+    line(depth, "}");
+  }
+}
+
+void MlirWriter::write_firing(const MlirCore& core, const MlirFiring& firing, int depth,
+                              const std::string& suffix) {
+  const auto port = [&](const MlirArgument& argument, int64_t objects) {
+    return format("{}({}, {})", fifo_symbol(argument.fifo),
+                  argument.kind == Kind::Input ? "Consume" : "Produce", objects);
+  };
+  const auto value = [&](const MlirArgument& argument) {
+    if (argument.kind == Kind::Local) return "%" + local_buffer(core.tile, argument);
+    return format("%{}{}{}", argument.kind == Kind::Scalar ? "rtp" : "elem", argument.slot, suffix);
+  };
+  std::vector<const MlirArgument*> acquirers;  // the first argument of each FIFO
+  for (int index = 0; index < std::ssize(core.arguments); ++index) {
+    const MlirArgument& argument = core.arguments[index];
+    const auto window = firing.windows.find(argument.fifo);
+    if (window == firing.windows.end()) continue;
+    const MlirArgument& first = *std::ranges::find(core.arguments, argument.fifo, &MlirArgument::fifo);
+    const std::string type = memref(argument.words);
+    const std::string subview = format("!{}.{}<{}>", spelling_.dialect, spelling_.subview, type);
+    if (&first == &argument) {
+      acquirers.push_back(&argument);
+      line(depth, format("%subview{}{} = {}.acquire {} : {}", first.slot, suffix, fifo_,
+                         port(first, window->second.acquired), subview));
+    }
+    if (!firing.places.contains(index)) continue;
+    line(depth, format("{} = {}.subview.access %subview{}{}[{}] : {} -> {}", value(argument), fifo_,
+                       first.slot, suffix, firing.places.at(index), subview, type));
+  }
+  if (!firing.places.empty() || firing.windows.empty()) {
+    for (const MlirArgument& argument : core.arguments) {
+      if (argument.kind == Kind::Scalar) write_scalar(core, argument, depth, value(argument));
+    }
+    const MlirFunction& function = design_.functions[core.function];
+    line(depth, format("func.call {}({}) : ({}) -> ()", mlir_symbol(function.name),
+                       listed(core.arguments, value), signature_of(function)));
+  }
+  for (const MlirArgument* argument : acquirers) {
+    const int64_t objects = firing.windows.at(argument->fifo).released;
+    if (objects > 0) line(depth, fifo_ + ".release " + port(*argument, objects));
+  }
+}
+
+void MlirWriter::write_scalar(const MlirCore& core, const MlirArgument& argument, int depth,
+                              const std::string& name) {
+  if (!spelling_.has_rtps)
+    return line(depth, format("{} = arith.constant {} : i32", name, static_cast<int32_t>(argument.bits)));
+  line(depth, format("%slot{0} = arith.constant {0} : index", argument.slot));
+  line(depth, format("{} = memref.load %{}[%slot{}] : {}", name, rtp_buffer(core.tile), argument.slot,
+                     memref(std::ssize(core.arguments))));
 }
 
 }  // namespace tilewright

@@ -35,6 +35,7 @@ class MlirWriter {
     std::string_view fifo;
     std::string_view subview;
     bool has_link_offsets;
+    bool has_rtps;  // which Riallto's runner fills; or else scalars are constants
   };
 
   MlirWriter(const Graph& graph, MlirDesign design, const Spelling& spelling);
@@ -52,6 +53,9 @@ class MlirWriter {
   void write_tiles();
   void write_fifos();
   void write_core(const MlirCore& core);
+  void write_terms(const MlirCore& core, const std::vector<Term>& terms, int depth, int& names);
+  void write_firing(const MlirCore& core, const MlirFiring& firing, int depth, const std::string& suffix);
+  void write_scalar(const MlirCore& core, const MlirArgument& argument, int depth, const std::string& name);
   std::string offsets_of(const std::vector<int>& legs) const;
 
   Spelling spelling_;

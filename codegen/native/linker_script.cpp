@@ -65,7 +65,7 @@ CoreMemory core_memory(const Manifest& manifest, Tile core) {
       const auto window = std::ranges::find(windows, region.tile, &Window::tile);
       ensure(window != windows.end(), "a core reaches its statics");
       memory.data = window->address_base + region.address;
-      memory.data_bytes = region.bytes;
+      memory.data_bytes = memory.reserved_bytes = region.bytes;
       continue;
     }
     if (region.tile != core) continue;

@@ -17,6 +17,7 @@ struct CoreMemory {
   // own tile; or the longest free range of that tile, if that is longer.
   uint32_t data = 0;
   int64_t data_bytes = 0;
+  int64_t reserved_bytes = 0;  // of the range that the mapper set aside
 };
 
 CoreMemory core_memory(const Manifest& manifest, Tile core);

@@ -70,14 +70,32 @@ class CoreBuilder {
     }
   }
 
-  void check_stack(const Elf32& linked, std::vector<Diagnostic>& warnings) const {
-    const StackDepth depth = stack_depth(linked);
+  // Adds to `overflows` an error for each of the stack and the statics that does not fit.
+  CoreExcess measure(const Elf32& linked, const StackDepth& depth, std::vector<Diagnostic>& overflows) const {
+    CoreExcess excess;
+    for (const int instance : instances_) excess.sources.push_back(manifest_.instances[instance].source);
     if (depth.bytes > memory_.stack_bytes) {
-      refuse({.id = "stack-size",
-              .message = format("the stack of {} takes {}, and has {}", name_, counted(depth.bytes, "byte"),
-                                grouped(memory_.stack_bytes)),
-              .hint = format("give the kernel stack={}", round_up(depth.bytes, device_.vector_alignment))});
+      excess.stack_bytes = round_up(depth.bytes, device_.vector_alignment);
+      overflows.push_back({.id = "stack-size",
+                           .message = format("the stack of {} takes {}, and has {}", name_,
+                                             counted(depth.bytes, "byte"), grouped(memory_.stack_bytes)),
+                           .where = where_,
+                           .hint = format("give the kernel stack={}", excess.stack_bytes)});
     }
+    if (const int64_t bytes = data_bytes(linked); bytes > memory_.data_bytes) {
+      excess.data_bytes = bytes - memory_.reserved_bytes;
+      overflows.push_back(
+          {.id = "data-size",
+           .message =
+               format("the statics and constants of {} take {}; the range that is free for them has {}",
+                      name_, counted(bytes, "byte"), grouped(memory_.data_bytes)),
+           .where = where_,
+           .hint = "pass smaller blocks, or pass large tables to the kernel as arrays"});
+    }
+    return excess;
+  }
+
+  void warn_of(const StackDepth& depth, std::vector<Diagnostic>& warnings) const {
     if (depth.unbounded.empty()) return;
     warnings.push_back(
         {.id = "stack-unchecked",
@@ -110,17 +128,18 @@ class CoreBuilder {
     return program_address(program_.tile, segment.p_vaddr);
   }
 
-  uint32_t place_data(const Elf32_Phdr& segment) const {
-    ensure(segment.p_vaddr >= memory_.data && segment.p_vaddr % kWordBytes == 0,
-           "the linker obeys its script");
-    const int64_t bytes = int64_t{segment.p_vaddr} + segment.p_memsz - memory_.data;
-    if (bytes > memory_.data_bytes) {
-      refuse({.id = "data-size",
-              .message =
-                  format("the statics and constants of {} take {}; the range that is free for them has {}",
-                         name_, counted(bytes, "byte"), grouped(memory_.data_bytes)),
-              .hint = "pass smaller blocks, or pass large tables to the kernel as arrays"});
+  int64_t data_bytes(const Elf32& linked) const {
+    int64_t bytes = 0;
+    for (const Elf32_Phdr& segment : linked.segments()) {
+      if (segment.p_type != PT_LOAD || segment.p_memsz == 0 || (segment.p_flags & PF_X) != 0) continue;
+      ensure(segment.p_vaddr >= memory_.data && segment.p_vaddr % kWordBytes == 0,
+             "the linker obeys its script");
+      bytes = std::max(bytes, int64_t{segment.p_vaddr} + segment.p_memsz - memory_.data);
     }
+    return bytes;
+  }
+
+  uint32_t place_data(const Elf32_Phdr& segment) const {
     return address_of(
         *device_.resolve_memory(device_.core_windows(program_.tile), segment.p_vaddr, segment.p_memsz));
   }
@@ -144,10 +163,15 @@ std::vector<std::string> compile_sources(const Peano& peano, const Bundle& bundl
   return objects;
 }
 
-bool stops_a_core(const Device& device, const Command& command) {
+// Whether it stops a core, or holds a DMA channel in reset.
+bool halts_a_tile(const Device& device, const Command& command) {
   const auto* write = std::get_if<MaskWrite>(&command);
-  return write != nullptr && classify(device, write->address).kind == RegisterKind::CoreControl &&
-         write->mask == encode(CoreControl{.enabled = true}) && write->value == 0;
+  if (write == nullptr) return false;
+  const RegisterKind kind = classify(device, write->address).kind;
+  if (kind == RegisterKind::ChannelControl)
+    return decode_channel_control(TileKind::Compute, write->value).reset;
+  return kind == RegisterKind::CoreControl && write->mask == encode(CoreControl{.enabled = true}) &&
+         write->value == 0;
 }
 
 }  // namespace
@@ -155,26 +179,30 @@ bool stops_a_core(const Device& device, const Command& command) {
 
 std::vector<Diagnostic> add_machine_code(Bundle& bundle, const CoreToolchain& toolchain) {
   using namespace native;
-  std::vector<Diagnostic> warnings;
-  const std::optional<Peano> peano = Peano::find(toolchain, bundle.device(), warnings);
-  if (!peano) return warnings;
-
-  const std::vector<std::string> objects = compile_sources(*peano, bundle);
+  const Peano peano(toolchain, bundle.device());
+  const std::vector<std::string> objects = compile_sources(peano, bundle);
   std::vector<CoreBuilder> cores;
   cores.reserve(bundle.programs.size());
   for (const CoreProgram& program : bundle.programs) cores.emplace_back(bundle, program);
   std::vector<std::string> programs(cores.size());
-  parallel_for(cores.size(), [&](size_t core) { programs[core] = cores[core].link(*peano, objects); });
+  parallel_for(cores.size(), [&](size_t core) { programs[core] = cores[core].link(peano, objects); });
 
-  std::vector<Command> loads;
+  std::vector<Diagnostic> warnings;
+  std::vector<Diagnostic> overflows;
+  std::vector<CoreExcess> excesses;
   for (size_t core = 0; core < cores.size(); ++core) {
     const Elf32 linked(programs[core]);
-    cores[core].load(linked, loads);
-    cores[core].check_stack(linked, warnings);
+    const StackDepth depth = stack_depth(linked);
+    excesses.push_back(cores[core].measure(linked, depth, overflows));
+    cores[core].warn_of(depth, warnings);
   }
-  // Programs go in once the cores are stopped, and before they are reset.
+  if (!overflows.empty()) throw MemoryOverflow(overflows[0], std::move(excesses));
+
+  std::vector<Command> loads;
+  for (size_t core = 0; core < cores.size(); ++core) cores[core].load(Elf32(programs[core]), loads);
+  // Programs go in once the tiles are halted, and before they are started again.
   const auto place = std::ranges::find_if_not(
-      bundle.configuration, [&](const Command& command) { return stops_a_core(bundle.device(), command); });
+      bundle.configuration, [&](const Command& command) { return halts_a_tile(bundle.device(), command); });
   bundle.configuration.insert(place, loads.begin(), loads.end());
   bundle.manifest.has_machine_code = true;
   return warnings;

@@ -1,8 +1,6 @@
 // In: C++ for a core. Out: objects and programs from Peano, AMD's Clang for the cores, through the cache.
 #pragma once
 
-#include <filesystem>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,9 +14,8 @@ namespace tilewright::native {
 
 class Peano {
  public:
-  // Nothing, unless both are installed. Where only a part is, a warning says which is missing.
-  static std::optional<Peano> find(const CoreToolchain& toolchain, const Device& device,
-                                   std::vector<Diagnostic>& warnings);
+  // Throws KernelError if the compiler or the headers are missing.
+  Peano(const CoreToolchain& toolchain, const Device& device);
 
   // These give the bytes of an ELF file, and throw KernelError. `name` is for that message.
   std::string compile(const SourceTree& kernel, std::string_view name) const;
@@ -26,9 +23,7 @@ class Peano {
                    std::string_view name) const;
 
  private:
-  Peano(const std::filesystem::path& clang, const std::filesystem::path& api, const Device& device);
-
-  std::string run(const SourceTree& files, const std::vector<std::string>& arguments,
+  std::string run(const SourceTree& files, std::vector<std::string> arguments,
                   std::string_view failure) const;
 
   std::vector<std::string> command_;

@@ -3,12 +3,12 @@
 #include <cxxabi.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <memory>
 #include <set>
 #include <utility>
 
+#include "kernels/analysis/c_library.h"
 #include "kernels/analysis/stack_need.h"
 #include "kernels/build/messages.h"
 #include "support/elf.h"
@@ -41,30 +41,12 @@ std::string name_of_global(std::string_view symbol) {
   return symbol.starts_with('.') ? "(literals)" : demangled(symbol);
 }
 
-// The chip's C library has these, or the compiler brought them in by itself.
-bool is_portable(std::string_view function) {
-  constexpr std::array<std::string_view, 11> kPresent = {
-      "abs", "labs", "llabs", "div", "ldiv", "lldiv", "fabs", "fabsf", "bcmp", "tolower", "toupper"};
-  return std::ranges::count(kPresent, function) > 0 ||
-         starts_with_any(function, {"mem", "str", "__", "_Unwind", "_ZSt", "tilewright_"});
-}
-
-// On the host, the AIE API calls the C library too: aie::exp2 is exp2f here, and an instruction on the chip.
-bool is_users_call(std::string_view function, const ReachedCode& reached) {
-  // The names from which the optimiser may have made this one.
-  std::set<std::string_view> names = {function};
-  if (function.ends_with('f')) names.insert(function.substr(0, function.size() - 1));
-  if (starts_with_any(function, {"put", "fput", "fwrite"})) names.insert({"printf", "fprintf", "fputs"});
-  if (starts_with_any(function, {"exp2", "exp10", "ldexp", "sqrt"}))
-    names.insert({"pow", "powf", "exp2", "exp2f"});
-  if (function.starts_with("sincos")) names.insert({"sin", "sinf"});
-  if (function.starts_with("fmod")) return true;  // an operator in the IR
-  if (function.starts_with("fmax")) names.insert("maxnum");
-  if (function.starts_with("fmin")) names.insert("minnum");
-  if (function == "calloc") names.insert("malloc");
-  return std::ranges::any_of(reached.external_calls, [&](std::string_view call) {
-    constexpr std::string_view kIntrinsic = "llvm.";  // as in llvm.exp.f32
-    return names.contains(call.starts_with(kIntrinsic) ? stem(call.substr(kIntrinsic.size())) : call);
+// Whether the name of a function of the AIE API's that the kernel reaches has one of these in it.
+bool reaches_api(const ReachedCode& reached, std::initializer_list<std::string_view> names) {
+  return std::ranges::any_of(reached.functions, [&](const ReachedFunction& function) {
+    return !function.is_own && std::ranges::any_of(names, [&](std::string_view name) {
+      return function.name.find(name) != std::string_view::npos;
+    });
   });
 }
 
@@ -89,14 +71,15 @@ void add_globals(Footprint& footprint, const llvm_ir::Module& module, const Reac
 
 }  // namespace
 
-Footprint measure(const llvm_ir::Module& module, const ReachedCode& reached, std::string_view object,
-                  const SourceTree& tree) {
+Footprint measure(const llvm_ir::Module& module, const ReachedCode& reached, std::string_view optimised_ir,
+                  std::string_view object, const SourceTree& tree) {
   StackNeed stack = stack_need(module, reached, tree);
   Footprint footprint{.stack_bytes = stack.bytes, .unbounded_stack = std::move(stack.unbounded)};
   if (stack.where.line > 0 && tree.files.contains(stack.where.file))
     footprint.unbounded_at = location_in(tree, stack.where.file, stack.where.line);
 
   std::set<std::string_view> written;
+  std::vector<std::string_view> undefined;
   const Elf64 linked(object);
   for (const Elf64_Sym& symbol : linked.symbols()) {
     if (symbol.st_name == 0 || symbol.st_shndx >= SHN_LORESERVE) continue;
@@ -105,12 +88,15 @@ Footprint measure(const llvm_ir::Module& module, const ReachedCode& reached, std
       const std::string_view section = linked.name(linked.section(symbol.st_shndx));
       if (section == ".data" || starts_with_any(section, {".bss", ".tbss", ".tdata"}))
         written.insert(stem(name));
-    } else if (ELF64_ST_BIND(symbol.st_info) != STB_WEAK && !is_portable(name) &&
-               is_users_call(name, reached)) {
-      footprint.unportable_calls.push_back(demangled(name));
+    } else if (ELF64_ST_BIND(symbol.st_info) != STB_WEAK) {
+      undefined.push_back(name);
     }
   }
-  std::ranges::sort(footprint.unportable_calls);
+  for (const std::string& call : calls_that_peano_lacks(undefined, optimised_ir, reached))
+    footprint.unportable_calls.push_back(demangled(call));
+  footprint.stores_unaligned = reaches_api(reached, {"store_unaligned"});
+  footprint.sets_modes =
+      reaches_api(reached, {"set_rounding", "set_saturation", "set_rnd", "set_sat", "clr_sat"});
   add_globals(footprint, module, reached, written);
   return footprint;
 }

@@ -10,7 +10,7 @@
 namespace tilewright {
 
 // `object` is the bytes of an ELF file that our own link made.
-Footprint measure(const llvm_ir::Module& module, const ReachedCode& reached, std::string_view object,
-                  const SourceTree& tree);
+Footprint measure(const llvm_ir::Module& module, const ReachedCode& reached, std::string_view optimised_ir,
+                  std::string_view object, const SourceTree& tree);
 
 }  // namespace tilewright

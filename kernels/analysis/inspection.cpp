@@ -17,7 +17,8 @@ CompiledKernel Inspection::finish(const std::filesystem::path& linked, std::stri
   const llvm_ir::Module module(text);
   const ReachedCode reached = find_reached_code(module, tree_);
   const FunctionLines lines(module, reached, tree_);
-  kernel.footprint = measure(module, reached, read_file(linked, kMaxEntryBytes), tree_);
+  kernel.footprint = measure(module, reached, read_file(workspace_.output("optimised.ll"), kMaxEntryBytes),
+                             read_file(linked, kMaxEntryBytes), tree_);
   kernel.footprint.uses_of_long = lines.uses_of_long();
   kernel.compiler_warnings =
       warning_lines(printed, tree_, [&](const SourceLocation& line) { return lines.is_unreached(line); });

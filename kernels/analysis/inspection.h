@@ -9,7 +9,7 @@
 
 namespace tilewright {
 
-// Finish it after the link, with the unoptimised IR at `kernel.ll` in `workspace`.
+// Finish it after the link, with the IR at `kernel.ll` and `optimised.ll` in `workspace`.
 class Inspection {
  public:
   Inspection(Workspace& workspace, const SourceTree& tree, const HostCodeOptions& options)

@@ -38,7 +38,7 @@ class Walk {
       }
     }
     for (size_t next = 1; next < reached_.functions.size(); ++next) read(next);
-    // A kernel is one translation unit, so no pointer to a function comes from anywhere else.
+    // A kernel is one module, so no pointer to a function comes from anywhere else.
     for (ReachedFunction& function : reached_.functions) {
       if (function.calls_through_pointer) function.callees.insert(pointed_at_.begin(), pointed_at_.end());
     }

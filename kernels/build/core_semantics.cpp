@@ -86,6 +86,11 @@ class Rewriter {
         const bool goes_on = i + 1 < lines.size() && contains(lines[i + 1], "  to label ");
         location_ = location_of(lines[goes_on ? i + 1 : i]);
         instruction(line);
+      } else if (const size_t value = line.find(", value: %");
+                 value != kNone && contains(line, "= !DITemplateValueParameter(")) {
+        // Clang prints no definition of a struct that only debug information names, and could not read this
+        // back.
+        emit(format("{}, value: i32 0)", line.substr(0, value)));
       } else {
         emit(line);
       }
@@ -254,9 +259,7 @@ std::string with_core_semantics(std::string_view ir) { return Rewriter().rewrite
 ProcessResult compile_as_core(Workspace& workspace, const HostCodeOptions& options,
                               const std::vector<std::string>& flags) {
   const std::string ir = workspace.output("kernel.ll");
-  std::vector<std::string> front_flags = flags;
-  front_flags.insert(front_flags.end(), {"-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", ir});
-  ProcessResult front = workspace.compile(front_flags);
+  ProcessResult front = workspace.compile_to_ir(flags, ir);
   if (!front.succeeded()) return front;
   const std::string rewritten = workspace.output("core.ll");
   write_file(rewritten, with_core_semantics(read_file(ir, kMaxIrBytes)));

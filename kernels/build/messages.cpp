@@ -50,7 +50,7 @@ std::string hint_for(std::string_view printed) {
     return "put the file beside the kernel and include it in quotes, or name its folder in include_dirs";
   }
   if (contains(printed, "undefined reference") || contains(printed, "undefined symbol")) {
-    return "a kernel is compiled on its own: define the symbol in it, or #include the file that does";
+    return "define the symbol in the kernel, or name the file that does in `sources=`";
   }
   const bool is_clash =
       contains(printed, "conflicting types for") || contains(printed, "cannot be overloaded");
@@ -106,14 +106,18 @@ std::vector<std::string> warning_lines(std::string_view printed, const SourceTre
   }
   std::vector<std::string> warnings;
   for (const std::vector<std::string_view>& group : groups) {
-    if (warnings.size() >= kMaxWarnings && !is_out_of_bounds(group[0])) continue;
+    if (warnings.size() >= kMaxWarnings && !is_out_of_bounds(group[0]) && !is_refusal(group[0])) continue;
     // Redefining a macro of our prelude is harmless: the chip's compiler does not define it.
     if (group[0].ends_with("[-Wmacro-redefined]") && group.size() > 1 && group[1].starts_with('/')) continue;
     std::optional<SourceLocation> place;
     for (size_t i = 0; i < group.size() && !place; ++i) place = named_location(group[i], tree);
-    const std::string warning = shown(group[0]);
-    if (!(place && is_ignored(*place)) && std::ranges::count(warnings, warning) == 0)
-      warnings.push_back(warning);
+    const std::string warning = place && is_refusal(group[0])
+                                    ? format("{}:{}{}", place->file, place->line,
+                                             shown(group[0].substr(group[0].find(": warning: "))))
+                                    : shown(group[0]);
+    // The device's compiler reads even the code that nothing calls.
+    const bool is_shown = !place || !is_ignored(*place) || contains(warning, "not supported on this device");
+    if (is_shown && std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
   }
   return warnings;
 }

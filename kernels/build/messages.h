@@ -25,8 +25,19 @@ std::vector<std::string> message_lines(std::string_view printed);
 // Whether a warning is of a constant index outside an array, which Clang folds away before a check sees it.
 inline bool is_out_of_bounds(std::string_view warning) { return warning.ends_with("[-Warray-bounds]"); }
 
+// Whether a warning is one by which our headers refuse what this generation of NPU cannot do.
+inline bool is_refusal_by_device(std::string_view warning) {
+  return warning.find("not supported on this device: ") != std::string_view::npos;
+}
+
+// Or what Tilewright cannot.
+inline bool is_refusal(std::string_view warning) {
+  return is_refusal_by_device(warning) ||
+         warning.find("not supported by Tilewright: ") != std::string_view::npos;
+}
+
 // The first line of each warning that is worth showing. A warning's place is the first line of the user's
-// that it or its notes name.
+// that it or its notes name. A refusal is given that place.
 std::vector<std::string> warning_lines(std::string_view printed, const SourceTree& tree,
                                        const std::function<bool(const SourceLocation&)>& is_ignored);
 

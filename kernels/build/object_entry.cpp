@@ -10,13 +10,14 @@ namespace fs = std::filesystem;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceLocation, file, line, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Footprint, static_bytes, constant_bytes, stack_bytes, unbounded_stack,
-                                   unbounded_at, statics, constants, unportable_calls, uses_of_long)
+                                   unbounded_at, statics, constants, unportable_calls, uses_of_long,
+                                   stores_unaligned, sets_modes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompiledKernel, footprint, compiler_warnings)
 
 namespace {
 
 // Raise it when the record, or the way in which a kernel is measured, changes.
-constexpr std::string_view kRecordVersion = "3";
+constexpr std::string_view kRecordVersion = "4";
 
 }  // namespace
 

@@ -40,8 +40,7 @@ void check_names(const SourceTree& tree) {
   }
 }
 
-// Such macros configure aie.hpp, so a kernel that defines one cannot use the precompiled copy.
-bool configures_api(std::string_view text) {
+bool defines_api_macro(std::string_view text) {
   Lexer lexer(text);
   while (const Token token = lexer.next()) {
     if (token.kind != TokenKind::Directive) continue;
@@ -72,6 +71,14 @@ bool blames_precompiled_header(const ProcessResult& result, const fs::path& head
 
 }  // namespace
 
+bool configures_api(const SourceTree& tree) {
+  return std::ranges::any_of(tree.files, [](const auto& file) { return defines_api_macro(file.second); });
+}
+
+std::vector<std::string> link_unit_flags(const std::string& bitcode) {
+  return {"-Xclang", "-mlink-bitcode-file", "-Xclang", bitcode};
+}
+
 void write_tree(const SourceTree& tree, const fs::path& folder) {
   check_names(tree);
   for (const auto& [name, text] : tree.files) {
@@ -81,10 +88,9 @@ void write_tree(const SourceTree& tree, const fs::path& folder) {
 }
 
 Workspace::Workspace(const SourceTree& tree, const HostCodeOptions& options)
-    : toolchain_(Toolchain::current()), options_(options), main_(tree.main) {
+    : toolchain_(Toolchain::current()), options_(options), main_(tree.main), units_(tree.other_units()) {
   write_tree(tree, sources());
-  configures_api_ =
-      std::ranges::any_of(tree.files, [](const auto& file) { return configures_api(file.second); });
+  configures_api_ = configures_api(tree);
 }
 
 ProcessResult Workspace::run(const std::vector<std::string>& command) {
@@ -92,25 +98,53 @@ ProcessResult Workspace::run(const std::vector<std::string>& command) {
   return run_process(command, sources());
 }
 
-ProcessResult Workspace::run_on_main(const std::vector<std::string>& prelude,
-                                     const std::vector<std::string>& flags) {
+ProcessResult Workspace::run_on(const std::string& file, const std::vector<std::string>& prelude,
+                                const std::vector<std::string>& flags) {
   std::vector<std::string> command = toolchain_->command(options_);
   command.insert(command.end(), prelude.begin(), prelude.end());
   if (!configures_api_)
     command.insert(command.end(), {"-include", resource_directory() / "include/aie_api/aie.hpp"});
   command.insert(command.end(), flags.begin(), flags.end());
-  command.insert(command.end(), {"-x", "c++", "./" + main_});
+  command.insert(command.end(), {"-x", "c++", "./" + file});
   return run(command);
 }
 
-ProcessResult Workspace::preprocess() { return run_on_main({"-include", prelude_path()}, {"-E", "-P"}); }
+ProcessResult Workspace::preprocess() {
+  ProcessResult all = run_on(main_, {"-include", prelude_path()}, {"-E", "-P"});
+  for (const std::string& unit : units_)
+    all.output += run_on(unit, {"-include", prelude_path()}, {"-E", "-P"}).output;
+  return all;
+}
 
-ProcessResult Workspace::compile(const std::vector<std::string>& flags) {
+ProcessResult Workspace::compile_file(const std::string& file, const std::vector<std::string>& flags) {
   const fs::path header = precompiled_header();
-  ProcessResult result = run_on_main({"-include-pch", header}, flags);
+  ProcessResult result = run_on(file, {"-include-pch", header}, flags);
   if (!blames_precompiled_header(result, header)) return result;
   fs::remove(header);
-  return run_on_main({"-include", prelude_path()}, flags);
+  return run_on(file, {"-include", prelude_path()}, flags);
+}
+
+ProcessResult Workspace::compile(const std::vector<std::string>& flags) { return compile_file(main_, flags); }
+
+ProcessResult Workspace::compile_to_ir(std::vector<std::string> flags, const fs::path& ir) {
+  flags.insert(flags.end(), {"-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o"});
+  std::vector<std::string> links;
+  std::string warnings;
+  for (const std::string& unit : units_) {
+    // The linker of modules reads only bitcode.
+    std::vector<std::string> unit_flags = flags;
+    std::ranges::replace(unit_flags, std::string("-S"), std::string("-c"));
+    unit_flags.push_back(output(unit + ".bc"));
+    ProcessResult result = compile_file(unit, unit_flags);
+    if (!result.succeeded()) return result;
+    warnings += result.errors;
+    std::ranges::move(link_unit_flags(unit_flags.back()), std::back_inserter(links));
+  }
+  flags.push_back(ir);
+  flags.insert(flags.end(), links.begin(), links.end());
+  ProcessResult result = compile(flags);
+  result.errors += warnings;
+  return result;
 }
 
 fs::path Workspace::precompiled_header() {

@@ -2,3 +2,8 @@
 #pragma once
 
 #include "tilewright/prelude.h"
+
+#if TILEWRIGHT_AIE_ARCH != 21
+#pragma GCC warning \
+    "not supported on this device: aie2pintrin.h is not for AIE2, and no intrinsic needs a header"
+#endif

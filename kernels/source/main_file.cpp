@@ -96,7 +96,11 @@ std::string type_without_auto(const FunctionDeclaration& entry) {
 }  // namespace
 
 std::string main_file_opening(const KernelSource& source, std::string_view text_file) {
-  std::string text(kCaller);
+  return std::string(kCaller) + unit_file(source, text_file);
+}
+
+std::string unit_file(const KernelSource& source, std::string_view text_file) {
+  std::string text;
   for (const auto& [name, value] : source.defines) text += definition(name, value);
   if (source.boilerplate) text += kBoilerplate;
   return text + format("#include \"{}\"\n\n", text_file);

@@ -30,6 +30,9 @@ inline constexpr std::string_view kBoilerplate = R"(#define NOCPP
 // The main file as far as its #include of `text_file`. Throws KernelError for a define that is not one line.
 std::string main_file_opening(const KernelSource& source, std::string_view text_file);
 
+// The same for one of the other sources, which is a translation unit of its own.
+std::string unit_file(const KernelSource& source, std::string_view text_file);
+
 // How C++ at the end of the main file names one function.
 struct EntryName {
   std::string declarations;  // that the expressions need

@@ -40,6 +40,7 @@ class SourcePacker {
     }
     const fs::path path = source.path.has_filename() ? source.path : source.path / "kernel.cpp";
     add(path, clean_text(source.text));
+    for (const fs::path& other : source.other_sources) add_unit(other);
     follow_includes();
     while (expand_next_macro()) follow_includes();
   }
@@ -48,6 +49,10 @@ class SourcePacker {
     const std::vector<std::string> names = choose_names();
     PackedSource packed{.tree = {.main = std::string(kMainFile)}, .text_file = names[0]};
     packed.tree.files[packed.tree.main] = main_file_opening(source_, names[0]);
+    for (const int unit : units_) {
+      packed.tree.files[SourceTree::unit_name(packed.other_files.size())] = unit_file(source_, names[unit]);
+      packed.other_files.push_back(names[unit]);
+    }
     for (size_t i = 0; i < files_.size(); ++i) packed.tree.files[names[i]] = rewrite(i, names, mark_macros);
     return packed;
   }
@@ -73,6 +78,15 @@ class SourcePacker {
     files_.push_back({path, std::move(text), std::move(includes)});
   }
 
+  // A file that is named twice, or is the kernel's own, is compiled once.
+  void add_unit(const fs::path& path) {
+    if (const auto identity = identify(path);
+        identity && !known_.try_emplace(*identity, files_.size()).second)
+      return;
+    units_.push_back(static_cast<int>(files_.size()));
+    add(path, clean_text(read_source(path)));
+  }
+
   void follow_includes() {
     for (; followed_ < files_.size(); ++followed_) {
       for (Include& include : files_[followed_].includes) resolve(include, files_[followed_]);
@@ -94,6 +108,7 @@ class SourcePacker {
   // would then find it.
   std::vector<std::string> choose_names() const {
     std::set<std::string> taken = {std::string(kMainFile)};
+    for (size_t unit = 0; unit <= units_.size(); ++unit) taken.insert(SourceTree::unit_name(unit));
     for (const File& file : files_) {
       for (const Include& include : file.includes) {
         if (include.target < 0 && include.is_quoted()) taken.insert(include.name());
@@ -177,6 +192,7 @@ class SourcePacker {
   int architecture_;
   FileStamps& stamps_;
   std::deque<File> files_;  // the kernel's text first
+  std::vector<int> units_;  // those of its other sources
   std::map<Identity, int> known_;
   size_t followed_ = 0;
   int64_t bytes_ = 0;

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "graph/kernel_type.h"
 #include "kernels/source/file_stamps.h"
@@ -17,6 +18,7 @@ namespace tilewright {
 struct PackedSource {
   SourceTree tree;        // its main file includes `text_file`, and does not call the entry yet
   std::string text_file;  // holds KernelSource::text, line for line
+  std::vector<std::string> other_files;  // one for each of KernelSource::other_sources
 
   bool operator==(const PackedSource&) const = default;
 };

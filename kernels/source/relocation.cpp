@@ -33,12 +33,16 @@ void keep_copy(const fs::path& entry, const SourceTree& tree) {
 KernelSource with_files(KernelSource source, const PackedSource& packed) {
   const bool has_other_text =
       source.path.has_filename() && is_regular_file(source.path) && read_source(source.path) != source.text;
-  if (!has_other_text && pack(source, kSignatureArchitecture) == packed) return source;
+  const bool has_other_sources =
+      std::ranges::all_of(source.other_sources, [](const fs::path& file) { return is_regular_file(file); });
+  if (!has_other_text && has_other_sources && pack(source, kSignatureArchitecture) == packed) return source;
   const fs::path entry = CacheKey("sources").add(packed.tree).path();
   keep_copy(entry, packed.tree);
   source.text = packed.tree.files.at(packed.text_file);
   source.path = entry / "files" / packed.text_file;
   source.include_directories.clear();
+  source.other_sources.clear();
+  for (const std::string& file : packed.other_files) source.other_sources.push_back(entry / "files" / file);
   return source;
 }
 

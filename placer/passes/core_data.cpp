@@ -102,6 +102,7 @@ CoreData find_core_data(const Plan& plan, CoreId core, MemoryNeeds needs) {
     data.reservations.push_back({graph.nodes[owner].name + " statics", bytes});
     data.contents.emplace_back();
   }
+  data.pads_outputs = pads_outputs(graph, kernels, needs);
   StepId first_step(schedule.size());
   for (const GraphNodeId kernel : kernels) {
     add_scalars(data, schedule, kernel);

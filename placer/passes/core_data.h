@@ -36,6 +36,7 @@ struct CoreData {
   std::map<GraphNodeId, std::vector<ScalarSource>> scalars;
   // Its first call has no input to wait for, and would run before the host has written its parameters.
   bool needs_start_lock = false;
+  bool pads_outputs = false;  // see KernelMemory
 };
 
 CoreData find_core_data(const Plan& plan, CoreId core, MemoryNeeds needs);

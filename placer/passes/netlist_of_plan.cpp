@@ -20,7 +20,7 @@ class NetlistBuilder {
   Netlist run(const IdVector<CoreId, CoreData>& cores) && {
     for (const CoreId core : cores.ids()) add_core(plan_.cores[core], cores[core]);
     for (const FifoId fifo : plan_.fifos.ids()) add_fifo(fifo);
-    for (const Flow& flow : plan_.flows) add_net(flow);
+    for (const Flow& flow : plan_.flows) add_net(flow, cores);
     return std::move(netlist_);
   }
 
@@ -92,13 +92,14 @@ class NetlistBuilder {
     return end;
   }
 
-  void add_net(const Flow& flow) {
+  void add_net(const Flow& flow, const IdVector<CoreId, CoreData>& cores) {
     Net net{.name = flow.source.name,
             .where = graph_.lines[flow.source.line],
             .source = end_of(flow, flow.source),
             .slot_bytes = part_offsets(flow, device_).back(),
             .traffic = flow.objects * flow.bytes()};
     const bool from_core = flow.source.site == Site::Core;
+    if (from_core && cores[flow.source.core()].pads_outputs) net.slot_bytes += device_.vector_alignment;
     if (from_core) net.source.depth = overlapped(source_depth(flow), flow.objects);
     for (const Terminal& sink : flow.sinks) {
       NetEnd& end = net.sinks.emplace_back(end_of(flow, sink));

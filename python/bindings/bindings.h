@@ -24,6 +24,7 @@ void bind_kernels(py::module_ module);
 void bind_layout(py::module_ module);
 void bind_bundle(py::module_ module);
 void bind_runtime(py::module_ module);
+void bind_machine(py::module_ module);
 void bind_graph(py::module_ module);
 void bind_rules(py::module_ module);
 void bind_codegen(py::module_ module);

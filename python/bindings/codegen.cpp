@@ -24,19 +24,23 @@ MappedGraph map_traced(const TracedGraph& traced, const BuildOptions& options) {
   return map_to_describe(traced.graph, options.mapping, options.copies);
 }
 
-Design compile_traced(const TracedGraph& traced, const BuildOptions& options) {
+Design compile_traced(const TracedGraph& traced, const BuildOptions& options,
+                      std::optional<bool> machine_code) {
   const LongWork work;
-  return compile(traced.graph, options.mapping, options.copies);
+  CoreToolchain toolchain = machine_code == false ? CoreToolchain() : CoreToolchain::from_environment();
+  toolchain.is_required = machine_code == true;
+  return compile(traced.graph, options.mapping, options.copies, toolchain);
 }
 
 // A KernelMemory, in a form that pickles.
-using PlainNeed = std::tuple<int64_t, int64_t, int64_t, int>;
+using PlainNeed = std::tuple<int64_t, int64_t, int64_t, int, bool>;
 
 std::vector<PlainNeed> plain_needs(const TracedGraph& traced, const std::string& device) {
   const LongWork work;
   std::vector<PlainNeed> plain;
-  for (const auto& [stack, statics, constants, source] : memory_needs(*traced.graph, Device::named(device)))
-    plain.emplace_back(stack, statics, constants, source);
+  for (const auto& [stack, statics, constants, source, pads] :
+       memory_needs(*traced.graph, Device::named(device)))
+    plain.emplace_back(stack, statics, constants, source, pads);
   return plain;
 }
 
@@ -44,8 +48,8 @@ std::string report_of(const std::string& graph, const std::vector<PlainNeed>& pl
                       const BuildOptions& options) {
   std::vector<KernelMemory> needs;
   needs.reserve(plain.size());
-  for (const auto& [stack, statics, constants, source] : plain)
-    needs.push_back({stack, statics, constants, source});
+  for (const auto& [stack, statics, constants, source, pads] : plain)
+    needs.push_back({stack, statics, constants, source, pads});
   return report(map_and_generate(std::make_shared<const Graph>(deserialize_graph(graph)), options.mapping,
                                  options.copies, needs));
 }

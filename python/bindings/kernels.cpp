@@ -29,14 +29,16 @@ struct HostBuild {
 
 KernelSource make_source(std::optional<std::string> text, const std::optional<fs::path>& path,
                          std::string entry, bool boilerplate, TextMap defines,
-                         std::vector<fs::path> include_directories, TextMap template_arguments) {
+                         std::vector<fs::path> include_directories, TextMap template_arguments,
+                         std::vector<fs::path> other_sources) {
   return {.text = text ? std::move(*text) : read_kernel_file(path.value_or("")).text,
           .path = path.value_or(""),
           .entry = std::move(entry),
           .boilerplate = boilerplate,
           .defines = std::move(defines),
           .include_directories = std::move(include_directories),
-          .template_arguments = std::move(template_arguments)};
+          .template_arguments = std::move(template_arguments),
+          .other_sources = std::move(other_sources)};
 }
 
 py::tuple reduce_source(const KernelSource& source) {
@@ -44,7 +46,7 @@ py::tuple reduce_source(const KernelSource& source) {
   return py::make_tuple(py::type::of<KernelSource>(),
                         py::make_tuple(py::bytes(source.text), py::bytes(source.path.native()), source.entry,
                                        source.boilerplate, source.defines, source.include_directories,
-                                       source.template_arguments));
+                                       source.template_arguments, source.other_sources));
 }
 
 py::dict as_bytes(const TextMap& files) {
@@ -59,14 +61,16 @@ py::tuple kernel_state(const Kernel& kernel) {
     return kernel.current().source();
   }();
   const PackedSource packed = pack(source, kSignatureArchitecture);
-  return py::make_tuple(source, py::bytes(packed.text_file), as_bytes(packed.tree.files));
+  return py::make_tuple(source, py::bytes(packed.text_file), as_bytes(packed.tree.files), packed.other_files);
 }
 
 Kernel restore_kernel(const py::tuple& state) {
-  const auto [source, text_file, files] = state.cast<std::tuple<KernelSource, std::string, TextMap>>();
+  const auto [source, text_file, files, other_files] =
+      state.cast<std::tuple<KernelSource, std::string, TextMap, std::vector<std::string>>>();
   const LongWork work;
-  return Kernel(
-      with_files(source, {.tree = {.main = std::string(kMainFile), .files = files}, .text_file = text_file}));
+  return Kernel(with_files(source, {.tree = {.main = std::string(kMainFile), .files = files},
+                                    .text_file = text_file,
+                                    .other_files = other_files}));
 }
 
 Kernel deduce(const Kernel& kernel, const std::vector<std::optional<std::string>>& dtypes) {
@@ -76,8 +80,9 @@ Kernel deduce(const Kernel& kernel, const std::vector<std::optional<std::string>
   return kernel.deduce(elements);
 }
 
-HostBuild build(const Kernel& kernel, int architecture) {
-  const HostCodeOptions options{.architecture = architecture};
+HostBuild build(const Kernel& kernel, std::optional<int> architecture) {
+  if (!architecture) return std::make_from_tuple<HostBuild>(build_alone(kernel.type()->source));
+  const HostCodeOptions options{.architecture = *architecture};
   return {build_kernels({&kernel.type()->source, 1}, options).front(), options};
 }
 
@@ -96,7 +101,8 @@ void bind_source(py::module_& module) {
   py::class_<KernelSource>(module, "KernelSource")
       .def(py::init(&make_source), py::arg("text") = py::none(), py::arg("path") = py::none(),
            py::arg("entry") = "", py::arg("boilerplate") = false, py::arg("defines") = TextMap(),
-           py::arg("include_dirs") = std::vector<fs::path>(), py::arg("template_arguments") = TextMap())
+           py::arg("include_dirs") = std::vector<fs::path>(), py::arg("template_arguments") = TextMap(),
+           py::arg("other_sources") = std::vector<fs::path>())
       .def_readonly("text", &KernelSource::text)
       .def_property_readonly(
           "path",
@@ -136,7 +142,7 @@ void bind_kernel(py::module_& module) {
       .def("reread", &Kernel::reread, long_work)
       .def("specialize", &Kernel::specialize, py::arg("arguments"), long_work)
       .def("deduce", &deduce, py::arg("dtypes"), long_work)
-      .def("build", &build, py::arg("architecture") = HostCodeOptions().architecture, long_work)
+      .def("build", &build, py::arg("architecture") = py::none(), long_work)
       .def(py::pickle(&kernel_state, &restore_kernel));
 }
 

@@ -7,6 +7,7 @@ PYBIND11_MODULE(_core, module) {
   bind_layout(module.def_submodule("layout"));
   bind_bundle(module.def_submodule("bundle"));
   bind_runtime(module.def_submodule("runtime"));
+  bind_machine(module.def_submodule("machine"));
   bind_graph(module.def_submodule("graph"));
   bind_rules(module.def_submodule("rules"));
   bind_codegen(module.def_submodule("codegen"));

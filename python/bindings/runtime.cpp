@@ -255,9 +255,10 @@ void bind_runner(py::module_& module) {
 // A kernel's signature, with the process that runs it.
 class PythonKernelProcess {
  public:
-  PythonKernelProcess(const Kernel& kernel, const std::string& name, int architecture)
+  PythonKernelProcess(const Kernel& kernel, const std::string& name,
+                      const std::pair<BuiltKernel, HostCodeOptions>& built)
       : type_(kernel.type()),
-        process_(name, names_of(type_->parameters), package(type_->source, architecture), architecture,
+        process_(name, names_of(type_->parameters), built.first.tree, built.second.architecture,
                  {.print = print_in_python}) {}
 
   void call(const py::list& values, const std::vector<size_t>& outputs) {
@@ -299,11 +300,10 @@ class PythonKernelProcess {
 void bind_runtime(py::module_ module) {
   bind_runner(module);
   py::class_<PythonKernelProcess>(module, "KernelProcess")
-      .def(py::init([](const Kernel& kernel, const std::string& name, int architecture) {
-             const LongWork work;
-             return std::make_unique<PythonKernelProcess>(kernel, name, architecture);
-           }),
-           py::arg("kernel"), py::arg("name"), py::arg("architecture") = HostCodeOptions().architecture)
+      .def(py::init([](const Kernel& kernel, const std::string& name) {
+        const LongWork work;
+        return std::make_unique<PythonKernelProcess>(kernel, name, build_alone(kernel.type()->source));
+      }))
       .def("call", &PythonKernelProcess::call);
   module.def("loaded_applications", [] {
     py::list applications;

@@ -31,7 +31,7 @@ class AppBuilder:
     """An application. Subclass it, and write `callgraph`.
 
     Every method that takes `*args` takes the callgraph's arguments, and traces the callgraph anew. `options`
-    are `device`, `columns`, `seed` and `replicate`.
+    are `device`, `columns`, `seed`, `replicate` and `machine_code`.
     """
 
     # Subclasses keep their own things on `self`, so the private names here are mangled, and no public method

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from tilewright._core import codegen
+from tilewright._core import codegen, machine
 from tilewright.building.compile_options import COMPILE_DEFAULTS, compile_options
 from tilewright.building.execution import HostArrays
 from tilewright.building.kernel import Kernel
@@ -16,6 +16,7 @@ from tilewright.errors import Error, mistake, warn
 from tilewright.riallto.handoff import LazyHandoff
 from tilewright.riallto.metadata import AppMetada
 
+_COMPILER_OPTIONS = (*COMPILE_DEFAULTS, "machine_code")
 _RUNNER_OPTIONS = ("backend", "checks", "timeout", "schedule_seed")
 
 
@@ -29,7 +30,7 @@ class Latest:
 
 def split_options(options: dict[str, Any], runs: bool) -> tuple[dict[str, Any], dict[str, Any] | None]:
     """The compiler's, and if the design is to be run, the runner's."""
-    known = (*COMPILE_DEFAULTS, *(_RUNNER_OPTIONS if runs else ()))
+    known = (*_COMPILER_OPTIONS, *(_RUNNER_OPTIONS if runs else ()))
     for name in options.keys() - known:
         raise mistake(
             TypeError,
@@ -38,7 +39,7 @@ def split_options(options: dict[str, Any], runs: bool) -> tuple[dict[str, Any], 
             notes=[f"the options are {', '.join(known)}"],
             hint="pass the callgraph's own arguments by position",
         )
-    for_compiler = {name: value for name, value in options.items() if name in COMPILE_DEFAULTS}
+    for_compiler = {name: value for name, value in options.items() if name in _COMPILER_OPTIONS}
     for_runner = {name: value for name, value in options.items() if name in _RUNNER_OPTIONS}
     return for_compiler, for_runner if runs else None
 
@@ -55,7 +56,16 @@ class Build:
         runner_options: dict[str, Any] | None,
     ) -> None:
         self._latest = latest
-        self._options = compile_options(**latest.options)
+        self._mapping_options = dict(latest.options)
+        self._machine_code = self._mapping_options.pop("machine_code", None)
+        if not isinstance(self._machine_code, bool | None):
+            raise mistake(
+                ValueError,
+                id="bad-option",
+                message=f"machine_code= cannot be {self._machine_code!r}",
+                hint="pass True, False or None",
+            )
+        self._options = compile_options(**self._mapping_options)
         self._runner_options = runner_options or {}
         self._trace = trace(name, callgraph, args, logs_trails=runner_options is None)
 
@@ -64,6 +74,9 @@ class Build:
 
     def mlir(self) -> str:
         self._trace.graph.check_complete()
+        if self._mapping_options.get("device") is None:  # Riallto's dialect knows no other device
+            self._mapping_options["device"] = "npu1"
+            self._options = compile_options(**self._mapping_options)
         return self._map()[0].riallto_mlir()
 
     def picture(self) -> str:
@@ -71,19 +84,25 @@ class Build:
 
         return draw_placement(self._map()[0])
 
-    def compile(self, quiet_about: str = "") -> Design:
-        compiled = codegen.compile(self._trace.graph, self._options)
+    def compile(self, quiet_about: str = "", backend: object = None) -> Design:
+        """`backend` is the only one that the design will be loaded with, if that is known."""
+        machine_code = self._machine_code
+        will_simulate = backend == "simulator" or (backend == "auto" and machine.installed_npu() is None)
+        if machine_code is None and will_simulate:
+            machine_code = False
+        compiled = codegen.compile(self._trace.graph, self._options, machine_code)
         warn(warning for warning in compiled.warnings() if warning.id != quiet_about)
         return Design(compiled, self._describe(compiled), self._trace.seconds)
 
     def run(self) -> Any:
         arrays = HostArrays(self._trace)
-        with self.compile(quiet_about="call-order").load(**self._runner_options) as runner:
+        design = self.compile(quiet_about="call-order", backend=self._runner_options.get("backend", "auto"))
+        with design.load(**self._runner_options) as runner:
             return arrays.call(runner)
 
     def verify(self, rtol: float | None, atol: float | None) -> Any:
         arrays = HostArrays(self._trace)
-        design = self.compile(quiet_about="call-order")
+        design = self.compile(quiet_about="call-order", backend="simulator")
         options = self._runner_options
         if options.get("backend", "auto") == "auto":
             options = options | {"backend": "simulator"}  # only it shows single firings

@@ -54,7 +54,7 @@ class Design:
             return refusal
 
     def to_mlir(self, directory: PathLike | None = None) -> str:
-        """The placed design in the spelling of MLIR-AIE v1.1.0, or a GraphError for what that cannot express.
+        """The placed design in the spelling of MLIR-AIE v1.2.1, or a GraphError for what that cannot express.
 
         With `directory`, also write it there as aie.mlir, beside the kernels' sources and a Makefile.
         """

@@ -10,7 +10,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_complete
 from contextlib import ExitStack
 from typing import Any, Protocol
 
-from tilewright._core import codegen
+from tilewright._core import codegen, machine
 from tilewright.building.compile_options import COMPILE_DEFAULTS, compile_options
 from tilewright.building.tracing.trace import trace
 from tilewright.display.summaries import html_table
@@ -117,6 +117,9 @@ def _combinations(lists: dict[str, Any]) -> list[dict[str, Any]]:
     combinations = [dict(zip(choices, values, strict=True)) for values in chosen]
     for options in combinations:
         compile_options(**options)
+        # Settled here, as a worker may be on another machine.
+        if options["device"] is None:
+            options["device"] = machine.default_device()
     return combinations
 
 

@@ -1,15 +1,19 @@
 #include "runtime/xrt/discovery.h"
 
 #include <dlfcn.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <array>
 
+#include "device/installed_npu.h"
+#include "runtime/xrt/module_build.h"
+#include "support/error.h"
 #include "support/format.h"
-#include "support/installation.h"
 #include "support/system/environment.h"
+#include "support/text.h"
 
 namespace tilewright::driver {
-namespace fs = std::filesystem;
 namespace {
 
 // Older drivers number the chips. Newer ones name them, and may add a word: "NPU Krackan 2".
@@ -31,42 +35,60 @@ const Device* device_called(std::string_view name) {
   return nullptr;
 }
 
-}  // namespace
+[[noreturn]] void refuse(std::string message, std::string hint) {
+  throw BundleError({.id = "backend-unavailable", .message = std::move(message), .hint = std::move(hint)});
+}
 
-Discovery discover(bool wants_no_op) {
-  const std::string mode = environment("XCL_EMULATION_MODE");
-  if (wants_no_op && mode != "noop") return {.obstacle = "XCL_EMULATION_MODE is not 'noop'"};
-  if (!wants_no_op && !mode.empty())
-    return {.obstacle = format("XCL_EMULATION_MODE is '{}', so XRT would not use an NPU", mode)};
-
-  fs::path path = environment("TILEWRIGHT_XRT_MODULE");
-  if (path.empty()) {
-    path = resource_directory() / "tilewright-xrt.so";
-    if (!exists(path)) return {.obstacle = "Tilewright was built where XRT's headers were not installed"};
-  }
-  // Never closed: buffers and XRT's threads outlive any runner.
-  void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* open = module == nullptr ? nullptr : dlsym(module, kOpenSymbol);
-  if (open == nullptr) return {.obstacle = format("XRT does not load: {}", dlerror())};
-
+OpenNpu open_first_device(const XrtModule& module) {
   try {
-    std::unique_ptr<Npu> npu;
-    reinterpret_cast<decltype(&tilewright_open_npu_1)>(open)(npu);
-    if (wants_no_op) return {.npu = std::move(npu)};
-    const std::string name = npu->name();
-    if (const Device* device = device_called(name)) return {std::move(npu), device};
-    return {.obstacle = format("XRT's first device is '{}', which is no NPU that Tilewright knows", name)};
+    return {module.open_first_device()};
   } catch (const std::exception& error) {
-    return {.obstacle = format("XRT finds no NPU: {}", error.what())};
+    // XRT's own word for too low a limit is that there is no device.
+    if (installed_npu()) check_locked_memory();
+    refuse(format("XRT finds no NPU: {}", error.what()), "see what `xrt-smi examine` and `sudo dmesg` say");
   }
 }
 
-bool system_has_npu() {
-  std::error_code absent;
-  for (const fs::directory_entry& entry : fs::directory_iterator("/sys/class/accel", absent)) {
-    if (fs::read_symlink(entry.path() / "device/driver", absent).filename() == "amdxdna") return true;
+}  // namespace
+
+const XrtModule& load_module(bool wants_no_op) {
+  const std::string mode = environment("XCL_EMULATION_MODE");
+  if (wants_no_op && mode != "noop") refuse("XCL_EMULATION_MODE is not 'noop'", "set it");
+  if (!wants_no_op && !mode.empty())
+    refuse(format("XCL_EMULATION_MODE is '{}', so XRT would not use an NPU", mode), "unset it");
+
+  // Never closed: buffers and XRT's threads outlive any runner.
+  void* library = dlopen(module_file().c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* symbol = library == nullptr ? nullptr : dlsym(library, kModuleSymbol);
+  if (symbol == nullptr) {
+    refuse(format("XRT does not load: {}", as_utf8(dlerror())),
+           "unset TILEWRIGHT_XRT_MODULE if it is set, and source XRT's setup.sh");
   }
-  return false;
+  const XrtModule& module = *reinterpret_cast<decltype(&tilewright_xrt_module_2)>(symbol)();
+  if (!wants_no_op && !module.has_hardware_contexts) {
+    refuse("this XRT has no hardware contexts, so it is too old to drive an NPU",
+           "install the XRT of https://github.com/amd/xdna-driver, and source its setup.sh");
+  }
+  return module;
+}
+
+void check_locked_memory() {
+  constexpr rlim_t kHeapBytes = 64 << 20;  // which the NPU's plugin maps with MAP_LOCKED
+  rlimit limit{};
+  if (getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur >= kHeapBytes || geteuid() == 0) return;
+  refuse(format("XRT must lock 64 MiB of memory to open the NPU, and the limit is {} KiB",
+                grouped(static_cast<int64_t>(limit.rlim_cur >> 10))),
+         "add '* - memlock unlimited' to /etc/security/limits.conf, and log in again");
+}
+
+OpenNpu open_npu(bool wants_no_op) {
+  OpenNpu opened = open_first_device(load_module(wants_no_op));
+  if (wants_no_op) return opened;
+  const std::string name = opened.npu->name();
+  opened.device = device_called(name);
+  if (opened.device == nullptr)
+    refuse(format("XRT's first device is '{}', which is no NPU that Tilewright knows", name), "");
+  return opened;
 }
 
 }  // namespace tilewright::driver

@@ -1,23 +1,25 @@
-// In: this machine and its environment. Out: its NPU, opened, or why there is none to use.
+// In: this machine and its environment. Out: its NPU, opened. Each step throws BundleError
+// (backend-unavailable) with what stands in the way.
 #pragma once
 
 #include <memory>
-#include <string>
 
+#include "device/device.h"
 #include "runtime/xrt/driver.h"
 
 namespace tilewright::driver {
 
-struct Discovery {
+struct OpenNpu {
   std::unique_ptr<Npu> npu;
   const Device* device = nullptr;  // null for the no-op device
-  std::string obstacle;            // if there is no `npu`
 };
 
-// Loads the XRT module: the one that TILEWRIGHT_XRT_MODULE names, or else our own.
-Discovery discover(bool wants_no_op);
+// Only XRT's no-op device works without hardware contexts.
+const XrtModule& load_module(bool wants_no_op);
 
-// Whether Linux lists an NPU. It does not load XRT.
-bool system_has_npu();
+// Whether this process may lock as much memory as XRT does when it opens an NPU.
+void check_locked_memory();
+
+OpenNpu open_npu(bool wants_no_op);
 
 }  // namespace tilewright::driver

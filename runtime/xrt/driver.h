@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/backend.h"
+#include "runtime/device_memory.h"
 
 namespace tilewright::driver {
 
@@ -25,6 +25,8 @@ class Context {
   virtual void start(std::span<const BufferRange> buffers) = 0;
   // The state of the run when it ends, or else after `limit`.
   virtual RunState wait(std::chrono::milliseconds limit) = 0;
+  // Runs instructions that name no buffer, and leaves those of the calls as they are. Not during a call.
+  virtual void run_aside(std::span<const uint32_t> words) = 0;
 };
 
 // Memory and contexts may outlive it.
@@ -32,12 +34,20 @@ class Npu {
  public:
   virtual ~Npu() = default;
   virtual std::string name() const = 0;  // "RyzenAI-npu1", "NPU Strix"
-  virtual std::unique_ptr<Context> load(std::string_view xclbin, const Provenance& origin) = 0;
+  // `has_opcode` is false for Riallto's files, whose first argument is the instructions.
+  virtual std::unique_ptr<Context> load(std::string_view xclbin, const std::string& kernel,
+                                        bool has_opcode) = 0;
   virtual std::unique_ptr<DeviceMemory> allocate(int64_t bytes, int group) = 0;
 };
 
-// The module's one export. It opens XRT's first device. The number changes whenever this file does.
-extern "C" __attribute__((visibility("default"))) void tilewright_open_npu_1(std::unique_ptr<Npu>& npu);
-inline constexpr const char* kOpenSymbol = "tilewright_open_npu_1";
+struct XrtModule {
+  // Without them, XRT loads an xclbin in a way that the NPU's plugin refuses.
+  bool has_hardware_contexts;
+  std::unique_ptr<Npu> (*open_first_device)();
+};
+
+// The module's one export. The number changes whenever this file does.
+extern "C" __attribute__((visibility("default"))) const XrtModule* tilewright_xrt_module_2();
+inline constexpr const char* kModuleSymbol = "tilewright_xrt_module_2";
 
 }  // namespace tilewright::driver

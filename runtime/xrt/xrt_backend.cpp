@@ -5,16 +5,22 @@
 #include <cmath>
 #include <utility>
 
+#include "bundle/instructions/transaction.h"
+#include "device/registers.h"
 #include "runtime/loaded_applications.h"
 #include "runtime/xrt/discovery.h"
+#include "runtime/xrt/state_keeper.h"
 #include "support/format.h"
 #include "support/log.h"
+#include "support/system/environment.h"
 #include "support/system/interruption.h"
 #include "validator/validator.h"
 
 namespace tilewright {
 namespace {
 using driver::RunState;
+
+constexpr std::chrono::seconds kWatchdog(2);
 
 bool is_unfinished(RunState state) {
   return state == RunState::New || state == RunState::Queued || state == RunState::Running ||
@@ -98,22 +104,63 @@ class XrtBackend : public Backend {
     }
     if (context_ == nullptr) load();
     try {
+      const auto paused = keeper_ ? keeper_->pause() : std::unique_lock<std::mutex>();
+      check_state();
       start(buffers);
       await();
     } catch (...) {
       // The run may still be going, and the array's locks and rings are anywhere.
-      context_.reset();
+      unload();
       throw;
     }
+    // check_state() has warned of it.
+    if (!bundle_.origin.has_own_sections && keeper_ && keeper_->has_slept()) keeper_.reset();
+    if (!keeper_ && bundle_.manifest.keeps_state) keep_state();
     return {};
   }
 
  private:
+  void unload() {
+    keeper_.reset();
+    context_.reset();
+  }
+
+  void keep_state() {
+    // With a mask of 0 it changes no bit. Riallto's encoding has no such instruction.
+    std::vector<uint32_t> words;
+    if (bundle_.origin.convention == ArgumentConvention::Current) {
+      const Device& device = bundle_.device();
+      const Instruction nothing = MaskWrite{control_address(device, {{0, 0}, Direction::ToMemory, 0}), 0, 0};
+      words = encode_transaction({&nothing, 1}, device, bundle_.manifest.columns);
+    }
+    keeper_.emplace([this, words] {
+      try {
+        if (!words.empty()) context_->run_aside(words);
+      } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+        // If the NPU then sleeps, the next call says so.
+      }
+    });
+  }
+
+  void check_state() const {
+    if (!keeper_ || !keeper_->has_slept()) return;
+    const std::string message = format(
+        "the NPU has been suspended since the last call of '{}', which resets its kernels' statics and modes",
+        bundle_.manifest.application);
+    // Another toolchain's file does not say whether it has any.
+    if (!bundle_.origin.has_own_sections) return log(LogLevel::Warning, message);
+    throw KernelFault({.id = "npu-state-lost",
+                       .message = message,
+                       .hint = "call again to start afresh; declare kernels `stateless=True` if no call "
+                               "depends on an earlier one"});
+  }
+
   void load() {
     through_xrt(
         "load the application",
         [&] {
-          context_ = npu_->load(xclbin_, bundle_.origin);
+          context_ = npu_->load(xclbin_, bundle_.origin.kernel,
+                                bundle_.origin.convention == ArgumentConvention::Current);
           buffer_group_ = context_->buffer_group();
         },
         [&](Diagnostic& failure) { explain_contexts(failure); });
@@ -162,14 +209,18 @@ class XrtBackend : public Backend {
       throw KernelFault({.id = "npu-timeout",
                          .message = format("'{}' was still running on the NPU at the time limit of {:g} s",
                                            bundle_.manifest.application, timeout_.count()),
-                         .hint = "if the call is just long, raise `timeout`; else try it on the simulator"});
+                         .hint = timeout_ < kWatchdog ? "raise `timeout`, or try the call on the simulator"
+                                                      : "try the call on the simulator"});
     }
     if (state == RunState::Completed) return;
     throw KernelFault(
         {.id = "npu-failed",
          .message = format("the call of '{}' on the NPU {} (XRT's state {})", bundle_.manifest.application,
                            ending(state), static_cast<int>(state)),
-         .hint = "run it with backend='simulator' and checks=True, and see `sudo dmesg`"});
+         .hint = state == RunState::Timeout
+                     ? "the driver stops any call after about 2 seconds, whatever `timeout` is: split a long "
+                       "call in several; for a hang, run it with backend='simulator' and checks=True"
+                     : "run it with backend='simulator' and checks=True, and see `sudo dmesg`"});
   }
 
   const Bundle& bundle_;
@@ -178,6 +229,7 @@ class XrtBackend : public Backend {
   std::chrono::duration<double> timeout_;
   std::unique_ptr<driver::Npu> npu_;
   std::unique_ptr<driver::Context> context_;  // null after a failed call
+  std::optional<StateKeeper> keeper_;         // from the first call, if there is state to lose
   std::atomic<int> buffer_group_ = 0;
   std::vector<uint32_t> words_;
   bool context_has_words_ = false;
@@ -185,8 +237,11 @@ class XrtBackend : public Backend {
 
 std::vector<std::string> what_bundle_lacks(const Bundle& bundle, bool is_no_op) {
   // The no-op device runs no code, so it misses none.
-  if (!is_no_op && !bundle.manifest.has_machine_code && !bundle.programs.empty())
-    return {"the xclbin has no machine code for the NPU's cores: it was built without Peano"};
+  if (!is_no_op && !bundle.manifest.has_machine_code && !bundle.programs.empty()) {
+    const std::string& failure = bundle.manifest.machine_code_failure;
+    return {"the xclbin has no machine code for the NPU's cores: " +
+            (failure.empty() ? "it was built without Peano" : failure)};
+  }
   if (!bundle.has_instructions())
     return {"the xclbin holds no instructions, and no file of instructions came with it"};
   return {};
@@ -207,9 +262,17 @@ std::unique_ptr<Backend> open_xrt(const Bundle& bundle, std::string_view xclbin,
 
   std::vector<std::string> obstacles = what_bundle_lacks(bundle, is_no_op);
   // Those who only simulate never load XRT.
-  driver::Discovery found;
-  if (!is_optional || obstacles.empty()) found = driver::discover(is_no_op);
-  if (!found.obstacle.empty()) obstacles.push_back(found.obstacle);
+  const bool may_have_npu = installed_npu() || !environment("TILEWRIGHT_XRT_MODULE").empty();
+  if (is_optional && !may_have_npu) return nullptr;
+  driver::OpenNpu found;
+  Diagnostic refusal{.id = "backend-unavailable",
+                     .hint = "pass backend='simulator', or see what `tilewright doctor` says"};
+  try {
+    if (!is_optional || obstacles.empty()) found = driver::open_npu(is_no_op);
+  } catch (const BundleError& error) {
+    obstacles.push_back(error.diagnostic().message);
+    refusal.notes = error.diagnostic().notes;
+  }
   if (found.device != nullptr && found.device->name != bundle.manifest.device) {
     obstacles.push_back(format("the xclbin is for {}, and this machine's NPU is {}", bundle.manifest.device,
                                found.device->name));
@@ -220,12 +283,10 @@ std::unique_ptr<Backend> open_xrt(const Bundle& bundle, std::string_view xclbin,
 
   const std::string reasons = join(obstacles, "; ");
   if (!is_optional) {
-    throw BundleError(
-        {.id = "backend-unavailable",
-         .message = format("'{}' cannot run through XRT: {}", bundle.manifest.application, reasons),
-         .hint = "pass backend='simulator', or see what `tilewright doctor` says"});
+    refusal.message = format("'{}' cannot run through XRT: {}", bundle.manifest.application, reasons);
+    throw BundleError(refusal);
   }
-  const bool expected_npu = found.npu != nullptr || driver::system_has_npu();
+  const bool expected_npu = found.npu != nullptr || installed_npu();
   log(expected_npu ? LogLevel::Warning : LogLevel::Debug,
       format("'{}' runs on the simulator, not the NPU: {}", bundle.manifest.application, reasons));
   return nullptr;

@@ -47,9 +47,8 @@ TEST_F(Bootgen, MakesAnImageOfTheSameCommandsFromOurCdo) {
              "image { name=aie_image, id=0x1c000000 { type=cdo file=ours.bin } } }\n");
   run({"-image", "image.bif", "-o", "theirs.pdi", "-w"});
   const std::string theirs = read_bundle_file(folder_ / "theirs.pdi");
-  const std::vector<uint32_t> cdo = read_pdi(theirs);
-  EXPECT_EQ(read_cdo(cdo), commands_);
-  EXPECT_EQ(write_pdi(cdo), theirs);
+  EXPECT_EQ(read_pdi(theirs), commands_);
+  EXPECT_EQ(write_pdi(write_cdo(commands_)), theirs);
 }
 
 // MLIR-AIE gives it three files, with 64-bit addresses, and it shortens those that it can.
@@ -67,7 +66,7 @@ TEST_F(Bootgen, MergesSeveralCdosIntoOneThatWeRead) {
       "all: { id_code = 0x14ca8093 extended_id_code = 0x01\n"
       "image { name=aie_image, id=0x1c000000 { type=cdo file=elfs.bin file=init.bin file=enable.bin } } }\n");
   run({"-image", "image.bif", "-o", "theirs.pdi", "-w"});
-  EXPECT_EQ(read_cdo(read_pdi(read_bundle_file(folder_ / "theirs.pdi"))),
+  EXPECT_EQ(read_pdi(read_bundle_file(folder_ / "theirs.pdi")),
             (std::vector<Command>{MaskWrite{0x232000, 1, 0}, BlockWrite{0x220000, {7, 8, 9}},
                                   Write{0x21F000, 2}, MaskPoll{0x232004, 2, 0}, MaskWrite{0x232000, 1, 1}}));
 }

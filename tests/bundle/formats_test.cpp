@@ -34,7 +34,7 @@ TEST(DeviceImage, AlignsBlocksOfEveryLengthAndReadsThemBack) {
                       {Write{4, 5}, MaskWrite{8, 6, 2}, BlockWrite{16, Words(length + i, 7)}});
       const Words cdo = write_cdo(commands);
       EXPECT_EQ((cdo.size() - length - i) % 4, 0);
-      EXPECT_EQ(read_cdo(read_pdi(write_pdi(cdo))), commands);
+      EXPECT_EQ(read_pdi(write_pdi(cdo)), commands);
     }
   }
 }
@@ -56,6 +56,32 @@ TEST(DeviceImage, SkipsDelaysAndMarkers) {
               ElementsAre(Command(Write{4, 5})));
 }
 
+// The words that XRT 2.26's transform wrote for these commands.
+TEST(DeviceImage, ReadsWhatXclbinutilHasTransformed) {
+  const std::vector<Command> commands = {Write{0x21F000, 2},
+                                         Write{0x21F010, 0},
+                                         MaskWrite{0x232000, 1, 0},
+                                         BlockWrite{0x220000, {7, 8, 9}},
+                                         BlockWrite{0x200400, Words(200)},
+                                         MaskWrite{0x232000, 1, 1}};
+  Words pdi = FilePart(write_pdi(write_cdo(commands)), "the PDI").words();
+  std::ranges::copy(Words{1, 0x68, 0x688966}, pdi.begin() + 0x50);
+  pdi.resize(0x59);
+  pdi.insert(pdi.end(), {3, 2, 0x21F000, 2,        0x21F010, 0,       2, 1, 0x232000, 1, 0, 5, 2, 0, 0x220000,
+                         0, 3, 0,        0x200400, 12,       0x100C8, 2, 1, 0x232000, 1, 1, 7, 8, 9});
+  pdi.resize(0x59 + 229);
+  EXPECT_EQ(read_pdi(bytes_of(pdi)), commands);
+
+  const auto fault_at = [&](size_t word) {
+    Words damaged = pdi;
+    damaged[word] += 0x100;
+    return error_of<BundleError>([&] { read_pdi(bytes_of(damaged)); }).id;
+  };
+  EXPECT_EQ(fault_at(0x35), "pdi-checksum");
+  EXPECT_EQ(fault_at(0x51), "pdi-checksum");
+  for (const size_t word : {1, 15, 20}) EXPECT_EQ(fault_at(0x59 + word), "cdo-command");
+}
+
 TEST(DeviceImage, NamesEachDamage) {
   for (const Words& commands :
        {Words{0x20103, 4}, {0x10103, 4}, {0x999}, {0x30108, 1, 4, 5}, {0xFF0105, ~0U}, {0x105}}) {
@@ -64,7 +90,7 @@ TEST(DeviceImage, NamesEachDamage) {
   const auto fault_at = [](size_t byte) {
     std::string pdi = write_pdi(cdo_of({}));
     pdi[byte] ^= 1;
-    return error_of<BundleError>([&] { read_cdo(read_pdi(pdi)); }).id;
+    return error_of<BundleError>([&] { read_pdi(pdi); }).id;
   };
   EXPECT_EQ(fault_at(0), "pdi-header");
   for (const size_t byte : {0x20, 0xA0, 0xD4}) EXPECT_EQ(fault_at(byte), "pdi-checksum");

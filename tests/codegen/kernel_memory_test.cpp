@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "codegen/compile.h"
+#include "codegen/graph_kernels.h"
 #include "codegen/native/linker_script.h"
 #include "graph/tracer.h"
 #include "tests/graph/toy_kernel.h"
@@ -42,6 +43,16 @@ void expect_room(const GeneratedDesign& design, const std::vector<KernelMemory>&
     }
     taken.push_back({"linked", RegionKind::Statics, tile, address, memory.data_bytes});
   }
+}
+
+TEST(KernelMemory, OutputsOfUnalignedStoresEndInPaddingWhereItFits) {
+  const std::vector<KernelMemory> needs = {{.pads_outputs = true}};
+  const GeneratedDesign padded = chain(needs, 1024);
+  const CoreProgram& program = padded.bundle.programs[0];
+  EXPECT_EQ(program.rings[0].slot_bytes, 1024);
+  EXPECT_EQ(program.rings[1].slot_bytes, 1024 + 32);
+  EXPECT_TRUE(overhang_warnings(padded.mapping, needs).empty());
+  EXPECT_EQ(overhang_warnings(chain(needs, 65536).mapping, needs).at(0).id, "store-overhang");
 }
 
 TEST(KernelMemory, BuffersMakeWayForStatics) {

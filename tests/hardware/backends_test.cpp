@@ -5,11 +5,13 @@
 #include "bundle/xclbin/container.h"
 #include "codegen/compile.h"
 #include "codegen/native/machine_code.h"
+#include "device/installed_npu.h"
 #include "graph/tracer.h"
 #include "runtime/runner.h"
 #include "runtime/xrt/discovery.h"
 #include "simulator/simulator.h"
 #include "support/format.h"
+#include "support/system/files.h"
 #include "support/system/interruption.h"
 #include "tests/graph/toy_kernel.h"
 #include "tests/hardware/stand_in_xrt.h"
@@ -47,7 +49,12 @@ class SimulatedContext : public FiringObserver {
     }
     const std::span words(reinterpret_cast<const uint32_t*>(arguments.at(1).memory.data()),
                           arguments.at(2).value);
-    simulator_.call(decode_transaction(words).instructions, buffers);
+    const std::vector<Instruction> instructions = decode_transaction(words).instructions;
+    if (buffers.empty()) {  // between calls, nothing may change
+      for (const Instruction& instruction : instructions) EXPECT_EQ(std::get<MaskWrite>(instruction).mask, 0);
+      return;
+    }
+    simulator_.call(instructions, buffers);
   }
 
   void before(const Firing& firing) override {
@@ -66,9 +73,10 @@ class SimulatedContext : public FiringObserver {
 class StandIn {
  public:
   StandIn() {
-    board() = {.load = [](const std::string& xclbin) {
+    std::destroy_at(&board());
+    std::construct_at(&board())->load = [](const std::string& xclbin) {
       return std::bind_front(&SimulatedContext::run, std::make_shared<SimulatedContext>(xclbin));
-    }};
+    };
   }
 
  private:
@@ -111,11 +119,9 @@ class Contract : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
     if (GetParam() == "npu") {
-      const driver::Discovery found = driver::discover(false);
-      if (found.npu == nullptr) GTEST_SKIP() << found.obstacle;
-      if (std::getenv("PEANO_INSTALL_DIR") == nullptr) GTEST_SKIP() << "PEANO_INSTALL_DIR is not set";
+      if (!installed_npu()) GTEST_SKIP() << "the amdxdna driver serves no NPU";
       Bundle bundle = counting_bundle();
-      bundle.manifest.device = found.device->name;
+      bundle.manifest.device = driver::open_npu(false).device->name;
       runner.emplace(linked(bundle), RunnerOptions{.backend = "xrt"});
     } else {
       stand_in_.emplace();
@@ -225,6 +231,66 @@ TEST_F(Xrt, StopsWaitingAtTheTimeLimitOrAnInterruption) {
   EXPECT_EQ(board().contexts, 0);
 }
 
+TEST_F(Xrt, SaysThatNoTimeoutOutlastsTheWatchdog) {
+  board().outcome = ERT_CMD_STATE_TIMEOUT;
+  Runner runner(xclbin);
+  EXPECT_THAT(error_of<KernelFault>([&] { result(runner); }).hint, HasSubstr("whatever `timeout` is"));
+}
+
+// The files by which Linux lists an NPU.
+class ListedNpu {
+ public:
+  explicit ListedNpu(std::string_view pci_id = "0x1502") {
+    create_directories(device_ / "power");
+    std::filesystem::create_symlink("../../../bus/pci/drivers/amdxdna", device_ / "driver");
+    write_file(device_ / "device", format("{}\n", pci_id));
+    set_time_suspended(7000);
+  }
+  void set_time_suspended(int milliseconds) const {
+    write_file(device_ / "power/runtime_suspended_time", format("{}\n", milliseconds));
+  }
+
+ private:
+  ScratchFolder root_;
+  std::filesystem::path device_ = root_.path() / "class/accel/accel0/device";
+  Setting sysfs_{"TILEWRIGHT_SYSFS", root_.path()};
+};
+
+TEST(DefaultDevice, IsTheChipThatIsThere) {
+  for (const auto& [id, name] : {std::pair{"0x1502", "npu1"}, {"0x17f0", "npu2"}, {"0x17f1", "npu1"}}) {
+    const ListedNpu npu(id);
+    EXPECT_EQ(MappingOptions().device, name);
+  }
+}
+
+TEST_F(Xrt, RaisesTheLossOfStateOnceAndThenStartsAfresh) {
+  const ListedNpu npu;
+  Runner runner(xclbin);
+  npu.set_time_suspended(8000);  // before there is any state
+  EXPECT_EQ(result(runner)[0], 101);
+  EXPECT_EQ(result(runner)[0], 2101);
+  npu.set_time_suspended(9000);
+  EXPECT_EQ(error_of<KernelFault>([&] { result(runner); }).id, "npu-state-lost");
+  EXPECT_EQ(result(runner)[0], 101);
+}
+
+TEST_F(Xrt, LetsAnApplicationWithoutStateSleep) {
+  const ListedNpu npu;
+  Bundle bundle = read_xclbin(xclbin);
+  bundle.manifest.keeps_state = false;
+  Runner runner(write_xclbin(bundle));
+  result(runner);
+  npu.set_time_suspended(9000);
+  EXPECT_NO_THROW(result(runner));
+}
+
+TEST_F(Xrt, KeepsTheNpuAwakeWithoutDisturbingTheState) {
+  Runner runner(xclbin);
+  EXPECT_EQ(result(runner)[0], 101);
+  board().starts.wait(1);
+  EXPECT_THAT(result(runner), ElementsAre(2101, 2102, 3103, 3104));
+}
+
 TEST_F(Xrt, FreesContextsAtOnceAndStatesTheirLimit) {
   std::vector<std::shared_ptr<SharedBuffer>> survivors;
   survivors.reserve(40);
@@ -326,9 +392,14 @@ TEST_F(Xrt, KeepsRialltosArgumentOrderAndStream) {
 void drive_the_no_op_device() {
   const ScratchFolder root;
   create_directory_symlink(std::filesystem::path(XRT_LIBRARY).parent_path(), root.path() / "lib");
+  std::filesystem::create_directory_symlink("/usr/include", root.path() / "include");
   const Setting installation("XILINX_XRT", root.path());
   const Setting mode("XCL_EMULATION_MODE", "noop");
   const std::string xclbin = test_linked();
+  {
+    const Setting no_mode("XCL_EMULATION_MODE", "");
+    EXPECT_THAT(error_of<BundleError>([] { driver::load_module(false); }).message, HasSubstr("too old"));
+  }
   EXPECT_EQ(Runner(xclbin).backend(), "simulator");
   EXPECT_THAT(error_of<BundleError>([&] { Runner(xclbin, {.backend = "xrt"}); }).message,
               HasSubstr("'noop'"));

@@ -140,13 +140,10 @@ TEST_F(MachineCode, ShowsWhatTheCompilerAndTheLinkerSay) {
 TEST_F(MachineCode, NeedsBothPeanoAndTheHeaders) {
   const auto without = [&](const char* name, const char* value) {
     const Setting setting(name, value);
-    const std::vector<Diagnostic> warnings = build("");
-    EXPECT_FALSE(bundle.manifest.has_machine_code);
-    EXPECT_THAT(unchecked_sizes(bundle, warnings), ElementsAre("stack size", "program size"));
-    return warnings.empty() ? "" : warnings[0].message;
+    return refusal("").message;
   };
-  EXPECT_EQ(without("PEANO_INSTALL_DIR", ""), "");
-  EXPECT_THAT(without("PEANO_INSTALL_DIR", TEST_LINKER "/include"), HasSubstr("there is no"));
+  EXPECT_THAT(without("PEANO_INSTALL_DIR", ""), HasSubstr("is not set"));
+  EXPECT_THAT(without("PEANO_INSTALL_DIR", TEST_LINKER "/include"), HasSubstr("has no bin/clang++"));
   EXPECT_THAT(without("TILEWRIGHT_AIE_API", TEST_LINKER), HasSubstr("headers were not found"));
 
   const Setting unset("TILEWRIGHT_AIE_API", "");
@@ -158,9 +155,6 @@ TEST_F(MachineCode, NeedsBothPeanoAndTheHeaders) {
 TEST_F(MachineCode, ComesFromTheToolchainThatIsPassed) {
   bundle = original;
   bundle.sources = {bare_kernel("")};
-  EXPECT_THAT(add_machine_code(bundle, {}), IsEmpty());
-  EXPECT_FALSE(bundle.manifest.has_machine_code);
-
   const Setting unset("PEANO_INSTALL_DIR", "");
   add_machine_code(bundle, {.peano = TEST_LINKER, .aie_api = TEST_LINKER "/include"});
   EXPECT_TRUE(bundle.manifest.has_machine_code);
@@ -183,12 +177,38 @@ void expect_code_for_every_core(const std::string& device) {
   const Design design = compile(std::make_shared<const Graph>(std::move(trace).finish()), {device, 1});
 
   const Bundle bundle = read_xclbin(design.xclbin);
+  EXPECT_TRUE(bundle.manifest.keeps_state);
   EXPECT_TRUE(bundle.manifest.has_machine_code);
   const Configuration loaded(bundle.device(), 1, bundle.configuration);
   for (const CoreProgram& program : bundle.programs) EXPECT_GT(loaded.at(program.tile).program_bytes(), 0);
   EXPECT_THAT(report(design), testing::Not(HasSubstr("program size")));
-  const auto& first = std::get<MaskWrite>(bundle.configuration[0]);
-  EXPECT_EQ(classify(bundle.device(), first.address).kind, RegisterKind::CoreControl);
+
+  // As MLIR-AIE does: stop the cores, hold their channels in reset, load, and let the channels go.
+  std::vector<RegisterKind> order;
+  for (const Command& command : bundle.configuration) {
+    const RegisterKind kind =
+        classify(bundle.device(), std::visit([](const auto& op) { return op.address; }, command)).kind;
+    if (kind != RegisterKind::DataMemory && (order.empty() || order.back() != kind)) order.push_back(kind);
+  }
+  order.resize(6);
+  using enum RegisterKind;
+  EXPECT_THAT(order,
+              ElementsAre(CoreControl, ChannelControl, ProgramMemory, ChannelControl, CoreControl, Lock));
+}
+
+TEST(Compile, SetsUpTokensAsMlirAieDoesAndKnowsWhenNoStateIsKept) {
+  const Kernel kernel({.text = R"(extern "C" void copy(int* in, int* out) { *out = *in; })"});
+  const ArrayType row = ArrayType::of(ElementType::Int32, {16});
+  Tracer trace("Copy");
+  trace.result(trace.call(trace.add_kernel({.type = kernel.type()}),
+                          std::vector<Argument>{trace.argument(row), row})[0]);
+  const Bundle bundle =
+      compile(std::make_shared<const Graph>(std::move(trace).finish()), {"npu1"}, 1, {}).bundle;
+  EXPECT_FALSE(bundle.manifest.keeps_state);
+  EXPECT_THAT(bundle.configuration,
+              testing::IsSupersetOf(std::vector<Command>{
+                  Write{0x3F008, 0xC0000045}, Write{0x3F100, 0xC0000000}, Write{0x3F200, 0x0F1F0135}}));
+  EXPECT_THAT(bundle.instructions, testing::Contains(Instruction(MaskWrite{0x1D200, 0x1F00, 0xF00})));
 }
 
 TEST_F(MachineCode, IsAPartOfCompile) { expect_code_for_every_core("npu1"); }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -42,7 +43,7 @@ struct Board {
   std::function<Application(const std::string& xclbin)> load;
 
   int contexts = 0;
-  int starts = 0;
+  std::atomic<int> starts = 0;
   std::string registered;
 };
 
@@ -134,6 +135,7 @@ struct run {
   }
   void start() const {
     ++stand_in::board().starts;
+    stand_in::board().starts.notify_all();
     (*context.application)(arguments);
   }
   static ert_cmd_state state() { return static_cast<ert_cmd_state>(stand_in::board().outcome); }

@@ -25,6 +25,14 @@ class Compiler : public KernelFixture {
   }
 };
 
+TEST_F(Compiler, WhatTheDeviceLacksStopsABuildButNotAStoredBundle) {
+  const Kernel kernel = cell("void k(int* out) { *out = aie::mmul<8, 1, 8, int32, int32>::size(); }");
+  EXPECT_THAT(error_of<KernelError>([&] { build(kernel); }).str(), HasSubstr("not supported on this device"));
+  int size = 0;
+  call(LoadedKernel(compile_for_host(package(kernel.type()->source, kBaseArchitecture), {}).object), &size);
+  EXPECT_EQ(size, 64);
+}
+
 TEST_F(Compiler, ScalarsAndBuffersArriveInOrder) {
   const LoadedKernel kernel(build(cell(R"(
     enum class Sign : int8_t { kMinus = -1 };

@@ -44,6 +44,16 @@ TEST_F(Footprints, EveryFormOfLocalGetsItsStack) {
   }
 }
 
+TEST_F(Footprints, NoticeUnalignedStoresAndChangesOfMode) {
+  const auto of_body = [&](std::string_view body) { return of(format("void k(int* x) {{ {}; }}", body)); };
+  EXPECT_TRUE(of_body("aie::store_unaligned_v(x + 1, aie::zeros<int32, 8>())").stores_unaligned);
+  EXPECT_TRUE(of_body("*aie::begin_unaligned_vector<8>(x) = aie::zeros<int32, 8>()").stores_unaligned);
+  EXPECT_TRUE(of_body("aie::set_rounding(aie::rounding_mode::ceil)").sets_modes);
+  EXPECT_TRUE(of_body("set_sat()").sets_modes);
+  const Footprint plain = of_body("aie::store_v(x, aie::load_unaligned_v<8>(x + 1))");
+  EXPECT_FALSE(plain.stores_unaligned || plain.sets_modes);
+}
+
 TEST_F(Footprints, MoreVectorsThanRegistersNeedStack) {
   std::string loads;
   std::string stores;

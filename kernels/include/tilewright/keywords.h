@@ -73,6 +73,9 @@
 #define __aie_inline __attribute__((always_inline))
 #define __aie_noinline __attribute__((noinline))
 
+using TilewrightFloat16 TILEWRIGHT_DEVICE_LACKS("Peano has no _Float16; use bfloat16") = _Float16;
+#define _Float16 TilewrightFloat16
+
 #define __SIGN_UNSIGNED 0
 #define __SIGN_SIGNED 1
 

@@ -3,7 +3,7 @@
 //
 // The compiler driver passes -I for this folder's parent, -DTILEWRIGHT_AIE_ARCH=20 (AIE2) or 21 (AIE2P), and
 // the response files flags.txt and, on x86-64, flags-x86_64.txt. The headers assume that:
-// - a kernel is one translation unit, and each instance is its own copy of the shared object;
+// - a kernel's translation units are linked as IR, and each instance is its own copy of the shared object;
 // - host and device addresses of tile memory agree modulo 64;
 // - with -DTILEWRIGHT_CHECKS, the process exports the functions marked TILEWRIGHT_FAULT.
 // Writable statics in namespace tilewright are the core's control registers, not the kernel's own state.
@@ -55,19 +55,16 @@
 #include <cassert>
 #include <cstring>
 
-#include "tilewright/aie/iterator.h"
-#include "tilewright/aie/lookup.h"
-#include "tilewright/aie/memory.h"
-#include "tilewright/aie/reduce.h"
-#include "tilewright/aie/reshape.h"
-#include "tilewright/aie/traits.h"
+#include "tilewright/aie/api.h"
 #include "tilewright/bfloat16.h"
 #include "tilewright/native/compare.h"
 #include "tilewright/native/lanewise.h"
 #include "tilewright/native/multiply.h"
 #include "tilewright/native/operators.h"
 #include "tilewright/native/pointers.h"
+#include "tilewright/native/short_vectors.h"
 #include "tilewright/native/shuffle.h"
+#include "tilewright/native/table_loads.h"
 #include "tilewright/unsupported.h"
 
 // Last, because it redefines words that the system headers use.

@@ -11,6 +11,26 @@
 // Makes any use of a declaration an error that says why.
 #define TILEWRIGHT_UNSUPPORTED(why) __attribute__((unavailable("not supported by Tilewright: " why)))
 
+// These mark what the device's compiler refuses, although the simulator could run it. They are warnings that
+// fail a build, so a bundle that is stored already still loads.
+#define TILEWRIGHT_DEVICE_LACKS(why) __attribute__((deprecated("not supported on this device: " why)))
+#define TILEWRIGHT_DEVICE_LACKS_IF(condition, why) \
+  __attribute__((diagnose_if(condition, "not supported on this device: " why, "warning")))
+#if TILEWRIGHT_AIE_ARCH == 20
+#define TILEWRIGHT_AIE2_ONLY
+#define TILEWRIGHT_AIE2P_ONLY TILEWRIGHT_DEVICE_LACKS("it needs AIE2P (npu2)")
+#else
+#define TILEWRIGHT_AIE2_ONLY TILEWRIGHT_DEVICE_LACKS("it needs AIE2 (npu1)")
+#define TILEWRIGHT_AIE2P_ONLY
+#endif
+
+// Declares a function with which a class or a body can say so: static_assert(name<condition>()).
+#define TILEWRIGHT_DEVICE_RULE(name, why)                         \
+  template <bool Holds>                                           \
+  constexpr bool name() TILEWRIGHT_DEVICE_LACKS_IF(!Holds, why) { \
+    return true;                                                  \
+  }
+
 namespace tilewright {
 
 // A 4-bit integer. Alone it fills a byte, so pointers to it step in bytes.

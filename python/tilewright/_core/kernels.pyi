@@ -16,6 +16,7 @@ class KernelSource:
         defines: Mapping[str, str] = ...,
         include_dirs: Sequence[str | PathLike[str]] = ...,
         template_arguments: Mapping[str, str] = ...,
+        other_sources: Sequence[str | PathLike[str]] = ...,
     ) -> None:
         """Without `text`, reads the file at `path`."""
     @property
@@ -68,7 +69,7 @@ class Signature:
         """`arguments` are C++; see `c_name`."""
     def deduce(self, dtypes: Sequence[str | None]) -> Signature:
         """`dtypes` has, for each parameter, NumPy's name for its argument's type, or None."""
-    def build(self, architecture: int = 20) -> BuiltKernel: ...
+    def build(self, architecture: int | None = None) -> BuiltKernel: ...
 
 class BuiltKernel:
     @property

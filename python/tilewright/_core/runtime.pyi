@@ -115,7 +115,7 @@ class Runner:
 class KernelProcess:
     """One kernel as a plain function, in a worker process. Its statics last from call to call."""
 
-    def __init__(self, kernel: Signature, name: str, architecture: int = 20) -> None: ...
+    def __init__(self, kernel: Signature, name: str, /) -> None: ...
     def call(self, values: list[Any], outputs: Sequence[int], /) -> None:
         """`values` has a C-contiguous array or a number for each parameter. Those at `outputs` are filled."""
 

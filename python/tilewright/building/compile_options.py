@@ -3,12 +3,12 @@
 import numbers
 from typing import Any
 
-from tilewright._core import codegen
+from tilewright._core import codegen, machine
 from tilewright.errors import mistake
 
 
 def compile_options(
-    *, device: str = "npu1", columns: int | None = None, seed: int = 0, replicate: int | str = 1
+    *, device: str | None = None, columns: int | None = None, seed: int = 0, replicate: int | str = 1
 ) -> codegen.BuildOptions:
     def check(name: str, value: object, is_valid: bool, hint: str) -> None:
         if not is_valid:
@@ -17,6 +17,7 @@ def compile_options(
     def is_within(value: object, least: int, limit: int) -> bool:
         return isinstance(value, numbers.Integral) and least <= int(value) < limit
 
+    device = machine.default_device() if device is None else device
     check("device", device, isinstance(device, str), 'pass "npu1" or "npu2"')
     check(
         "columns",

@@ -36,6 +36,7 @@ class Kernel(Node):
         outputs: For each output, the name of the input that it is shaped like, or `(shape, dtype)`.
         defines: Macros.
         include_dirs: Folders to search for headers.
+        sources: More source files, such as those of tables. Each is compiled apart, and linked in.
         name: The instance's name. The default is `<entry>_<n>`.
         stateless: A promise that no call depends on an earlier one.
         overwrites: A promise that every call writes every output byte, so that none need be cleared.
@@ -55,6 +56,7 @@ class Kernel(Node):
         outputs: Mapping[str, Any] | None = None,
         defines: Mapping[str, Any] | None = None,
         include_dirs: Iterable[PathLike] = (),
+        sources: Iterable[PathLike] = (),
         name: str | None = None,
         stateless: bool = False,
         overwrites: bool = False,
@@ -62,7 +64,7 @@ class Kernel(Node):
         stack: int | None = None,
     ) -> None:
         signature = core.Signature(
-            kernel_source(srccode, top_function, requires_boilerplate, defines, include_dirs)
+            kernel_source(srccode, top_function, requires_boilerplate, defines, include_dirs, sources)
         )
         if name is not None and not (isinstance(name, str) and name):
             raise bad_option(f"a kernel cannot be called {name!r}", "pass a string that is not empty")
@@ -75,8 +77,8 @@ class Kernel(Node):
             bool(stateless),
             bool(overwrites),
             cycles if callable(cycles) else whole_number(cycles or 0, "cycles="),
-            None if stack is None else whole_number(stack, "stack="),
         )
+        self.stack = stack
         self._callee.declare_outputs(signature, outputs)
         count_new_node()
         super().__init__(name or next_name(signature.name), signature.name)
@@ -166,6 +168,15 @@ class Kernel(Node):
                 self._follow(edited, outputs)
             else:
                 self._callee.declare_outputs(self._signature, outputs)
+
+    @property
+    def stack(self) -> Any:
+        """As the constructor's argument. Assign it to a kernel that was made without, as a cell's is."""
+        return next((port for port in self.ports if port.name == "stack"), self._callee.stack)
+
+    @stack.setter
+    def stack(self, stack: int | None) -> None:
+        self._callee.stack = None if stack is None else whole_number(stack, "stack=")
 
     @property
     def model_state(self) -> dict[Any, Any]:

@@ -46,12 +46,20 @@ def as_cpp(value: Any, what: str) -> str:
     )
 
 
+def _paths(given: Any, option: str) -> list[PathLike]:
+    paths = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise bad_option(f"{option}= cannot be {given!r}", "pass a path, or a list of paths", TypeError)
+    return paths
+
+
 def kernel_source(
     srccode: PathLike,
     entry: str | None = None,
     boilerplate: bool = False,
     defines: Mapping[str, Any] | None = None,
     include_dirs: Iterable[PathLike] = (),
+    sources: Iterable[PathLike] = (),
 ) -> core.KernelSource:
     if not isinstance(srccode, str | os.PathLike):
         raise bad_option(
@@ -72,7 +80,8 @@ def kernel_source(
         entry=entry or "",
         boilerplate=boilerplate,
         defines=macros,
-        include_dirs=[include_dirs] if isinstance(include_dirs, str | os.PathLike) else list(include_dirs),
+        include_dirs=_paths(include_dirs, "include_dirs"),
+        other_sources=_paths(sources, "sources"),
     )
 
 

@@ -1,27 +1,29 @@
-"""Show the versions, compiler, cache, XRT, NPU and Peano, and how to get what is missing."""
+"""Try the compiler, XRT, the NPU and Peano, and show how to get what is missing."""
 
 import argparse
-import ctypes.util
 import importlib.metadata
 import os
 import platform
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
-from tilewright._core import kernels, support
-from tilewright.errors import Error
+from tilewright import ladder
+from tilewright._core import kernels, machine, support
+from tilewright.errors import BundleError, Error, mistake
 
-_SYSTEM = Path("/sys")
 _TRIAL_KERNEL = 'extern "C" void trial(uint8_t *x) { aie::store_v(x, aie::zeros<uint8_t, 64>()); }'
 
 
-class _Missing(Exception):
-    """Its arguments are what is missing, and the next step."""
+def _missing(message: str, hint: str = "") -> Error:
+    return mistake(RuntimeError, BundleError, id="backend-unavailable", message=message, hint=hint)
 
 
 def _versions() -> str:
     numpy = importlib.metadata.version("numpy")
-    return f"{support.version()}, with Python {platform.python_version()} and NumPy {numpy}"
+    python, linux = platform.python_version(), platform.release()
+    return f"{support.version()}, with Python {python} and NumPy {numpy}, on Linux {linux}"
 
 
 def _cache() -> str:
@@ -36,88 +38,66 @@ def _compiler() -> str:
     return f"Clang {version} at {path}"
 
 
-def _xrt() -> str:
-    install = "follow https://github.com/amd/xdna-driver, which builds XRT too"
-    root = Path(os.environ.get("XILINX_XRT", "/opt/xilinx/xrt"))
-
-    def find(name: str) -> Path | str | None:
-        return next(root.glob(f"lib*/lib{name}.so*"), None) or ctypes.util.find_library(name)
-
-    if (library := find("xrt_coreutil")) is None:
-        raise _Missing("not installed", install)
-    if find("xrt_driver_xdna") is None:
-        raise _Missing(f"{library} has no plugin for the NPU", install)
-    if mode := os.environ.get("XCL_EMULATION_MODE"):
-        raise _Missing(f"XCL_EMULATION_MODE is '{mode}', so XRT would not use an NPU", "unset it")
-    return str(library)
-
-
-def _module() -> str:
-    module = Path(
-        os.environ.get("TILEWRIGHT_XRT_MODULE") or support.resource_directory() / "tilewright-xrt.so"
-    )
-    rebuild = "install XRT and uuid-dev, and then Tilewright again from its source"
-    if not module.exists():
-        raise _Missing(f"there is no {module}; only an NPU needs it", rebuild)
-    try:
-        ctypes.CDLL(str(module))
-    except OSError as error:
-        raise _Missing(f"it does not load: {error}", rebuild) from None
-    return str(module)
-
-
 def _driver() -> str:
-    if not (_SYSTEM / "module/amdxdna").exists():
-        raise _Missing("amdxdna is not loaded", "on Linux 6.14 or later, run 'sudo modprobe amdxdna'")
-    return "amdxdna"
+    node = machine.installed_npu()
+    if node is None:
+        raise _missing(
+            "amdxdna serves no NPU, so designs run on the simulator",
+            "if this machine has one, run 'sudo modprobe amdxdna' on Linux 6.14 or later",
+        )
+    return f"amdxdna, at {node}"
+
+
+def _locked_memory() -> str:
+    machine.check_locked_memory()
+    return "XRT may lock the 64 MiB that it needs"
+
+
+def _xrt() -> str:
+    return f"through {machine.xrt_module()}"
 
 
 def _npu() -> str:
-    for accelerator in sorted(_SYSTEM.glob("class/accel/accel*")):
-        if (accelerator / "device/driver").resolve().name != "amdxdna":
-            continue
-        node = f"/dev/accel/{accelerator.name}"
-        if not os.access(node, os.R_OK | os.W_OK):
-            raise _Missing(f"you may not open {node}", "run 'sudo usermod -aG render $USER' and log in again")
-        return node
-    raise _Missing("none found, so designs run on the simulator", "")
+    node = machine.installed_npu()
+    if node is not None and not os.access(node, os.R_OK | os.W_OK):
+        raise _missing(f"you may not open {node}", "run 'sudo usermod -aG render $USER' and log in again")
+    name, device = machine.open_npu()
+    return f"{name}, which is device='{device}'"
 
 
 def _peano() -> str:
-    root = os.environ.get("PEANO_INSTALL_DIR")
-    if not root:
-        raise _Missing(
-            "PEANO_INSTALL_DIR is not set; only an NPU needs it",
-            "install a release of https://github.com/Xilinx/llvm-aie, and set it to the llvm-aie folder",
-        )
-    if not Path(root, "bin/clang++").exists():
-        raise _Missing(f"{root} has no bin/clang++", "set PEANO_INSTALL_DIR to the folder that does")
-    return root
+    device = machine.default_device()
+    ladder.VECTOR.compile(device)
+    return f"{os.environ['PEANO_INSTALL_DIR']} compiled and linked a kernel for {device}"
 
 
-def _aie_api() -> str:
-    mlir_aie = os.environ.get("MLIR_AIE_INSTALL_DIR")
-    folder = os.environ.get("TILEWRIGHT_AIE_API") or (mlir_aie and f"{mlir_aie}/include")
-    if not folder or not Path(folder, "aie_api/aie.hpp").is_file():
-        raise _Missing(
-            "AMD's headers were not found; only an NPU needs them",
-            "clone https://github.com/Xilinx/aie_api, and set TILEWRIGHT_AIE_API to its include folder",
-        )
-    return folder
+class _Examination:
+    """Prints each finding as it is made, and keeps them all."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+
+    def passes(self, name: str, check: Callable[[], str], failure: str = "missing") -> bool:
+        try:
+            self._say(name, "ok", [check()])
+            return True
+        except Error as error:
+            found = error.diagnostic
+            self._say(
+                name, failure, [found.message, *found.notes, *[f"try: {found.hint}"] * bool(found.hint)]
+            )
+            return False
+
+    def _say(self, name: str, verdict: str, details: list[str]) -> None:
+        self.lines.append(f"{name:<12}{verdict:<9}" + f"\n{'':21}".join(details))
+        print(self.lines[-1], flush=True)
 
 
-# Each with whether the simulator needs it.
-_CHECKS: list[tuple[str, Callable[[], str], bool]] = [
-    ("Tilewright", _versions, True),
-    ("compiler", _compiler, True),
-    ("cache", _cache, True),
-    ("XRT", _xrt, False),
-    ("XRT module", _module, False),
-    ("driver", _driver, False),
-    ("NPU", _npu, False),
-    ("Peano", _peano, False),
-    ("AIE API", _aie_api, False),
-]
+def _climb(examination: _Examination, has_peano: bool) -> Iterator[bool]:
+    """Whether each rung holds."""
+    _, device = machine.open_npu()
+    for rung in (ladder.COPY, ladder.SCALAR, ladder.VECTOR) if has_peano else (ladder.COPY,):
+        yield examination.passes(rung.name, partial(rung.climb, device), "failed")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -127,16 +107,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.clear_cache:
         kernels.clear_cache()
-    can_simulate = True
-    for name, check, is_needed in _CHECKS:
-        try:
-            print(f"{name:<12}ok       {check()}")
-            continue
-        except _Missing as missing:
-            lines, hint = [missing.args[0]], missing.args[1]
-        except Error as error:
-            lines, hint = [error.diagnostic.message, *error.diagnostic.notes], error.diagnostic.hint
-        can_simulate &= not is_needed
-        lines += [f"try: {hint}"] if hint else []
-        print(f"{name:<12}missing  " + f"\n{'':21}".join(lines))
-    return 0 if can_simulate else 1
+    examination = _Examination()
+    passes = examination.passes
+    is_well = all([passes("Tilewright", _versions), passes("compiler", _compiler), passes("cache", _cache)])
+    has_peano = is_well and passes("Peano", _peano)
+    has_driver = passes("driver", _driver)
+    passes("memlock", _locked_memory)
+    if is_well and passes("XRT", _xrt) and passes("NPU", _npu):
+        is_well = all(_climb(examination, has_peano))
+    if has_driver:
+        report = Path(time.strftime("tilewright-doctor-%Y%m%d-%H%M%S.txt"))
+        text = "\n".join(examination.lines).replace(f"{Path.home()}/", "~/")
+        support.write_files([(report, text + "\n")])
+        print(f"\nWrote {report}. Send it with any report of a fault on this NPU.")
+    return 0 if is_well else 1

@@ -66,8 +66,8 @@ class Filter2d(StockKernel):
         kernel = cls._make(
             _RowFilter,
             cls.source.replace("720", str(_USUAL_HEIGHTS[linewidth])),
-            name=kwargs.pop("name", None),
             defines=None if height is None else {"TWLIB_FRAME_HEIGHT": height},
+            **cls._take_options(kwargs),
         )
         kernel._width, kernel._height = linewidth, height
         return kernel(*args, **kwargs) if args or kwargs else kernel

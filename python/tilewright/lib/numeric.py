@@ -30,9 +30,11 @@ class _NumericKernel(Kernel):
     def __new__(cls, *operands: Any, **options: Any) -> Any:
         return cls(**options)(*operands) if operands else super().__new__(cls)
 
-    def __init__(self, *operands: Any, name: str | None = None) -> None:
+    def __init__(self, *operands: Any, name: str | None = None, stack: int | None = None) -> None:
         source, entry = source_path(self._operator.source), self._operator.entry
-        super().__init__(source, _model, entry, name=name, stateless=True, overwrites=True, cycles=_cycles)
+        super().__init__(
+            source, _model, entry, name=name, stateless=True, overwrites=True, cycles=_cycles, stack=stack
+        )
         self._callee.size_parameters = [port.name for port in self.rtpports]
 
     def __call__(self, /, *operands: Any, **keywords: Any) -> Any:

@@ -34,9 +34,14 @@ class StockKernel:
     source: ClassVar[str]
 
     def __new__(cls, /, *args: Any, **kwargs: Any) -> Any:
-        kernel = cls._make(Kernel, cls.source, name=kwargs.pop("name", None), stateless=True)
+        kernel = cls._make(Kernel, cls.source, stateless=True, **cls._take_options(kwargs))
         kernel._callee.size_parameters = ["nbytes"]
         return kernel(*args, **kwargs) if args or kwargs else kernel
+
+    @staticmethod
+    def _take_options(keywords: dict[str, Any]) -> dict[str, Any]:
+        """Remove those that are the kernel's own from those of its first call."""
+        return {option: keywords.pop(option, None) for option in ("name", "stack")}
 
     @classmethod
     def _make(cls, kind: type[_Made], source: str, **options: Any) -> _Made:

@@ -1,19 +1,22 @@
-// runtime/xrt/driver.h in terms of XRT's native API.
+// runtime/xrt/driver.h in terms of XRT's native API. It ships as source, and is built against the user's XRT.
 #include <xrt/xrt_bo.h>
 #include <xrt/xrt_device.h>
 #include <xrt/xrt_kernel.h>
 
 #include <algorithm>
+#include <vector>
 
 #include "runtime/xrt/driver.h"
 
 // Every XRT that can drive an NPU has hardware contexts. Debian 12's has only its no-op device to offer us.
 #if __has_include(<xrt/xrt_hw_context.h>)
 #include <xrt/xrt_hw_context.h>
-#define TILEWRIGHT_HARDWARE_CONTEXTS
+#define TILEWRIGHT_HARDWARE_CONTEXTS 1
 #elif __has_include(<experimental/xrt_hw_context.h>)
 #include <experimental/xrt_hw_context.h>
-#define TILEWRIGHT_HARDWARE_CONTEXTS
+#define TILEWRIGHT_HARDWARE_CONTEXTS 1
+#else
+#define TILEWRIGHT_HARDWARE_CONTEXTS 0
 #endif
 
 namespace tilewright::driver {
@@ -44,7 +47,7 @@ class XrtMemory : public DeviceMemory {
 // The kernel keeps its context alive.
 xrt::kernel open_kernel(xrt::device& device, std::string_view file, const std::string& name) {
   const xrt::xclbin xclbin(std::vector<char>(file.begin(), file.end()));
-#ifdef TILEWRIGHT_HARDWARE_CONTEXTS
+#if TILEWRIGHT_HARDWARE_CONTEXTS
   device.register_xclbin(xclbin);
   return {xrt::hw_context(device, xclbin.get_uuid()), name};
 #else
@@ -54,32 +57,15 @@ xrt::kernel open_kernel(xrt::device& device, std::string_view file, const std::s
 
 class XrtContext : public Context {
  public:
-  XrtContext(const xrt::device& device, std::string_view xclbin, const Provenance& origin)
+  XrtContext(const xrt::device& device, std::string_view xclbin, const std::string& kernel, bool has_opcode)
       : device_(device),
-        has_opcode_(origin.convention == ArgumentConvention::Current),
-        kernel_(open_kernel(device_, xclbin, origin.kernel)),
-        run_(kernel_) {
-    if (has_opcode_) run_.set_arg(0, uint64_t{kTransactionOpcode});
-  }
+        has_opcode_(has_opcode),
+        kernel_(open_kernel(device_, xclbin, kernel)),
+        run_(kernel_) {}
 
   int buffer_group() const override { return kernel_.group_id(buffer_argument(0)); }
 
-  void set_instructions(std::span<const uint32_t> words) override {
-    const int argument = instruction_argument();
-    if (words.size() != instruction_words_) {
-      instructions_ =
-          xrt::bo(device_, words.size_bytes(), xrt::bo::flags::cacheable, kernel_.group_id(argument));
-      run_.set_arg(argument, instructions_);
-      if (has_opcode_) {
-        run_.set_arg(argument + 1, static_cast<uint32_t>(words.size()));
-      } else {
-        run_.set_arg(argument + 1, static_cast<uint64_t>(words.size()));
-      }
-      instruction_words_ = words.size();
-    }
-    std::ranges::copy(words, instructions_.map<uint32_t*>());
-    instructions_.sync(XCL_BO_SYNC_BO_TO_DEVICE);
-  }
+  void set_instructions(std::span<const uint32_t> words) override { give(run_, instructions_, words); }
 
   void start(std::span<const BufferRange> buffers) override {
     arguments_.clear();
@@ -99,15 +85,45 @@ class XrtContext : public Context {
     return static_cast<RunState>(state == ERT_CMD_STATE_TIMEOUT ? run_.state() : state);
   }
 
+  void run_aside(std::span<const uint32_t> words) override {
+    xrt::run run(kernel_);
+    give(run, aside_, words);
+    run.start();
+    run.wait(std::chrono::milliseconds(0));  // until it ends
+  }
+
  private:
+  struct Instructions {
+    xrt::bo object;
+    size_t words = 0;
+  };
+
+  void give(xrt::run& run, Instructions& instructions, std::span<const uint32_t> words) const {
+    const int argument = instruction_argument();
+    if (words.size() != instructions.words) {
+      instructions = {
+          xrt::bo(device_, words.size_bytes(), xrt::bo::flags::cacheable, kernel_.group_id(argument)),
+          words.size()};
+    }
+    std::ranges::copy(words, instructions.object.map<uint32_t*>());
+    instructions.object.sync(XCL_BO_SYNC_BO_TO_DEVICE);
+    run.set_arg(argument, instructions.object);
+    if (has_opcode_) {
+      run.set_arg(0, uint64_t{kTransactionOpcode});
+      run.set_arg(argument + 1, static_cast<uint32_t>(words.size()));
+    } else {
+      run.set_arg(argument + 1, static_cast<uint64_t>(words.size()));
+    }
+  }
+
   int instruction_argument() const { return has_opcode_ ? 1 : 0; }
   int buffer_argument(int buffer) const { return instruction_argument() + 2 + buffer; }
 
   xrt::device device_;
   bool has_opcode_;
   // In front of the kernel, so that an unfinished run loses its context before its memory.
-  xrt::bo instructions_;
-  size_t instruction_words_ = 0;
+  Instructions instructions_;
+  Instructions aside_;
   std::vector<xrt::bo> arguments_;
   xrt::kernel kernel_;
   xrt::run run_;
@@ -117,8 +133,9 @@ class XrtNpu : public Npu {
  public:
   std::string name() const override { return device_.get_info<xrt::info::device::name>(); }
 
-  std::unique_ptr<Context> load(std::string_view xclbin, const Provenance& origin) override {
-    return std::make_unique<XrtContext>(device_, xclbin, origin);
+  std::unique_ptr<Context> load(std::string_view xclbin, const std::string& kernel,
+                                bool has_opcode) override {
+    return std::make_unique<XrtContext>(device_, xclbin, kernel, has_opcode);
   }
 
   std::unique_ptr<DeviceMemory> allocate(int64_t bytes, int group) override {
@@ -131,6 +148,10 @@ class XrtNpu : public Npu {
 
 }  // namespace
 
-void tilewright_open_npu_1(std::unique_ptr<Npu>& npu) { npu = std::make_unique<XrtNpu>(); }
+const XrtModule* tilewright_xrt_module_2() {
+  static constexpr XrtModule kModule{TILEWRIGHT_HARDWARE_CONTEXTS != 0,
+                                     []() -> std::unique_ptr<Npu> { return std::make_unique<XrtNpu>(); }};
+  return &kModule;
+}
 
 }  // namespace tilewright::driver

@@ -17,7 +17,7 @@ struct LaneType {
 
 template <class T>
 constexpr LaneType kTypeOf{aie::detail::kBits<T>, aie::detail::kSigned<T>,
-                           aie::detail::VectorOrAccum<T, 16>::is_floating_point()};
+                           aie::detail::VectorOrAccum<T, 32>::is_floating_point()};
 
 // The lanes of a vector, decoded from its bytes without the code under test.
 struct Lanes {

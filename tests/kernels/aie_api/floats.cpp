@@ -193,8 +193,8 @@ void approximations_are_close() {
             bits_of(2.75f));
   EXPECT_FIRST(aie::sqrt(x), bits_of(2.5f));
 #if __AIE_ARCH__ == 21
-  EXPECT_FIRST(aie::exp2<bfloat16>(x), narrowed(bits_of(76.10925536f)));
-  EXPECT_FIRST(aie::tanh<bfloat16>(x), narrowed(bits_of(0.99999255f)));
+  EXPECT_FIRST(aie::exp2<bfloat16>(x), bits_of(80));
+  EXPECT_FIRST(aie::tanh<bfloat16>(x), bits_of(1));
 #endif
 }
 

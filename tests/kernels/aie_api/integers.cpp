@@ -123,9 +123,8 @@ void lanewise(Floats) {
   EXPECT_LANES(aie::saturating_add(a.v, b.v), saturate(a[i] + b[i], kType));
   EXPECT_LANES(aie::saturating_sub(a.v, b.v), saturate(a[i] - b[i], kType));
   EXPECT_LANES(a.v << shift, saturate(a[i] << shift, kType));
-  EXPECT_LANES(a.v >> shift, saturate(divide_by_power(a[i], shift), kType));
-  EXPECT_LANES(aie::logical_downshift(a.v, 3),
-               wrap(divide_by_power(wrap(a[i], {kType.bits, false, false}), 3), kType));
+  EXPECT_LANES(a.v >> shift, saturate(a[i] >> shift, kType));
+  EXPECT_LANES(aie::logical_downshift(a.v, 3), wrap(wrap(a[i], {kType.bits, false, false}) >> 3, kType));
   EXPECT_LANES(aie::select(a.v, b.v, (a.v < b.v) & ~(a.v == T{0})), a[i] < b[i] && a[i] != 0 ? b[i] : a[i]);
   EXPECT_LANES(aie::select(T{1}, T{2}, a.v <= b.v), a[i] <= b[i] ? 2 : 1);
   EXPECT_EQ((a.v > b.v).test(N - 1), a[N - 1] > b[N - 1]);

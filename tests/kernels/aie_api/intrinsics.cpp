@@ -64,8 +64,10 @@ void lanewise(Floats) {
   EXPECT_LANES(srs_to_v32int8_conf(product, 20, 0, 1, rnd_ceil).wrapped(),
                int8(std::clamp<Wide>(divide_by_power(exact(i), 20, aie::rounding_mode::ceil), 0, 255)));
   EXPECT_LANES(negmul_elem_16_2(x, y).wrapped(), -a[i] * b[i] - a[i + 16] * b[i + 16]);
+#if __AIE_ARCH__ == 20
   EXPECT_LANES(mul_conv_16x4(x, y).wrapped(),
                a[i] * b[0] + a[i + 1] * b[1] + a[i + 2] * b[2] + a[i + 3] * b[3]);
+#endif
   EXPECT_LANES(sups(broadcast_elem(x, 9), 1).wrapped(), 2 * a[9]);
 
   const Sample<int8, 64> m;

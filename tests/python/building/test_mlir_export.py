@@ -1,11 +1,14 @@
 """`Design.to_mlir`. MLIR-AIE itself is not at hand, so the text is read back here by its documented rules."""
 
+import collections
 import ctypes
 import json
+import os
 import pickle
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -69,11 +72,12 @@ def fan():
 
 def test_the_text_is_placed_and_in_the_current_spelling(fan):
     mlir = fan.to_mlir()
+    assert "aie.runtime_sequence(" in mlir
     assert "aie.device(npu2_2col)" in mlir and "AIE." not in mlir.partition("\n")[2]
     for column, row in fan.report()["tiles"].values():
         assert f"aie.core(%tile{column}{row})" in mlir
     assert re.findall(r"objectfifo\.link .* \((.*)\)", mlir) == ["[] [0, 64, 128]", "[0, 64, 128] []"]
-    assert set(re.findall(r"rtp_write\(.*, (\d+)\)", mlir)) == {str(np.float32(2.5).view(np.int32))}
+    assert set(re.findall(r"constant (\d+) : i32", mlir)) == {str(np.float32(2.5).view(np.int32))}
     assert set(re.findall(r"dma_wait \{symbol = (@\w+)", mlir)) <= set(re.findall(r"objectfifo (@\w+)", mlir))
     assert pickle.loads(pickle.dumps(fan)).to_mlir() == mlir
 
@@ -98,3 +102,99 @@ def test_what_cannot_be_exported_is_refused_by_this_method_alone(tmp_path):
         design.to_mlir(tmp_path / "export")
     assert not (tmp_path / "export").exists()
     assert pickle.loads(pickle.dumps(design)).save(tmp_path).exists()
+
+
+MIX = 'extern "C" void mix(int* a, int* b, int* c, int* y) { y[0] = a[0] + b[0] + c[0]; }'
+ROWS = 12
+WINDOWS = {
+    "stencil": [(max(r - 1, 0), r, min(r + 1, ROWS - 1)) for r in range(ROWS)],
+    "groups": [(r + 2, r, r + 1) for r in range(0, ROWS, 3)],
+    "skips": [(r + 1, r + 1, r + 2) for r in range(0, ROWS - 3, 3)],
+    "reuse": [(r // 2, r // 2, r // 2 + 1) for r in range(2 * ROWS - 2)],
+}
+
+
+def objects_taken(mlir, function):
+    """The objects of each call in one pass of a core, by the rules of MLIR-AIE's programming guide."""
+    (core,) = [text for text in mlir.split("aie.core")[1:] if f"_{function}(" in text]
+    lines = [line.strip() for line in core.splitlines()]
+    first, held, values, calls = collections.Counter(), collections.Counter(), {}, []
+    depths = {
+        name: max(map(int, re.findall(r"\d+", depth)))
+        for name, depth in re.findall(r"objectfifo (@\w+)\(.*\}, (\d+ |\[.*\])", mlir)
+    }
+
+    def execute(at):
+        while (line := lines[at]) != "}":
+            if found := re.match(r"(%\w+) = arith.constant (\d+) : index", line):
+                values[found[1]] = int(found[2])
+            elif found := re.match(r"scf.for .* to (%\w+)", line):
+                at = [execute(at + 1) for _ in range(values[found[1]])][-1]
+            elif found := re.match(r"(%\w+) = aie.objectfifo.acquire (@\w+)\(\w+, (\d+)\)", line):
+                held[found[2]] = max(held[found[2]], int(found[3]))
+                assert 0 < held[found[2]] <= depths[found[2]]
+                values[found[1]] = range(first[found[2]], first[found[2]] + int(found[3]))
+            elif found := re.match(r"(%\w+) = aie.objectfifo.subview.access (%\w+)\[(\d+)\]", line):
+                values[found[1]] = values[found[2]][int(found[3])]
+            elif found := re.match(r"aie.objectfifo.release (@\w+)\(\w+, (\d+)\)", line):
+                assert 0 < int(found[2]) <= held[found[1]]
+                held[found[1]] -= int(found[2])
+                first[found[1]] += int(found[2])
+            elif line.startswith("func.call"):
+                calls.append(tuple(values[name] for name in re.findall(r"%\w+", line)))
+            at += 1
+        return at
+
+    start = next(at for at, line in enumerate(lines) if line.startswith("scf.for %firing")) + 1
+    while max(first.values(), default=0) < ROWS:
+        execute(start)
+        assert not +held
+    return calls, first
+
+
+def window_design(windows, from_host):
+    mix, before = tw.Kernel(MIX, outputs={"y": "a"}), scale()
+
+    def callgraph(x, out):
+        made = []
+        for r, window in enumerate([*windows, (ROWS - 1,)]):
+            made += [x[i] if from_host else before(x[i], 1.0) for i in range(len(made), max(window) + 1)]
+            if r < len(windows):
+                out[r] = mix(*(made[i] for i in window))
+
+    return design_of(callgraph, np.zeros((ROWS, 64), np.int32), np.zeros((len(windows), 64), np.int32))
+
+
+@pytest.mark.parametrize(
+    ("name", "from_host"),
+    [*((name, False) for name in WINDOWS), ("stencil", True), ("groups", True), ("reuse", True)],
+)
+def test_a_firing_takes_several_objects_of_one_fifo(name, from_host):
+    mlir = window_design(WINDOWS[name], from_host).to_mlir()
+    calls, released = objects_taken(mlir, "mix")
+    assert calls == [(*window, r) for r, window in enumerate(WINDOWS[name])]
+    assert sorted(released.values()) == sorted([ROWS, len(calls)])
+    np.testing.assert_array_equal(words_moved(mlir, "itbuffer_0"), np.arange(ROWS * 64))
+    assert mlir.count("func.call") <= 6
+
+
+def test_a_window_that_is_too_long_is_refused():
+    with pytest.raises(tw.GraphError, match="must hold 12 objects"):
+        window_design([(0, 5, 11)], False).to_mlir()
+
+
+@pytest.mark.skipif("MLIR_AIE_INSTALL_DIR" not in os.environ, reason="MLIR_AIE_INSTALL_DIR is not set")
+def test_mlir_aie_defines_every_operation_and_attribute(fan):
+    dialects = Path(os.environ["MLIR_AIE_INSTALL_DIR"], "include/aie/Dialect")
+    definitions = {}
+    for dialect, file in {"aie": "AIE/IR/AIEOps.td", "aiex": "AIEX/IR/AIEX.td"}.items():
+        for text in (dialects / file).read_text().split("\ndef ")[1:]:
+            if found := re.match(r'\w+\s*:\s*AIEX?_Op<\s*"([\w.]+)"', text):
+                definitions[f"{dialect}.{found[1]}"] = text
+    for mlir in (fan.to_mlir(), window_design(WINDOWS["stencil"], True).to_mlir()):
+        for line in mlir.splitlines()[1:]:
+            operation = re.search(r"(?<![!\w])aiex?\.[\w.]+", line)
+            if operation or "link_with" in line:
+                definition = definitions[operation[0] if operation else "aie.core"]
+                for attribute in re.findall(r"[{,] ?(\w+) ?= ?", line):
+                    assert f"${attribute}" in definition, line

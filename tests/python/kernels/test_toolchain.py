@@ -14,8 +14,6 @@ import pytest
 
 import tilewright as tw
 from tilewright._core import kernels
-from tilewright.cli import main
-from tilewright.commands import doctor
 
 
 def result_of(kernel):
@@ -100,34 +98,3 @@ def test_ctrl_c_stops_a_slow_compiler(tmp_path, monkeypatch):
     assert "KeyboardInterrupt" in process.communicate(timeout=30)[1]
     with pytest.raises(ProcessLookupError):
         os.kill(int(started.read_text()), 0)
-
-
-def doctors_lines(capsys):
-    return {line.split()[0]: line for line in capsys.readouterr().out.splitlines()}
-
-
-def test_doctor_passes_without_an_npu(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(doctor, "_SYSTEM", tmp_path)
-    assert main(["doctor"]) == 0
-    lines = doctors_lines(capsys)
-    assert kernels.compiler()[1] in lines["compiler"]
-    assert str(kernels.cache_directory()) in lines["cache"]
-    assert "simulator" in lines["NPU"]
-
-
-def test_doctor_finds_a_driver_a_device_and_peano(tmp_path, monkeypatch, capsys):
-    for folder in ("module/amdxdna", "class/accel/accel7/device", "peano/bin/clang++"):
-        (tmp_path / folder).mkdir(parents=True)
-    (tmp_path / "class/accel/accel7/device/driver").symlink_to(tmp_path / "module/amdxdna")
-    monkeypatch.setattr(doctor, "_SYSTEM", tmp_path)
-    monkeypatch.setenv("PEANO_INSTALL_DIR", str(tmp_path / "peano"))
-    main(["doctor"])
-    lines = doctors_lines(capsys)
-    assert [lines[name].split()[1] for name in ("driver", "Peano")] == ["ok", "ok"]
-    assert "/dev/accel/accel7" in lines["NPU"]
-
-
-def test_doctor_fails_without_a_compiler_and_says_how_to_get_one(monkeypatch, capsys):
-    monkeypatch.setenv("TILEWRIGHT_CXX", "no-such-clang")
-    assert main(["doctor"]) == 1
-    assert "apt-get install clang-19" in capsys.readouterr().out

@@ -1,7 +1,6 @@
 """The examples on the NPU beside the simulator, and the Python side of the XRT back end."""
 
 import copy
-import functools
 import runpy
 import sys
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 import pytest
 
 import tilewright as tw
-from tilewright.cli import main
+from tilewright._core import machine
 from tilewright.lib import Plus1
 from tilewright.riallto.handoff_file import GivenHandoff
 from tilewright.riallto.instructions import PlaceholderSequence
@@ -28,22 +27,6 @@ class Increment(tw.AppBuilder):
 
     def callgraph(self, x):
         x[:] = self.plus(x, len(x))
-
-
-@functools.cache
-def npu():
-    """This machine's device, or else None and why."""
-    reasons = []
-    for device in ("npu1", "npu2"):
-        try:
-            Increment().compile(np.zeros(64, np.uint8), device=device).load(backend="xrt").close()
-        except tw.BundleError as error:
-            if error.diagnostic.id != "backend-unavailable":
-                raise
-            reasons.append(error.diagnostic.message)
-        else:
-            return device, ""
-    return None, reasons[0]
 
 
 def arrays_in(value):
@@ -76,9 +59,10 @@ def compare_every_run(monkeypatch, backend, device):
 
 @pytest.mark.parametrize("example", sorted(path.name for path in EXAMPLES.glob("*.py")))
 def test_on_the_npu(example, monkeypatch):
-    device, reason = npu()
-    if device is None:
-        pytest.skip(reason)
+    monkeypatch.delenv("TILEWRIGHT_SYSFS")
+    if machine.installed_npu() is None:
+        pytest.skip("the amdxdna driver serves no NPU")
+    _, device = machine.open_npu()
     agreed = compare_every_run(monkeypatch, "xrt", device)
     monkeypatch.setattr(sys, "argv", [example])
     runpy.run_path(str(EXAMPLES / example), run_name="__main__")
@@ -126,15 +110,3 @@ def test_a_handoff_fills_rialltos_placeholders(tmp_path):
     kernel["tloc"] = [0, 3]
     with pytest.raises(tw.BundleError, match="the instructions do not write"):
         placeholders.send(handoff_rtps(handoff), handoff)
-
-
-def test_doctor_finds_what_the_build_finds(monkeypatch, capsys, tmp_path):
-    monkeypatch.delenv("TILEWRIGHT_AIE_API", raising=False)
-    monkeypatch.setenv("MLIR_AIE_INSTALL_DIR", str(Path(__file__).parents[2] / "hardware/test_linker"))
-    monkeypatch.setenv("PEANO_INSTALL_DIR", str(tmp_path))
-    monkeypatch.setenv("TILEWRIGHT_XRT_MODULE", __file__)
-    assert main(["doctor"]) == 0
-    lines = {line[:12].strip(): line[12:] for line in capsys.readouterr().out.splitlines()}
-    assert lines["AIE API"].startswith("ok")
-    assert "has no bin/clang++" in lines["Peano"]
-    assert "does not load" in lines["XRT module"]

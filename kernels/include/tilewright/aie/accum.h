@@ -10,6 +10,9 @@ inline constexpr int max_shift = 59;
 
 namespace detail {
 
+TILEWRIGHT_DEVICE_RULE(fills_an_accumulator,
+                       "an accumulator needs 256 bits, or 128 for floats; use more lanes")
+
 // Defined with the block floats.
 template <class Block, unsigned N>
 struct BlockCodec;
@@ -26,13 +29,16 @@ template <class Tag, unsigned N>
 class accum : public detail::Register<accum, Tag, N> {
   static_assert(detail::Tag<Tag> && !std::is_same_v<Tag, accauto>,
                 "this accumulator tag is not supported: use acc32 to acc64 or accfloat");
+  static_assert(detail::fills_an_accumulator<(N * Tag::kBits >= (Tag::kFloating ? 128 : 256))>());
   using Lane = detail::Lane<Tag>;
-  using Default = std::conditional_t<Tag::kFloating, float, int32>;
+  using Default =
+      std::conditional_t<Tag::kFloating, std::conditional_t<detail::Complex<Tag>, cfloat, float>, int32>;
+  using Parts = accum<detail::Part<Tag>, 2 * N>;
 
  public:
   using accumulator_type = accum;
 
-  static constexpr unsigned accum_bits() { return Tag::kBits; }
+  static constexpr unsigned accum_bits() { return detail::Part<Tag>::kBits; }
   static constexpr unsigned value_bits() { return Tag::kBits; }
   static constexpr unsigned memory_bits() { return Tag::kBits; }
 
@@ -72,7 +78,11 @@ class accum : public detail::Register<accum, Tag, N> {
 
   template <class T>
   TILEWRIGHT_INLINE void from_vector(const vector<T, N>& v, int shift = 0) {
-    if constexpr (detail::kBits<T> == 32 && Tag::kBits == 32) {
+    static_assert(detail::Complex<T> == detail::Complex<Tag>,
+                  "complex lanes need a complex accumulator, and real ones a real one");
+    if constexpr (detail::Complex<T>) {
+      *this = accum::from_stored(Parts(detail::as_parts(v), shift).stored());
+    } else if constexpr (detail::kBits<T> == 32 && Tag::kBits == 32) {
       this->stored_ = detail::reinterpret<Lane>(v.raw());
     } else if constexpr (Tag::kFloating) {
       static_assert(detail::Bfloat<T>, "an accfloat accumulator takes bfloat16 or float lanes");
@@ -85,6 +95,7 @@ class accum : public detail::Register<accum, Tag, N> {
 
   template <class T>
   TILEWRIGHT_INLINE void from_vector_sign(const vector<T, N>& v, bool is_signed, int shift = 0) {
+    static_assert(!detail::Complex<T>, "complex lanes are always signed");
     if (is_signed) {
       from_vector(v.template cast_to<detail::Integer<detail::kBits<T>, true>>(), shift);
     } else {
@@ -104,7 +115,13 @@ class accum : public detail::Register<accum, Tag, N> {
   template <class T>
   TILEWRIGHT_INLINE vector<T, N> to_vector_sign(bool is_signed, int shift = 0,
                                                 detail::Modes modes = {}) const {
-    if constexpr (detail::kBits<T> == 32 && Tag::kBits == 32) {
+    static_assert(detail::Complex<T> == detail::Complex<Tag>,
+                  "a complex accumulator gives complex lanes, and a real one real ones");
+    if constexpr (detail::Complex<T>) {
+      return detail::as_parts(*this)
+          .template to_vector_sign<detail::Part<T>>(is_signed, shift, modes)
+          .template cast_to<T>();
+    } else if constexpr (detail::kBits<T> == 32 && Tag::kBits == 32) {
       return vector<T, N>::from_stored(this->raw());
     } else if constexpr (Tag::kFloating) {
       static_assert(detail::Bfloat<T>, "an accfloat accumulator gives bfloat16 or float lanes");
@@ -115,8 +132,9 @@ class accum : public detail::Register<accum, Tag, N> {
     }
   }
 
-  template <detail::Floating T>
-    requires(Tag::kFloating)
+  template <class T>
+    requires(Tag::kFloating && detail::Floating<detail::Part<T>> &&
+             detail::Complex<T> == detail::Complex<Tag>)
   TILEWRIGHT_INLINE operator vector<T, N>() const {
     return to_vector<T>();
   }

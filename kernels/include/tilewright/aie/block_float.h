@@ -27,18 +27,34 @@ class __attribute__((packed)) block_vector {
   static constexpr unsigned kBlocks = N / Block::kBlockLanes;
 
   static constexpr unsigned size() { return N; }
+  static constexpr unsigned block_size() { return Block::kBlockLanes; }
+  static constexpr unsigned blocks() { return kBlocks; }
+  static constexpr unsigned mantissa_bits() { return 8; }
+  static constexpr unsigned exponent_bits() { return 8; }
+  static constexpr unsigned bits() { return 8 * bytes(); }
   static constexpr unsigned bytes() { return N + kBlocks; }
   static constexpr unsigned memory_bytes() { return bytes(); }
   static constexpr unsigned memory_bits() { return 8 * bytes(); }
 
-#define TILEWRIGHT_PIECES TILEWRIGHT_UNSUPPORTED("pieces of block vectors; stream 64 lanes at a time")
   template <unsigned M>
-  TILEWRIGHT_PIECES block_vector<Block, M> extract(unsigned) const;
+  TILEWRIGHT_INLINE block_vector<Block, M> extract(unsigned slot) const {
+    constexpr unsigned kPiece = block_vector<Block, M>::kBlocks;
+    slot %= N / M;
+    return {detail::slice<M>(mantissas, slot * M), detail::slice<kPiece>(exponents, slot * kPiece)};
+  }
+
   template <unsigned M>
-  TILEWRIGHT_PIECES block_vector<Block, M> grow(unsigned = 0) const;
+  TILEWRIGHT_INLINE block_vector& insert(unsigned slot, const block_vector<Block, M>& piece) {
+    slot %= N / M;
+    detail::write(reinterpret_cast<char*>(&mantissas) + slot * M, piece.mantissas);
+    detail::write(reinterpret_cast<char*>(&exponents) + slot * piece.kBlocks, piece.exponents);
+    return *this;
+  }
+
   template <unsigned M>
-  TILEWRIGHT_PIECES block_vector& insert(unsigned, const block_vector<Block, M>&);
-#undef TILEWRIGHT_PIECES
+  TILEWRIGHT_INLINE block_vector<Block, M> grow(unsigned slot = 0) const {
+    return block_vector<Block, M>().insert(slot, *this);
+  }
 
   // Ours, not the API's. A lane is mantissa * 2^(exponent - 133).
   detail::Vec<int8, N> mantissas = detail::undefined<int8, N>();
@@ -53,6 +69,9 @@ namespace detail {
 // A matrix of block floats that is stored column by column.
 template <class Block, unsigned N>
 struct Transposed {
+  using value_type = Block;
+  static constexpr unsigned size() { return N; }
+
   block_vector<Block, N> columns;
 };
 
@@ -115,6 +134,8 @@ __attribute__((noinline)) void add_block_product(Floats<Na * Nb / 64>& sums,
 
 template <class Block, unsigned N, class Byte>
 class BlockStream {
+  static_assert(block_vector<Block, N>::size() == N);  // Refuses the stream where the vector is refused.
+
  public:
   void seek(int vectors) { next_ += vectors * static_cast<int>(block_vector<Block, N>::bytes()); }
 
@@ -172,7 +193,10 @@ class block_vector_output_buffer_stream : public detail::BlockStream<Block, N, u
     }
   }
 
-  block_vector_output_buffer_stream& operator<<(const block_vector<Block, N>& v) {
+  void push(const accum<accfloat, N>& sums, int /*shift*/ = 0) { push(sums.template to_vector<Block>()); }
+
+  template <class Values>
+  block_vector_output_buffer_stream& operator<<(const Values& v) {
     push(v);
     return *this;
   }

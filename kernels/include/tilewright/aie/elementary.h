@@ -4,10 +4,19 @@
 #include "tilewright/aie/multiply.h"
 #include "tilewright/aie/scalar.h"
 
-// Where the device uses an approximation that is not public, we use the true function and say so.
-#define TILEWRIGHT_INEXACT_IF(condition) \
-  __attribute__((diagnose_if(            \
-      condition, "the simulator computes this function exactly; the NPU approximates it", "warning")))
+// Where the device's approximation is not public in full, ours may differ, and we say so.
+#define TILEWRIGHT_INEXACT_IF(condition)                                                                   \
+  __attribute__((diagnose_if(condition,                                                                    \
+                             "the simulator's result may differ from the NPU's: the NPU approximates it, " \
+                             "and how is not fully published",                                             \
+                             "warning")))
+
+// On AIE2, AMD's API leaves these to the C library.
+#define TILEWRIGHT_CALLS_SQRTF_IF(condition)                                                        \
+  __attribute__((diagnose_if(                                                                       \
+      !aie::detail::kAie2p && (condition),                                                          \
+      "on AIE2 this calls sqrtf, which Peano's C library lacks; aie::invsqrt of a vector does not", \
+      "warning")))
 
 namespace aie {
 namespace detail {
@@ -38,7 +47,7 @@ TILEWRIGHT_INLINE Vec<Lane<To>, N> saturated_integer(Floats<N> x, int shift) {
 }
 
 template <class Result, class T, unsigned N, class Function>
-TILEWRIGHT_INLINE vector<Result, N> true_function(const vector<T, N>& v, Function function) {
+TILEWRIGHT_INLINE vector<Result, N> for_each_lane(const vector<T, N>& v, Function function) {
   Floats<N> lanes = widen(v.raw());
   for (unsigned i = 0; i < N; ++i) {
     lanes[i] = function(lanes[i]);
@@ -57,7 +66,7 @@ inline constexpr bool kHardwareApproximation = kAie2p && std::is_same_v<ElementO
 }  // namespace detail
 
 template <class Result = float, class X>
-  requires Vector<X> || Accum<X>
+  requires(Vector<X> || Accum<X>) && (X::is_real())
 TILEWRIGHT_INLINE vector<Result, X::size()> to_float(const X& x, int shift = 0) {
   static_assert(X::is_integral(), "to_float takes integer lanes");
   const float scale = detail::power_of_two(-shift);
@@ -77,10 +86,17 @@ TILEWRIGHT_INLINE vector<Result, X::size()> to_float(const X& x, int shift = 0) 
 
 template <class Result = float>
 TILEWRIGHT_INLINE Result to_float(int x, int shift = 0) {
-  return aie::to_float<Result>(broadcast<int32, 4>(x), shift)[0];
+  return aie::to_float<Result>(broadcast<int32, 8>(x), shift)[0];
+}
+
+template <class Result = float, class V>
+TILEWRIGHT_INLINE vector<Result, V::size()> to_float(const detail::SignChoice<V>& v, int shift = 0) {
+  return v.is_signed ? aie::to_float<Result>(v.template as<true>(), shift)
+                     : aie::to_float<Result>(v.template as<false>(), shift);
 }
 
 template <class Result = int32, unsigned N, class T, template <class, unsigned> class VectorOrAccum>
+  requires(!detail::Complex<T>)
 TILEWRIGHT_INLINE vector<Result, N> to_fixed(const detail::Register<VectorOrAccum, T, N>& x, int shift = 0) {
   static_assert(VectorOrAccum<T, N>::is_floating_point(), "to_fixed takes bfloat16 or float lanes");
   using V = vector<Result, N>;
@@ -94,7 +110,15 @@ TILEWRIGHT_INLINE vector<Result, N> to_fixed(const detail::Register<VectorOrAccu
 
 template <class Result = int32>
 TILEWRIGHT_INLINE Result to_fixed(float x, int shift = 0) {
-  return aie::to_fixed<Result>(broadcast<float, 4>(x), shift)[0];
+  return aie::to_fixed<Result>(broadcast<float, 128 / detail::kBits<Result>>(x), shift)[0];
+}
+
+template <class Result = int32, class X>
+  requires Vector<X> || Accum<X>
+TILEWRIGHT_INLINE vector<Result, X::size()> to_fixed_sign(const X& x, bool is_signed, int shift = 0) {
+  return is_signed ? aie::to_fixed<Result>(x, shift)
+                   : aie::to_fixed<detail::Integer<detail::kBits<Result>, false>>(x, shift)
+                         .template cast_to<Result>();
 }
 
 template <class Result = int32, unsigned N>
@@ -129,7 +153,7 @@ TILEWRIGHT_INLINE vector<T, N> invsqrt(const vector<T, N>& x)
     TILEWRIGHT_INEXACT_IF(detail::kHardwareApproximation<T>) {
   using V = vector<T, N>;
   if constexpr (detail::kHardwareApproximation<T>) {
-    return detail::true_function<T>(x, [](float lane) { return 1 / __builtin_sqrtf(lane); });
+    return detail::for_each_lane<T>(x, [](float lane) { return 1 / __builtin_sqrtf(lane); });
   } else {
     constexpr float kScale = 0.703952253f, kOffset = 2.38924456f;
     constexpr T kScaleAsLane = kScale;
@@ -144,45 +168,69 @@ TILEWRIGHT_INLINE vector<T, N> invsqrt(const vector<T, N>& x)
 }
 
 template <detail::Floating T, unsigned N>
-TILEWRIGHT_INLINE vector<T, N> sqrt(const vector<T, N>& x) TILEWRIGHT_INEXACT_IF(detail::kAie2p) {
-  return detail::true_function<T>(x, [](float lane) { return __builtin_sqrtf(lane); });
+TILEWRIGHT_INLINE vector<T, N> sqrt(const vector<T, N>& x) TILEWRIGHT_INEXACT_IF(detail::kAie2p)
+    TILEWRIGHT_CALLS_SQRTF_IF(N > 0) {
+  return detail::for_each_lane<T>(x, [](float lane) { return __builtin_sqrtf(lane); });
 }
 
 // A scalar bfloat16 goes through the vector unit. On AIE2, a scalar float is plain IEEE arithmetic.
-#define TILEWRIGHT_SCALAR_FUNCTION(name, of_float)                                                        \
-  template <detail::FloatingScalar X>                                                                     \
-  TILEWRIGHT_INLINE auto name(const X& scalar) TILEWRIGHT_INEXACT_IF(detail::kHardwareApproximation<X>) { \
-    if constexpr (detail::Bfloat<detail::ElementOf<X>>) {                                                 \
-      return aie::name(broadcast<bfloat16, 8>(scalar))[0];                                                \
-    } else {                                                                                              \
-      const float x = scalar;                                                                             \
-      return of_float;                                                                                    \
-    }                                                                                                     \
+#define TILEWRIGHT_SCALAR_FUNCTION(name, of_float, calls_sqrtf)                                         \
+  template <detail::FloatingScalar X>                                                                   \
+  TILEWRIGHT_INLINE auto name(const X& scalar) TILEWRIGHT_INEXACT_IF(detail::kHardwareApproximation<X>) \
+      TILEWRIGHT_CALLS_SQRTF_IF(calls_sqrtf) {                                                          \
+    if constexpr (detail::Bfloat<detail::ElementOf<X>>) {                                               \
+      return aie::name(broadcast<bfloat16, 8>(scalar))[0];                                              \
+    } else {                                                                                            \
+      const float x = scalar;                                                                           \
+      return of_float;                                                                                  \
+    }                                                                                                   \
   }
-TILEWRIGHT_SCALAR_FUNCTION(inv, 1 / x)
-TILEWRIGHT_SCALAR_FUNCTION(invsqrt, 1 / __builtin_sqrtf(x))
-TILEWRIGHT_SCALAR_FUNCTION(sqrt, __builtin_sqrtf(x))
+TILEWRIGHT_SCALAR_FUNCTION(inv, 1 / x, false)
+TILEWRIGHT_SCALAR_FUNCTION(invsqrt, 1 / __builtin_sqrtf(x), !detail::Bfloat<detail::ElementOf<X>>)
+TILEWRIGHT_SCALAR_FUNCTION(sqrt, __builtin_sqrtf(x), detail::FloatingScalar<X>)
 #undef TILEWRIGHT_SCALAR_FUNCTION
 
 // This warns at the kernel's line, so the inv inside need not.
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wuser-defined-warnings"
 template <class A, class B>
-  requires detail::Operands<A, B>
+  requires detail::Operands<A, B> && (!detail::Complex<detail::ElementOf<B>>)
 TILEWRIGHT_INLINE auto div(const A& a, const B& b) TILEWRIGHT_INEXACT_IF(detail::kHardwareApproximation<B>) {
   return aie::mul(a, aie::inv(b));
 }
 #pragma clang diagnostic pop
 
-#define TILEWRIGHT_AIE2P_FUNCTION(name)                                                                   \
-  template <class Result = bfloat16, unsigned N, detail::Floating T>                                      \
-  TILEWRIGHT_INLINE vector<Result, N> name(const vector<T, N>& x) TILEWRIGHT_INEXACT_IF(detail::kAie2p) { \
-    static_assert(detail::kAie2p && N > 0,                                                                \
-                  "aie::" #name " is not supported on AIE2: it needs AIE2P (npu2)");                      \
-    return detail::true_function<Result>(x, [](float lane) { return __builtin_##name##f(lane); });        \
-  }
-TILEWRIGHT_AIE2P_FUNCTION(exp2)
-TILEWRIGHT_AIE2P_FUNCTION(tanh)
-#undef TILEWRIGHT_AIE2P_FUNCTION
+// A straight line between powers of two: 2^(k + h) is 2^k (1 + h). Only the top 16 bits of x count.
+template <class Result = bfloat16, unsigned N>
+TILEWRIGHT_INLINE vector<Result, N> exp2(const vector<float, N>& x) TILEWRIGHT_INEXACT_IF(detail::kAie2p) {
+  static_assert(detail::kAie2p && N > 0, "aie::exp2 is not supported on AIE2: it needs AIE2P (npu2)");
+  static_assert(detail::Bfloat<Result>, "a result other than bfloat16 is not supported by aie::exp2");
+  using Integers = detail::Vec<int32, N>;
+  const auto cut = detail::reinterpret<float>(detail::reinterpret<uint32>(x.raw()) & 0xFFFF0000);
+  // x with seven binary places, plus the exponent's bias, is the result's bit pattern.
+  const Integers fixed = detail::saturated_integer<int32, true>(cut, 7);
+  const Integers bits =
+      detail::lesser(detail::greater(fixed, Integers(-127 * 128)), Integers(128 * 128)) + 127 * 128;
+  const Integers normal = bits < 128 ? Integers{} : bits;
+  return vector<Result, N>::from_raw(
+      detail::convert<uint16>(detail::is_nan(x.raw()) ? Integers(0x7F81) : normal));
+}
+
+// x itself up to a half, then a ramp that meets tanh at 0.8, and one from 3 on.
+template <class Result = bfloat16, unsigned N>
+TILEWRIGHT_INLINE vector<Result, N> tanh(const vector<float, N>& x) TILEWRIGHT_INEXACT_IF(detail::kAie2p) {
+  static_assert(detail::kAie2p && N > 0, "aie::tanh is not supported on AIE2: it needs AIE2P (npu2)");
+  static_assert(detail::Bfloat<Result>, "a result other than bfloat16 is not supported by aie::tanh");
+  return detail::for_each_lane<Result>(x, [](float lane) {
+    constexpr float kRampStart = 0.5f, kRampEnd = 0.8f,
+                    kExcess = kRampStart - 0.46211716f;  // Over tanh(0.5).
+    const float size = __builtin_fabsf(lane);
+    if (size <= kRampStart) {
+      return lane;
+    }
+    const float excess = size < kRampEnd ? kExcess * (kRampEnd - size) / (kRampEnd - kRampStart) : 0;
+    return __builtin_copysignf(size >= 3 ? 1 : __builtin_tanhf(size) + excess, lane);
+  });
+}
 
 }  // namespace aie

@@ -9,7 +9,9 @@ namespace detail {
 
 // The accumulator that a vector passes through when it is shifted or saturated.
 template <class V>
-using Widened = accum<std::conditional_t<(V::type_bits() < 32), acc32, acc64>, V::size()>;
+using Widened = accum<
+    std::conditional_t<V::is_complex(), cacc64, std::conditional_t<(V::type_bits() < 32), acc32, acc64>>,
+    V::size()>;
 
 // The result of integer arithmetic. 4-bit lanes are computed in bytes and packed, so they obey the saturation
 // mode.
@@ -25,7 +27,10 @@ TILEWRIGHT_INLINE V integer_result(typename V::Raw lanes) {
 // a + b or a - b, for a vector or accumulator type.
 template <class V, bool Subtract>
 TILEWRIGHT_INLINE V sum_of(typename V::Raw a, typename V::Raw b) {
-  if constexpr (V::is_integral()) {
+  if constexpr (V::is_complex()) {
+    using Parts = VectorOrAccum<Part<ElementOf<V>>, 2 * V::size()>;
+    return V::from_stored(sum_of<Parts, Subtract>((typename Parts::Raw)a, (typename Parts::Raw)b).stored());
+  } else if constexpr (V::is_integral()) {
     return integer_result<V>(Subtract ? a - b : a + b);
   } else if constexpr (Bfloat<ElementOf<V>>) {
     return V::from_raw(narrow(fused_sum<V::size()>(widen(a), Subtract ? -widen(b) : widen(b))));
@@ -37,7 +42,8 @@ TILEWRIGHT_INLINE V sum_of(typename V::Raw a, typename V::Raw b) {
 template <class A, class X>
 TILEWRIGHT_INLINE typename A::Raw addend_of(const X& x) {
   if constexpr (Elem<X>) {
-    using T = std::conditional_t<A::is_floating_point() && !Bfloat<ElementOf<X>>, float, ElementOf<X>>;
+    using T = std::conditional_t<A::is_floating_point() && A::is_real() && !Bfloat<ElementOf<X>>, float,
+                                 ElementOf<X>>;
     return A(broadcast<T, A::size()>(static_cast<T>(x))).raw();
   } else {
     return A(x).raw();
@@ -46,6 +52,7 @@ TILEWRIGHT_INLINE typename A::Raw addend_of(const X& x) {
 
 template <class V>
 TILEWRIGHT_INLINE auto bits_of(typename V::Raw lanes) {
+  static_assert(V::is_real(), "complex lanes have no bitwise operations: use cast_to");
   return reinterpret<Integer<8 * sizeof(Lane<ElementOf<V>>), false>>(lanes);
 }
 
@@ -59,7 +66,9 @@ inline constexpr Integer<V::type_bits(), false> kSignOf = 1u << (V::type_bits() 
 
 template <class V>
 TILEWRIGHT_INLINE V negated(const V& v) {
-  if constexpr (V::is_floating_point()) {
+  if constexpr (V::is_complex()) {
+    return V::from_stored(negated(as_parts(v)).stored());
+  } else if constexpr (V::is_floating_point()) {
     return from_bits<V>(bits_of<V>(v.raw()) ^ kSignOf<V>);
   } else {
     return integer_result<V>(-v.raw());
@@ -69,6 +78,7 @@ TILEWRIGHT_INLINE V negated(const V& v) {
 // The API adds +0 to one operand of a floating-point comparison.
 template <class V, class X>
 TILEWRIGHT_INLINE typename V::Raw compared_lanes_of(const X& operand) {
+  static_assert(V::is_real(), "complex numbers have no order");
   if constexpr (V::is_floating_point()) {
     return Ordered(lanes_of<V>(operand)).flushed();
   } else {
@@ -78,16 +88,20 @@ TILEWRIGHT_INLINE typename V::Raw compared_lanes_of(const X& operand) {
 
 template <bool Signed, class V, class X>
 TILEWRIGHT_INLINE auto with_sign(const X& operand) {
+  static_assert(V::is_real(), "complex lanes are always signed");
   return V::from_raw(lanes_of<V>(operand)).template cast_to<Integer<V::type_bits(), Signed>>();
 }
 
 }  // namespace detail
 
 // Opens a function of two vectors, or of a vector and a scalar, whose vector type is V.
-#define TILEWRIGHT_BINARY           \
-  template <class A, class B>       \
-    requires detail::Operands<A, B> \
-  TILEWRIGHT_INLINE
+#define TILEWRIGHT_BINARY                                                                             \
+  template <class A, class B>                                                                         \
+    requires detail::Operands<A, B>                                                                   \
+  __attribute__((diagnose_if(                                                                         \
+      !std::is_same_v<detail::ElementOf<A>, detail::ElementOf<B>>,                                    \
+      "this does not compile for an NPU, where the scalar must have the vector's lane type: cast it", \
+      "warning"))) TILEWRIGHT_INLINE
 
 TILEWRIGHT_BINARY auto add(const A& a, const B& b) {
   using V = detail::Common<A, B>;
@@ -126,12 +140,14 @@ TILEWRIGHT_BINARY auto saturating_sub(const A& a, const B& b) {
 // Unlike the intrinsic, this leaves unsigned lanes as they are.
 template <class X>
   requires Vector<X> || Accum<X>
-TILEWRIGHT_INLINE X neg(const X& x) {
-  return X::is_signed() ? detail::negated(x) : x;
+TILEWRIGHT_INLINE auto neg(const X& x) {
+  const detail::VectorOrAccum<detail::ElementOf<X>, X::size()>& plain = x;
+  return X::is_signed() ? detail::negated(plain) : plain;
 }
 
 template <Vector X>
 TILEWRIGHT_INLINE typename X::vector_type abs(const X& x) {
+  static_assert(X::is_real(), "abs of complex lanes is not supported: use abs_square");
   if constexpr (X::is_floating_point()) {
     return detail::from_bits<typename X::vector_type>(detail::bits_of<X>(x.raw()) & (detail::kSignOf<X> - 1));
   } else {
@@ -141,6 +157,7 @@ TILEWRIGHT_INLINE typename X::vector_type abs(const X& x) {
 
 TILEWRIGHT_BINARY auto max(const A& a, const B& b) {
   using V = detail::Common<A, B>;
+  static_assert(V::is_real(), "complex numbers have no order");
   const auto x = detail::lanes_of<V>(a), y = detail::lanes_of<V>(b);
   if constexpr (V::is_floating_point()) {
     return V::from_raw(detail::is_less<detail::ElementOf<V>>(x, y) ? y : x);
@@ -151,6 +168,7 @@ TILEWRIGHT_BINARY auto max(const A& a, const B& b) {
 
 TILEWRIGHT_BINARY auto min(const A& a, const B& b) {
   using V = detail::Common<A, B>;
+  static_assert(V::is_real(), "complex numbers have no order");
   const auto x = detail::lanes_of<V>(a), y = detail::lanes_of<V>(b);
   if constexpr (V::is_floating_point()) {
     return V::from_raw(detail::is_at_least<detail::ElementOf<V>>(x, y) ? y : x);
@@ -201,14 +219,17 @@ TILEWRIGHT_INLINE auto upshift(const V& v, unsigned shift) {
   return detail::Widened<V>(v, shift).template to_vector<detail::ElementOf<V>>();
 }
 
+// This rounds down, whatever the rounding mode.
 template <Vector V>
 TILEWRIGHT_INLINE auto downshift(const V& v, unsigned shift) {
-  return detail::Widened<V>(v).template to_vector<detail::ElementOf<V>>(shift);
+  return detail::Widened<V>(v).template to_vector_sign<detail::ElementOf<V>>(V::is_signed(), shift,
+                                                                             {.rounding = detail::kFloor});
 }
 
 template <Vector V>
 TILEWRIGHT_INLINE auto logical_downshift(const V& v, unsigned shift) {
-  return V::from_stored(aie::downshift(detail::with_sign<false, typename V::vector_type>(v), shift).stored());
+  using Unsigned = detail::Integer<detail::kBits<detail::Part<detail::ElementOf<V>>>, false>;
+  return V::from_stored(aie::downshift(v.template cast_to<Unsigned>(), shift).stored());
 }
 
 TILEWRIGHT_BINARY auto lt(const A& a, const B& b) {
@@ -227,7 +248,13 @@ TILEWRIGHT_BINARY auto eq(const A& a, const B& b) {
   using V = detail::Common<A, B>;
   const auto x = detail::lanes_of<V>(a), y = detail::lanes_of<V>(b);
   if constexpr (V::is_floating_point()) {
-    return mask<V::size()>::from_condition(detail::widen(x) == detail::widen(y));
+    using T = detail::ElementOf<V>;
+    const auto same = [&]<int Which>() __attribute__((always_inline)) {
+      return detail::widen(detail::parts_of<Which, T, V::size()>(x)) ==
+             detail::widen(detail::parts_of<Which, T, V::size()>(y));
+    };
+    return mask<V::size()>::from_condition(same.template operator()<detail::kReal>() &
+                                           same.template operator()<detail::kImaginary>());
   } else {
     return mask<V::size()>::from_condition(x == y);
   }
@@ -247,25 +274,23 @@ TILEWRIGHT_INLINE auto select(const A& a, const B& b, const mask<N>& choice) {
   return V::from_raw(choice.choose(detail::lanes_of<V>(a), detail::lanes_of<V>(b)));
 }
 
-// Operand wrappers, which the device folds into a multiplication. Here they are evaluated at once.
-template <class X>
-TILEWRIGHT_INLINE X op_none(const X& x) {
-  return x;
-}
-template <Accum A>
-TILEWRIGHT_INLINE A op_add(const A& accumulator) {
-  return accumulator;
-}
-template <Accum A>
-TILEWRIGHT_INLINE A op_zero(const A& accumulator, bool as_zero) {
-  return as_zero ? A::from_raw(0) : accumulator;
-}
+// The greater or the lesser of each pair, and where that is the second.
 template <Vector V>
-TILEWRIGHT_INLINE auto op_abs(const V& v) {
-  return aie::abs(v);
+TILEWRIGHT_INLINE auto max_cmp(const V& a, const typename V::vector_type& b) {
+  return std::tuple(aie::max(a, b),
+                    mask<V::size()>::from_condition(detail::is_less<detail::ElementOf<V>>(a.raw(), b.raw())));
 }
-TILEWRIGHT_BINARY auto op_min(const A& a, const B& b) { return aie::min(a, b); }
-TILEWRIGHT_BINARY auto op_max(const A& a, const B& b) { return aie::max(a, b); }
+
+template <Vector V>
+TILEWRIGHT_INLINE auto min_cmp(const V& a, const typename V::vector_type& b) {
+  return std::tuple(aie::min(a, b), mask<V::size()>::from_condition(
+                                        detail::is_at_least<detail::ElementOf<V>>(a.raw(), b.raw())));
+}
+
+template <Elem X, Vector V>
+TILEWRIGHT_INLINE bool contains(const X& value, const V& v) {
+  return !aie::eq(value, v).empty();
+}
 
 #undef TILEWRIGHT_BINARY
 

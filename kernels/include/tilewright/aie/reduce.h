@@ -6,14 +6,25 @@
 namespace aie {
 namespace detail {
 
-// Combines the lower half with the upper until Lanes are left.
-template <unsigned Lanes, class T, unsigned N, class Combine>
+// Combines the lower half with the upper until the first Lanes hold the result. The last steps stay within
+// the narrowest vector.
+template <unsigned Lanes, unsigned Left = 0, class T, unsigned N, class Combine>
 TILEWRIGHT_INLINE auto fold_halves(const vector<T, N>& v, Combine combine) {
-  if constexpr (N <= Lanes) {
+  constexpr unsigned kLeft = Left == 0 ? N : Left;
+  if constexpr (kLeft <= Lanes) {
     return v;
-  } else {
+  } else if constexpr (vector<T, N>::bits() > 128) {
     return fold_halves<Lanes>(combine(v.template extract<N / 2>(0), v.template extract<N / 2>(1)), combine);
+  } else {
+    const auto upper = vector<T, N>::from_raw(gather<kLeft / 2, Axis{N, 1}>(v.raw(), v.raw()));
+    return fold_halves<Lanes, kLeft / 2>(combine(v, upper), combine);
   }
+}
+
+// Narrowed as a lane of an accumulator is.
+template <class T, class Tag>
+TILEWRIGHT_INLINE T narrowed_sum(Lane<Tag> sum) {
+  return accum<Tag, 16>::from_raw(sum).template to_vector<T>()[0];
 }
 
 inline constexpr auto kAdd = [](const auto& a, const auto& b) { return aie::add(a, b); };
@@ -28,11 +39,11 @@ TILEWRIGHT_INLINE vector<float, Chunk> sum_chunks(const vector<float, N>& v) {
   return sum;
 }
 
-// Partial sums, which are then folded in halves.
+// The sum, in the first lane.
 template <class T, unsigned N>
-TILEWRIGHT_INLINE auto partial_float_sums(const vector<T, N>& v) {
+TILEWRIGHT_INLINE vector<float, 4> float_sum(const vector<T, N>& v) {
   if constexpr (kAie2p) {
-    return sum_chunks<(N < 32 ? N : 32)>(vector<float, N>::from_raw(widen(v.raw())));
+    return fold_halves<1>(sum_chunks<(N < 32 ? N : 32)>(vector<float, N>::from_raw(widen(v.raw()))), kAdd);
   } else if constexpr (Bfloat<T>) {
     constexpr int kSums = N < 32 ? N / 8 : 4;
     const auto one = broadcast<T, 8>(T(1.0f)).raw();
@@ -41,12 +52,13 @@ TILEWRIGHT_INLINE auto partial_float_sums(const vector<T, N>& v) {
       sums = add_fused_dots<Walk{1, {kSums, 8}}, Walk{0, {kSums, 0}}>(
           sums, v.template extract<8 * kSums>(slot).raw(), one, std::make_integer_sequence<int, 8>{});
     }
-    return vector<float, kSums>::from_raw(sums);
+    return fold_halves<1, kSums>(vector<float, 4>::from_raw(resize<4>(sums)), kAdd);
   } else if constexpr (N >= 64) {
-    return aie::add(sum_chunks<16>(v.template extract<N / 2>(0)),
-                    sum_chunks<16>(v.template extract<N / 2>(1)));
+    return fold_halves<1>(
+        aie::add(sum_chunks<16>(v.template extract<N / 2>(0)), sum_chunks<16>(v.template extract<N / 2>(1))),
+        kAdd);
   } else {
-    return v;
+    return fold_halves<1>(v, kAdd);
   }
 }
 
@@ -54,9 +66,15 @@ TILEWRIGHT_INLINE auto partial_float_sums(const vector<T, N>& v) {
 
 template <class T, unsigned N>
 TILEWRIGHT_INLINE T reduce_add(const vector<T, N>& v) {
-  if constexpr (detail::Floating<T>) {
-    const vector<float, 1> sum = detail::fold_halves<1>(detail::partial_float_sums(v), detail::kAdd);
-    return accum<accfloat, 1>(sum).template to_vector<T>()[0];
+  if constexpr (detail::Complex<T>) {
+    // Zeros fill out each part, which alone might not make a vector.
+    const auto sum = [](auto part) {
+      return reduce_add(vector<detail::Part<T>, 2 * N>::from_raw(detail::join(part, decltype(part){})));
+    };
+    return {sum(detail::parts_of<detail::kReal, T, N>(v.raw())),
+            sum(detail::parts_of<detail::kImaginary, T, N>(v.raw()))};
+  } else if constexpr (detail::Floating<T>) {
+    return detail::narrowed_sum<T, accfloat>(detail::float_sum(v)[0]);
   } else if constexpr (detail::FourBit<T>) {
     return reduce_add(v.unpack());
   } else if (sizeof(T) == 4 || detail::core_saturation == detail::kWrap) {
@@ -64,14 +82,13 @@ TILEWRIGHT_INLINE T reduce_add(const vector<T, N>& v) {
   } else {
     // Only the last 128 bits are summed exactly; the folding before that wraps.
     const auto last = detail::fold_halves<16 / sizeof(T)>(v, detail::kAdd);
-    return accum<acc32, 1>::from_raw(__builtin_reduce_add(detail::convert<int32>(last.raw())))
-        .template to_vector<T>()[0];
+    return detail::narrowed_sum<T, acc32>(__builtin_reduce_add(detail::convert<int32>(last.raw())));
   }
 }
 
 template <detail::Floating T, unsigned N>
 TILEWRIGHT_INLINE T reduce_add(const accum<accfloat, N>& sums) {
-  return accum<accfloat, 1>::from_raw(reduce_add(sums.to_vector())).template to_vector<T>()[0];
+  return detail::narrowed_sum<T, accfloat>(reduce_add(sums.to_vector()));
 }
 
 template <class T, unsigned N, class... More>

@@ -3,6 +3,7 @@
 
 #include <tuple>
 
+#include "tilewright/aie/complex/types.h"
 #include "tilewright/lanes/address.h"
 #include "tilewright/lanes/dot.h"
 
@@ -25,8 +26,9 @@ concept Vector = requires { typename X::vector_type; };
 template <class X>
 concept Accum = requires { typename X::accumulator_type; };
 template <class X>
-concept Elem = std::is_arithmetic_v<X> || std::is_enum_v<X> || tilewright::lanes::Element<X> ||
-               requires { typename X::referenced_type; };
+concept Elem = std::is_arithmetic_v<X> || std::is_enum_v<X> || tilewright::lanes::Element<X> || requires {
+  typename X::referenced_type;
+} || requires(X x) { x.imag + typename X::part_type(); };
 
 namespace detail {
 
@@ -42,13 +44,22 @@ using VectorOrAccum = std::conditional_t<Tag<T>, accum<T, N>, vector<T, N>>;
 
 // Tags of one width are one type on these cores.
 template <class T>
-using Canonical = std::conditional_t<Tag<T> && std::is_integral_v<Lane<T>>,
-                                     std::conditional_t<kBits<T> == 64, acc64, acc32>, T>;
+using Canonical = std::conditional_t<
+    Tag<T> && !Floating<Lane<Part<T>>>,
+    std::conditional_t<Complex<T>, cacc64, std::conditional_t<kBits<T> == 64, acc64, acc32>>, T>;
+
+// A complex vector or accumulator as a real one of twice the lanes.
+template <class X>
+TILEWRIGHT_INLINE auto as_parts(const X& x) {
+  return x.template cast_to<Part<typename X::value_type>>();
+}
 
 // Aligned as on the core: packing drops the host's alignment of the lanes, which is their size.
 template <template <class, unsigned> class Self, class T, unsigned N>
 class __attribute__((packed, aligned(required_alignment((N * kBits<T> + 7) / 8)))) Register {
   static_assert(N > 0 && (N & (N - 1)) == 0, "the number of lanes must be a power of two");
+  static_assert(!(kAie2p && Complex<T> && (Bfloat<Part<T>> || Floating<Lane<Part<T>>>)),
+                "complex floats are not supported on AIE2P: they need AIE2 (npu1)");
   static constexpr unsigned kStoredLanes = FourBit<T> ? N / 2 : N;
 
  public:
@@ -63,10 +74,10 @@ class __attribute__((packed, aligned(required_alignment((N * kBits<T> + 7) / 8))
   static constexpr unsigned bits() { return N * kBits<T>; }
   static constexpr unsigned bytes() { return bits() / 8; }
   static constexpr bool is_signed() { return kSigned<T>; }
-  static constexpr bool is_floating_point() { return Bfloat<T> || std::is_same_v<Lane<T>, float>; }
+  static constexpr bool is_floating_point() { return Bfloat<Part<T>> || Floating<Lane<Part<T>>>; }
   static constexpr bool is_integral() { return !is_floating_point(); }
-  static constexpr bool is_real() { return true; }
-  static constexpr bool is_complex() { return false; }
+  static constexpr bool is_real() { return !Complex<T>; }
+  static constexpr bool is_complex() { return Complex<T>; }
 
   // Ours, not the API's: the lanes as a compiler vector (4-bit lanes take a byte each), and as memory holds
   // them.

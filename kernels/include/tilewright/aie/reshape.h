@@ -117,6 +117,44 @@ TILEWRIGHT_INLINE std::pair<vector<T, N>, vector<T, N>> interleave_unzip(const v
           vector<T, N>::from_raw(detail::for_size<detail::EveryOtherChunk<1>, N>(chunk, a.raw(), b.raw()))};
 }
 
+// The device works a shuffle out once from these. Here they only carry the chunk size.
+template <class T, unsigned N>
+struct interleave_zip_mode {
+  TILEWRIGHT_INLINE explicit interleave_zip_mode(unsigned lanes) : chunk(lanes) {}
+  unsigned chunk;
+};
+
+template <class T, unsigned N>
+struct interleave_unzip_mode {
+  TILEWRIGHT_INLINE explicit interleave_unzip_mode(unsigned lanes) : chunk(lanes) {}
+  unsigned chunk;
+};
+
+template <class T, unsigned N>
+struct filter_mode {
+  TILEWRIGHT_INLINE static filter_mode even(unsigned lanes) { return {lanes, false}; }
+  TILEWRIGHT_INLINE static filter_mode odd(unsigned lanes) { return {lanes, true}; }
+  unsigned chunk;
+  bool is_odd;
+};
+
+template <class T, unsigned N>
+TILEWRIGHT_INLINE auto interleave_zip(const vector<T, N>& a, const vector<T, N>& b,
+                                      interleave_zip_mode<T, N> mode) {
+  return interleave_zip(a, b, mode.chunk);
+}
+
+template <class T, unsigned N>
+TILEWRIGHT_INLINE auto interleave_unzip(const vector<T, N>& a, const vector<T, N>& b,
+                                        interleave_unzip_mode<T, N> mode) {
+  return interleave_unzip(a, b, mode.chunk);
+}
+
+template <class T, unsigned N>
+TILEWRIGHT_INLINE vector<T, N / 2> filter(const vector<T, N>& v, filter_mode<T, N> mode) {
+  return mode.is_odd ? filter_odd(v, mode.chunk) : filter_even(v, mode.chunk);
+}
+
 template <class T, unsigned N>
 TILEWRIGHT_INLINE vector<T, N> transpose(const vector<T, N>& v, unsigned rows, unsigned /*columns*/) {
   return vector<T, N>::from_raw(detail::for_size<detail::TransposeRows, N / 2>(rows % N, v.raw(), v.raw()));

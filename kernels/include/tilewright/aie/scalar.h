@@ -1,7 +1,7 @@
 // The API's arithmetic on single bfloat16 and float values, which is mostly the language's own.
 #pragma once
 
-#include "tilewright/aie/elementwise.h"
+#include "tilewright/aie/factors.h"
 
 namespace aie {
 namespace detail {
@@ -65,7 +65,7 @@ TILEWRIGHT_INLINE detail::ElementOf<X> op_abs(const X& x) {
   return aie::abs(x);
 }
 
-template <detail::Element T>
+template <detail::LaneType T>
 constexpr T zero() {
   return T(0);
 }

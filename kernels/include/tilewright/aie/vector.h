@@ -10,6 +10,23 @@ namespace aie {
 
 using ::aie_dm_resource;
 
+namespace detail {
+
+template <class T>
+concept LaneType = Element<T> || (Complex<T> && !Tag<T>);
+
+TILEWRIGHT_DEVICE_RULE(fills_a_register, "a vector needs 128 bits; use more lanes")
+
+template <class T>
+constexpr bool is_lane_type() __attribute__((diagnose_if(
+    Complex<T>,
+    "Peano builds the AIE API without complex vectors, so on an NPU this kernel needs AMD's Chess compiler",
+    "warning"))) {
+  return LaneType<T>;
+}
+
+}  // namespace detail
+
 template <class T, unsigned N>
 class vector_elem_ref {
  public:
@@ -54,8 +71,9 @@ class vector_elem_const_ref {
 
 template <class T, unsigned N>
 class vector : public detail::Register<vector, T, N> {
-  static_assert(detail::Element<T>,
+  static_assert(detail::is_lane_type<T>(),
                 "this lane type is not supported: use int4 to int32, uint4 to uint32, bfloat16 or float");
+  static_assert(detail::fills_a_register<(N * detail::kBits<T> >= 128)>());
   using Lane = detail::Lane<T>;
   template <unsigned Bits>
   using SameSign = detail::Integer<Bits, detail::kSigned<T>>;
@@ -112,9 +130,13 @@ class vector : public detail::Register<vector, T, N> {
 
   template <class U = void>
   TILEWRIGHT_INLINE auto unpack_sign(bool is_signed) const {
-    static_assert(detail::kBits<T> <= 16 && !detail::Floating<T>, "unpack widens narrow integer lanes");
-    using Wide = std::conditional_t<std::is_void_v<U>, SameSign<2 * detail::kBits<T>>, U>;
-    return vector<Wide, N>::from_raw(detail::extend<detail::Lane<Wide>, T, N>(this->raw(), is_signed));
+    if constexpr (std::is_same_v<T, cint16>) {
+      return detail::as_parts(*this).unpack_sign(is_signed).template cast_to<cint32>();
+    } else {
+      static_assert(detail::kBits<T> <= 16 && !detail::Floating<T>, "unpack widens narrow integer lanes");
+      using Wide = std::conditional_t<std::is_void_v<U>, SameSign<2 * detail::kBits<T>>, U>;
+      return vector<Wide, N>::from_raw(detail::extend<detail::Lane<Wide>, T, N>(this->raw(), is_signed));
+    }
   }
 
   template <class U = void>
@@ -139,7 +161,7 @@ class vector : public detail::Register<vector, T, N> {
 
   template <aie_dm_resource = aie_dm_resource::none>
   TILEWRIGHT_INLINE void store(T* address) const {
-    store_unaligned(detail::aligned_address(address, vector::bytes()));
+    detail::write(detail::aligned_address(address, vector::bytes()), this->stored());
   }
 
   template <aie_dm_resource = aie_dm_resource::none>
@@ -158,11 +180,16 @@ class vector : public detail::Register<vector, T, N> {
  private:
   template <class U>
   TILEWRIGHT_INLINE auto narrowed(bool from_signed, bool to_signed) const {
-    static_assert(detail::kBits<T> >= 8 && !detail::Floating<T>, "pack narrows integer lanes");
-    using Narrow = std::conditional_t<std::is_void_v<U>, SameSign<detail::kBits<T> / 2>, U>;
-    const auto wide =
-        detail::extend<detail::Integer<2 * detail::kBits<T>, true>, T, N>(this->raw(), from_signed);
-    return vector<Narrow, N>::from_raw(detail::fit<Narrow>(wide, detail::core_saturation, to_signed));
+    if constexpr (std::is_same_v<T, cint32>) {
+      return detail::as_parts(*this).pack_sign(from_signed).template cast_to<cint16>();
+    } else {
+      static_assert(detail::kBits<T> >= 8 && !detail::Floating<T> && !detail::Complex<T>,
+                    "pack narrows integer lanes");
+      using Narrow = std::conditional_t<std::is_void_v<U>, SameSign<detail::kBits<T> / 2>, U>;
+      const auto wide =
+          detail::extend<detail::Integer<2 * detail::kBits<T>, true>, T, N>(this->raw(), from_signed);
+      return vector<Narrow, N>::from_raw(detail::fit<Narrow>(wide, detail::core_saturation, to_signed));
+    }
   }
 };
 
@@ -170,7 +197,7 @@ template <class T, unsigned N>
 vector(detail::Native<T, N>) -> vector<T, N>;
 
 template <class T, unsigned N = detail::kNativeLanes<T>>
-  requires detail::Element<T>
+  requires detail::LaneType<T>
 TILEWRIGHT_INLINE vector<T, N> broadcast(T value) {
   return vector<T, N>::from_raw(detail::to_lane(value));
 }

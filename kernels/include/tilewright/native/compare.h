@@ -64,7 +64,8 @@ TILEWRIGHT_INLINE auto gtz(const V& v, Sign... is_signed) {
 // Tests the bits, so -0 is not zero.
 template <native::Operand V>
 TILEWRIGHT_INLINE auto eqz(const V& v) {
-  return native::to_bits(aie::eq(native::with_sign<false>(v), 0));
+  const auto bits = native::with_sign<false>(v);
+  return native::to_bits(aie::eq(bits, native::zeros_like(bits)));
 }
 
 template <native::Operand A, native::Operand B>

@@ -177,6 +177,10 @@ TILEWRIGHT_SHORT_BROADCAST(float, float)
   TILEWRIGHT_INLINE auto ups_to_v##count##tag(const V& v, ShiftAndSign... options) { \
     static_assert(native::Unwrapped<V>::size() == count);                            \
     return native::ups_to<tag>(v, options...);                                       \
+  }                                                                                  \
+  template <native::Operand V, class... ShiftAndSign>                                \
+  TILEWRIGHT_INLINE auto to_v##count##tag(const V& v, ShiftAndSign... options) {     \
+    return ups_to_v##count##tag(v, options...);                                      \
   }
 TILEWRIGHT_ACCUMULATORS(TILEWRIGHT_UPS)
 #undef TILEWRIGHT_UPS
@@ -212,7 +216,8 @@ TILEWRIGHT_INLINE auto lups(const V& v, int shift, Sign... is_signed) {
                                      unsigned rounding) {                                                   \
     return name##_conf(accumulator, shift, lanes::kSigned<__VA_ARGS__>, saturation, rounding);              \
   }
-#define TILEWRIGHT_SIZED_SRS(count, type) TILEWRIGHT_SRS(srs_to_v##count##type, count, type)
+#define TILEWRIGHT_SIZED_SRS(count, type) \
+  TILEWRIGHT_SRS(srs_to_v##count##type, count, type) TILEWRIGHT_SRS(to_v##count##type, count, type)
 // The short names give a quarter or a half of the accumulator's lane width.
 #define TILEWRIGHT_SHORT_SRS(name, divisor, sign)      \
   TILEWRIGHT_SRS(name, native::Unwrapped<Acc>::size(), \

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tilewright/aie/mmul.h"
+#include "tilewright/aie/sliding.h"
 #include "tilewright/float_emulation.h"
 #include "tilewright/native/types.h"
 #include "tilewright/unsupported.h"
@@ -152,49 +153,53 @@ namespace tilewright::intrinsics {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types
 #define TILEWRIGHT_TWO_SUMS "products with two accumulators; add those first"
-#define TILEWRIGHT_FORM(name, negate, ...)                      \
-  template <class... X>                                         \
-  TILEWRIGHT_INLINE auto name(const X&... arguments) {          \
-    return native::multiply<__VA_ARGS__>(negate, arguments...); \
+#define TILEWRIGHT_FORM(where, name, negate, ...)                         \
+  template <class... X>                                                   \
+  TILEWRIGHT_##where TILEWRIGHT_INLINE auto name(const X&... arguments) { \
+    return native::multiply<__VA_ARGS__>(negate, arguments...);           \
   }
-#define TILEWRIGHT_FORMS(suffix, ...)                          \
-  TILEWRIGHT_FORM(mul_##suffix, false, __VA_ARGS__)            \
-  TILEWRIGHT_FORM(negmul_##suffix, true, __VA_ARGS__)          \
-  TILEWRIGHT_FORM(mac_##suffix, false, __VA_ARGS__)            \
-  TILEWRIGHT_FORM(msc_##suffix, true, __VA_ARGS__)             \
+#define TILEWRIGHT_FORMS(where, suffix, ...)                   \
+  TILEWRIGHT_FORM(where, mul_##suffix, false, __VA_ARGS__)     \
+  TILEWRIGHT_FORM(where, negmul_##suffix, true, __VA_ARGS__)   \
+  TILEWRIGHT_FORM(where, mac_##suffix, false, __VA_ARGS__)     \
+  TILEWRIGHT_FORM(where, msc_##suffix, true, __VA_ARGS__)      \
   TILEWRIGHT_NO_FUNCTION(addmac_##suffix, TILEWRIGHT_TWO_SUMS) \
   TILEWRIGHT_NO_FUNCTION(addmsc_##suffix, TILEWRIGHT_TWO_SUMS)
-#define TILEWRIGHT_KIND(suffix, ...) \
-  TILEWRIGHT_FORMS(suffix, __VA_ARGS__) TILEWRIGHT_FORMS(suffix##_conf, __VA_ARGS__)
-#define TILEWRIGHT_MATRIX(m, k, n) TILEWRIGHT_KIND(m##x##k##_##k##x##n, native::Matrix<m, k, n>)
+#define TILEWRIGHT_BOTH
+#define TILEWRIGHT_KIND(where, suffix, ...) \
+  TILEWRIGHT_FORMS(where, suffix, __VA_ARGS__) TILEWRIGHT_FORMS(where, suffix##_conf, __VA_ARGS__)
+#define TILEWRIGHT_MATRIX(where, m, k, n) TILEWRIGHT_KIND(where, m##x##k##_##k##x##n, native::Matrix<m, k, n>)
 
-TILEWRIGHT_KIND(elem_16, native::Elementwise<16>)
-TILEWRIGHT_KIND(elem_16_accuracy_safe,
+TILEWRIGHT_KIND(BOTH, elem_16, native::Elementwise<16>)
+TILEWRIGHT_KIND(BOTH, elem_16_accuracy_safe,
                 native::Elementwise<16, lanes::Emulation{9, native::kEmulation.split_by_floor}>)
-TILEWRIGHT_KIND(elem_16_accuracy_fast,
+TILEWRIGHT_KIND(BOTH, elem_16_accuracy_fast,
                 native::Elementwise<16, lanes::Emulation{6, native::kEmulation.split_by_floor}>)
-TILEWRIGHT_KIND(elem_16_accuracy_low,
+TILEWRIGHT_KIND(BOTH, elem_16_accuracy_low,
                 native::Elementwise<16, lanes::Emulation{3, native::kEmulation.split_by_floor}>)
-TILEWRIGHT_KIND(elem_32, native::Elementwise<32>)
-TILEWRIGHT_KIND(elem_64, native::Elementwise<64>)
-TILEWRIGHT_KIND(elem_16_2, native::Paired<16>)
-TILEWRIGHT_KIND(elem_32_2, native::Paired<32>)
-TILEWRIGHT_KIND(conv_16x4, native::Convolution<16, 4, acc64>)
-TILEWRIGHT_KIND(conv_32x8, native::Convolution<32, 8, acc32>)
-TILEWRIGHT_KIND(8x8_8x8T, native::TransposedBlocks)
-TILEWRIGHT_MATRIX(2, 4, 8)
-TILEWRIGHT_MATRIX(2, 8, 8)
-TILEWRIGHT_MATRIX(4, 2, 4)
-TILEWRIGHT_MATRIX(4, 2, 8)
-TILEWRIGHT_MATRIX(4, 4, 4)
-TILEWRIGHT_MATRIX(4, 4, 8)
-TILEWRIGHT_MATRIX(4, 8, 4)
-TILEWRIGHT_MATRIX(4, 8, 8)
-TILEWRIGHT_MATRIX(4, 16, 8)
-TILEWRIGHT_MATRIX(4, 16, 16)
-TILEWRIGHT_MATRIX(8, 2, 8)
-TILEWRIGHT_MATRIX(8, 4, 8)
-TILEWRIGHT_MATRIX(8, 8, 8)
+TILEWRIGHT_KIND(BOTH, elem_32, native::Elementwise<32>)
+TILEWRIGHT_KIND(AIE2P_ONLY, elem_64, native::Elementwise<64>)
+TILEWRIGHT_KIND(BOTH, elem_16_2, native::Paired<16>)
+TILEWRIGHT_KIND(BOTH, elem_32_2, native::Paired<32>)
+TILEWRIGHT_KIND(AIE2P_ONLY, elem_64_2, native::Paired<64>)
+TILEWRIGHT_KIND(AIE2_ONLY, conv_16x4, native::Convolution<16, 4, acc64>)
+TILEWRIGHT_KIND(AIE2_ONLY, conv_32x8, native::Convolution<32, 8, acc32>)
+TILEWRIGHT_KIND(AIE2P_ONLY, conv_32x4, native::Convolution<32, 4, acc64>)
+TILEWRIGHT_KIND(AIE2P_ONLY, conv_64x8, native::Convolution<64, 8, acc32>)
+TILEWRIGHT_KIND(AIE2P_ONLY, 8x8_8x8T, native::TransposedBlocks)
+TILEWRIGHT_MATRIX(AIE2_ONLY, 2, 4, 8)
+TILEWRIGHT_MATRIX(AIE2_ONLY, 2, 8, 8)
+TILEWRIGHT_MATRIX(AIE2_ONLY, 4, 2, 4)
+TILEWRIGHT_MATRIX(BOTH, 4, 2, 8)
+TILEWRIGHT_MATRIX(AIE2_ONLY, 4, 4, 4)
+TILEWRIGHT_MATRIX(BOTH, 4, 4, 8)
+TILEWRIGHT_MATRIX(BOTH, 4, 8, 4)
+TILEWRIGHT_MATRIX(BOTH, 4, 8, 8)
+TILEWRIGHT_MATRIX(AIE2_ONLY, 4, 16, 8)
+TILEWRIGHT_MATRIX(AIE2P_ONLY, 4, 16, 16)
+TILEWRIGHT_MATRIX(AIE2P_ONLY, 8, 2, 8)
+TILEWRIGHT_MATRIX(AIE2P_ONLY, 8, 4, 8)
+TILEWRIGHT_MATRIX(AIE2P_ONLY, 8, 8, 8)
 
 // With 32-bit lanes, each factor comes in two registers.
 template <native::Operand A0, native::Operand A1, native::Operand B0, native::Operand B1>
@@ -215,6 +220,7 @@ TILEWRIGHT_INLINE auto msc_elem_16_2(const A0& a0, const A1& a1, const B0& b0, c
 
 #undef TILEWRIGHT_MATRIX
 #undef TILEWRIGHT_KIND
+#undef TILEWRIGHT_BOTH
 #undef TILEWRIGHT_FORMS
 #undef TILEWRIGHT_FORM
 #undef TILEWRIGHT_TWO_SUMS

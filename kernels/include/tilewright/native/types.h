@@ -103,14 +103,44 @@ class Native {
 #define TILEWRIGHT_NATIVE_TYPES(X) \
   TILEWRIGHT_INTEGER_VECTORS(X) TILEWRIGHT_FLOAT_VECTORS(X) TILEWRIGHT_ACCUMULATORS(X)
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types
 #define TILEWRIGHT_DEFINE_TYPE(lanes, type) using v##lanes##type = tilewright::native::Native<type, lanes>;
 TILEWRIGHT_NATIVE_TYPES(TILEWRIGHT_DEFINE_TYPE)
 #undef TILEWRIGHT_DEFINE_TYPE
 
-using v64bfp16ebs8 = aie::block_vector<bfp16ebs8, 64>;
-using v64bfp16ebs16 = aie::block_vector<bfp16ebs16, 64>;
-using v128bfp16ebs8 = aie::block_vector<bfp16ebs8, 128>;
-using v128bfp16ebs16 = aie::block_vector<bfp16ebs16, 128>;
+// Only AIE2P has registers of 2048 bits.
+#define TILEWRIGHT_WIDEST(lanes, type) using v##lanes##type TILEWRIGHT_AIE2P_ONLY = v##lanes##type;
+TILEWRIGHT_WIDEST(512, int4)
+TILEWRIGHT_WIDEST(512, uint4)
+TILEWRIGHT_WIDEST(256, int8)
+TILEWRIGHT_WIDEST(256, uint8)
+TILEWRIGHT_WIDEST(128, int16)
+TILEWRIGHT_WIDEST(128, uint16)
+TILEWRIGHT_WIDEST(64, int32)
+TILEWRIGHT_WIDEST(64, uint32)
+TILEWRIGHT_WIDEST(128, bfloat16)
+TILEWRIGHT_WIDEST(64, float)
+TILEWRIGHT_WIDEST(64, acc32)
+TILEWRIGHT_WIDEST(32, acc64)
+TILEWRIGHT_WIDEST(64, accfloat)
+#undef TILEWRIGHT_WIDEST
+// NOLINTEND(bugprone-macro-parentheses)
+
+using v64bfp16ebs8 TILEWRIGHT_AIE2P_ONLY = aie::block_vector<bfp16ebs8, 64>;
+using v64bfp16ebs16 TILEWRIGHT_AIE2P_ONLY = aie::block_vector<bfp16ebs16, 64>;
+using v128bfp16ebs8 TILEWRIGHT_AIE2P_ONLY = aie::block_vector<bfp16ebs8, 128>;
+using v128bfp16ebs16 TILEWRIGHT_AIE2P_ONLY = aie::block_vector<bfp16ebs16, 128>;
+
+using v4cint16 = tilewright::native::Native<cint16, 4>;
+using v8cint16 = tilewright::native::Native<cint16, 8>;
+using v16cint16 = tilewright::native::Native<cint16, 16>;
+using v32cint16 = tilewright::native::Native<cint16, 32>;
+using v2cint32 = tilewright::native::Native<cint32, 2>;
+using v4cint32 = tilewright::native::Native<cint32, 4>;
+using v8cint32 = tilewright::native::Native<cint32, 8>;
+using v16cint32 = tilewright::native::Native<cint32, 16>;
+using v4cacc64 = tilewright::native::Native<cacc64, 4>;
+using v8cacc64 = tilewright::native::Native<cacc64, 8>;
 
 // The intrinsics live in this namespace, so that a kernel may itself be called `add` or `shuffle`.
 namespace tilewright::intrinsics {}

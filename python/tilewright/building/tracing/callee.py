@@ -18,7 +18,7 @@ class Callee:
     stateless: bool
     overwrites: bool
     cycles: int | Callable[[Any], float]
-    stack: int | None
+    stack: int | None = None
     # The scalars that describe the buffers. A runner refuses any value but the traced one.
     size_parameters: list[str] = field(default_factory=list)
     outputs: Mapping[str, Any] | None = None

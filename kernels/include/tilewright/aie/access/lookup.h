@@ -154,7 +154,8 @@ class linear_approx {
     } else {
       using Result = accum<std::conditional_t<sizeof(Input) == 1, acc32, acc64>, N>;
       const Result start(vector<Field, N>::from_raw(offsets), shift_offset_);
-      return aie::mac(start, vector<Field, N>::from_raw(slopes), aie::bit_and(x, (1 << step_bits_) - 1));
+      return aie::mac(start, vector<Field, N>::from_raw(slopes),
+                      aie::bit_and(x, Input((1 << step_bits_) - 1)));
     }
   }
 

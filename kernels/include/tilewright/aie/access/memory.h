@@ -84,7 +84,7 @@ TILEWRIGHT_INLINE T* store_unaligned_v(T* address, const vector<T, N>& v, unsign
 
 template <aie_dm_resource = aie_dm_resource::none, class T, unsigned N>
 TILEWRIGHT_INLINE T* store_floor_bytes_v(T* address, const vector<T, N>& v, size_t bytes) {
-  v.store_unaligned(detail::floor_address(address, bytes));
+  detail::write(detail::floor_address(address, bytes), v.stored());
   return address;
 }
 
