@@ -115,7 +115,7 @@ Design compile(const std::shared_ptr<const Graph>& graph, const MappingOptions& 
     append(warnings, std::move(kernel.warnings));
     design.bundle.sources.push_back(std::move(kernel.tree));
   }
-  append(warnings, link(design, kernels, toolchain, [&](MemoryNeeds measured) {
+  append(warnings, link(design, needs, toolchain, [&](MemoryNeeds measured) {
            GeneratedDesign again =
                MiddleStages{measured, dump.observer(), clock}.best(graph, options, copies);
            clock.enter("link");

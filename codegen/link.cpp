@@ -26,9 +26,8 @@ bool grow(std::vector<KernelMemory>& needs, std::span<const CoreExcess> cores) {
   return needs != before;
 }
 
-std::vector<Diagnostic> link_until_it_fits(GeneratedDesign& design, const GraphKernels& kernels,
+std::vector<Diagnostic> link_until_it_fits(GeneratedDesign& design, std::vector<KernelMemory> needs,
                                            const CoreToolchain& toolchain, const Remap& remap) {
-  std::vector<KernelMemory> needs = memory_needs(kernels);
   std::optional<GeneratedDesign> remapped;
   for (int remaps = 0;; ++remaps) {
     try {
@@ -63,12 +62,12 @@ std::string reason_to_store(const Diagnostic& failure) {
 
 }  // namespace
 
-std::vector<Diagnostic> link(GeneratedDesign& design, const GraphKernels& kernels,
-                             const CoreToolchain& toolchain, const Remap& remap) {
+std::vector<Diagnostic> link(GeneratedDesign& design, MemoryNeeds needs, const CoreToolchain& toolchain,
+                             const Remap& remap) {
   if (toolchain.peano.empty() && !toolchain.is_required) return {};
   if (design.bundle.programs.empty()) return {};
   try {
-    return link_until_it_fits(design, kernels, toolchain, remap);
+    return link_until_it_fits(design, {needs.begin(), needs.end()}, toolchain, remap);
   } catch (const Error& error) {
     if (toolchain.is_required) throw;
     Diagnostic warning = error.diagnostic();

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "codegen/design.h"
-#include "codegen/graph_kernels.h"
 #include "codegen/native/core_toolchain.h"
 
 namespace tilewright {
@@ -14,8 +13,9 @@ namespace tilewright {
 // Maps and generates the same graph, with these needs.
 using Remap = std::function<GeneratedDesign(MemoryNeeds)>;
 
-// Returns warnings. It throws what went wrong only if the toolchain `is_required`.
-std::vector<Diagnostic> link(GeneratedDesign& design, const GraphKernels& kernels,
-                             const CoreToolchain& toolchain, const Remap& remap);
+// `needs` are those that it was mapped with. Returns warnings. It throws what went wrong only if the
+// toolchain `is_required`.
+std::vector<Diagnostic> link(GeneratedDesign& design, MemoryNeeds needs, const CoreToolchain& toolchain,
+                             const Remap& remap);
 
 }  // namespace tilewright

@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <set>
 
+#include "device/architecture.h"
 #include "support/arithmetic.h"
 
 namespace tilewright {
 namespace {
-
-// Of the widest vector on any of the chips.
-constexpr int64_t kStaticsAlignment = 64;
 
 KernelMemory need_of(const Graph& graph, GraphNodeId kernel, MemoryNeeds needs) {
   return needs.empty() ? KernelMemory{} : needs[graph.original_of(kernel).index];
@@ -33,7 +31,7 @@ int64_t statics_bytes(const Graph& graph, std::span<const GraphNodeId> kernels, 
     const KernelMemory need = need_of(graph, kernel, needs);
     if (need.static_bytes == 0 && !linked.insert(need.source).second) continue;
     bytes +=
-        round_up(need.static_bytes, kStaticsAlignment) + round_up(need.constant_bytes, kStaticsAlignment);
+        round_up(need.static_bytes, kMaxVectorAlignment) + round_up(need.constant_bytes, kMaxVectorAlignment);
   }
   return bytes == 0 ? 0 : bytes + kCoreTableBytes;
 }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "support/format.h"
+#include "support/text.h"
 
 namespace tilewright {
 namespace {
@@ -33,10 +34,6 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 13> kHostIns
      {"maxnum", "fmax"},
      {"minnum", "fmin"},
      {"fma", "fma"}}};
-
-bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
-}
 
 // Peano has it, or the host's compiler brought it in by itself.
 bool is_portable(std::string_view function) {

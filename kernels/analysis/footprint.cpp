@@ -12,6 +12,7 @@
 #include "kernels/analysis/stack_need.h"
 #include "kernels/build/messages.h"
 #include "support/elf.h"
+#include "support/text.h"
 
 namespace tilewright {
 namespace {
@@ -28,10 +29,6 @@ std::string demangled(std::string_view symbol) {
   const std::unique_ptr<char, void (*)(void*)> plain(
       abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
   return plain ? plain.get() : name;
-}
-
-bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 
 // Clang keeps the initial value of a local `a` of `f` in `__const.f.a`, and a string in `.str.1`.

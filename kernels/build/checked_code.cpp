@@ -7,20 +7,16 @@
 #include "kernels/loaded_kernel.h"
 #include "kernels/source/lexer.h"
 #include "support/format.h"
+#include "support/text.h"
 
 namespace tilewright {
 namespace {
 
-using Keywords = std::initializer_list<std::string_view>;
 constexpr size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kEntry = "@tilewright_entry(";
 constexpr int64_t kMinVectorBytes = 16;
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != kNowhere; }
-
-bool starts_with_any(std::string_view text, Keywords starts) {
-  return std::ranges::any_of(starts, [&](std::string_view start) { return text.starts_with(start); });
-}
 
 int64_t leading_number(std::string_view text) {
   int64_t number = 0;

@@ -115,11 +115,12 @@ def _combinations(lists: dict[str, Any]) -> list[dict[str, Any]]:
             hint=f"give a value, or a list of them, for any of {', '.join(COMPILE_DEFAULTS)}",
         )
     combinations = [dict(zip(choices, values, strict=True)) for values in chosen]
+    # Settled here, as a worker may be on another machine.
+    default_device = machine.default_device()
     for options in combinations:
-        compile_options(**options)
-        # Settled here, as a worker may be on another machine.
         if options["device"] is None:
-            options["device"] = machine.default_device()
+            options["device"] = default_device
+        compile_options(**options)
     return combinations
 
 

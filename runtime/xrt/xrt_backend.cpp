@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "bundle/instructions/transaction.h"
+#include "device/driver.h"
 #include "device/registers.h"
 #include "runtime/loaded_applications.h"
 #include "runtime/xrt/discovery.h"
@@ -19,8 +20,6 @@
 namespace tilewright {
 namespace {
 using driver::RunState;
-
-constexpr std::chrono::seconds kWatchdog(2);
 
 bool is_unfinished(RunState state) {
   return state == RunState::New || state == RunState::Queued || state == RunState::Running ||
@@ -209,8 +208,9 @@ class XrtBackend : public Backend {
       throw KernelFault({.id = "npu-timeout",
                          .message = format("'{}' was still running on the NPU at the time limit of {:g} s",
                                            bundle_.manifest.application, timeout_.count()),
-                         .hint = timeout_ < kWatchdog ? "raise `timeout`, or try the call on the simulator"
-                                                      : "try the call on the simulator"});
+                         .hint = timeout_.count() < kWatchdogSeconds
+                                     ? "raise `timeout`, or try the call on the simulator"
+                                     : "try the call on the simulator"});
     }
     if (state == RunState::Completed) return;
     throw KernelFault(

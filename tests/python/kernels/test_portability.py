@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 import pytest
+from frontend_kernels import app_of
 
 import tilewright as tw
 from tilewright.lib import Filter2d, MatMul, Plus1
@@ -16,14 +17,14 @@ def kernel_of(body, before="", **options):
     return tw.Kernel(text, outputs={"y": "x"}, **options)
 
 
-def app_of(kernel, *scalars):
-    return type("App", (tw.AppBuilder,), {"callgraph": lambda self, *arrays: kernel(*arrays, *scalars)})()
+def app_calling(kernel, *scalars):
+    return app_of(lambda *arrays: kernel(*arrays, *scalars))
 
 
 def warnings_of(kernel, device="npu1"):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        app_of(kernel).compile(X, device=device)
+        app_calling(kernel).compile(X, device=device)
     return "\n".join(str(warning.message) for warning in caught)
 
 
@@ -40,13 +41,13 @@ def warnings_of(kernel, device="npu1"):
 )
 def test_what_the_device_lacks_is_an_error_at_its_line(device, statement):
     with pytest.raises(tw.KernelError, match="not supported") as caught:
-        app_of(kernel_of(statement)).compile(X, device=device)
+        app_calling(kernel_of(statement)).compile(X, device=device)
     assert ":3:" in str(caught.value)
 
 
 def test_locks_may_be_named_where_the_entry_does_not_reach():
     kernel = kernel_of("y[0] = x[1]", "void helper() { acquire_greater_equal(0, 1); release(1, 1); }")
-    assert app_of(kernel).run(X)[0] == 1
+    assert app_calling(kernel).run(X)[0] == 1
 
 
 def test_a_direct_call_takes_a_device_that_has_what_the_kernel_needs():
@@ -90,7 +91,7 @@ def test_other_sources_are_compiled_apart_and_travel_in_the_bundle(tmp_path):
     assert kernel(X)[0] == 1109
 
     other.write_text(other.read_text().replace("100", "200"))
-    saved = app_of(kernel).compile(X).save(tmp_path)
+    saved = app_calling(kernel).compile(X).save(tmp_path)
     other.unlink()
     y = np.zeros_like(X)
     with tw.AppRunner(saved) as runner:
@@ -115,13 +116,13 @@ def test_a_mistake_in_another_source_is_shown_there(tmp_path):
     ],
 )
 def test_every_stock_kernel_takes_a_stack(make, arrays, scalars):
-    assert "stack_size = 5120" in app_of(make(), *scalars).compile(*arrays).to_mlir()
+    assert "stack_size = 5120" in app_calling(make(), *scalars).compile(*arrays).to_mlir()
 
 
 def test_a_stack_can_be_assigned():
     kernel = kernel_of("y[0] = x[0]")
     kernel.stack = 2048
-    assert "stack_size = 2048" in app_of(kernel).compile(X).to_mlir()
+    assert "stack_size = 2048" in app_calling(kernel).compile(X).to_mlir()
 
 
 def test_a_struct_may_be_a_template_argument():

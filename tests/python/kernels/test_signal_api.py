@@ -3,6 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
+from frontend_kernels import app_of
 
 import tilewright as tw
 
@@ -17,8 +18,7 @@ def run(body, parameters, inputs, output, device="npu1", **options):
         outputs={"y": output},
         **options,
     )
-    app = type("App", (tw.AppBuilder,), {"callgraph": lambda self, *arrays: kernel(*arrays)})()
-    return app.run(*inputs, device=device)
+    return app_of(lambda *arrays: kernel(*arrays)).run(*inputs, device=device)
 
 
 def as_complex(pairs):

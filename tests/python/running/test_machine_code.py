@@ -5,6 +5,7 @@ import warnings
 
 import numpy as np
 import pytest
+from frontend_kernels import app_of
 from machines import TEST_LINKER, list_an_npu, use_a_peano_that_runs, use_the_test_linker
 
 import tilewright as tw
@@ -12,9 +13,9 @@ import tilewright as tw
 X = np.arange(64, dtype=np.int32)
 
 
-def app_of(body="y[0] = x[5];", **options):
+def app_with(body="y[0] = x[5];", **options):
     kernel = tw.Kernel(f'extern "C" void k(int* x, int* y) {{\n{body}\n}}', outputs={"y": "x"}, **options)
-    return type("App", (tw.AppBuilder,), {"callgraph": lambda self, x: kernel(x)})()
+    return app_of(lambda x: kernel(x))
 
 
 def on_the_chip(code):
@@ -36,13 +37,13 @@ def test_a_broken_peano_stops_only_those_who_need_it(fault, monkeypatch, tmp_pat
     use_a_peano_that_runs(monkeypatch, tmp_path, script)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        assert app_of().run(X)[0] == app_of().run(X, backend="simulator")[0] == 5
-        app_of().compile(X, machine_code=False)
+        assert app_with().run(X)[0] == app_with().run(X, backend="simulator")[0] == 5
+        app_with().compile(X, machine_code=False)
     with pytest.raises(tw.KernelError, match=reason):
-        app_of().compile(X, machine_code=True)
+        app_with().compile(X, machine_code=True)
 
     with pytest.warns(tw.TilewrightWarning, match="only on the simulator"):
-        saved = app_of().compile(X).save(tmp_path)
+        saved = app_with().compile(X).save(tmp_path)
     assert str(tmp_path).encode() not in saved.read_bytes()
     tw.AppRunner(saved).close()
     with pytest.raises(tw.BundleError, match=reason):
@@ -52,34 +53,34 @@ def test_a_broken_peano_stops_only_those_who_need_it(fault, monkeypatch, tmp_pat
 def test_machine_code_can_be_required(monkeypatch):
     monkeypatch.delenv("PEANO_INSTALL_DIR", raising=False)
     with pytest.raises(tw.KernelError, match="PEANO_INSTALL_DIR is not set"):
-        app_of().compile(X, machine_code=True)
+        app_with().compile(X, machine_code=True)
     with pytest.raises(ValueError, match="machine_code= cannot be 'yes'"):
-        app_of().compile(X, machine_code="yes")
+        app_with().compile(X, machine_code="yes")
 
 
 def test_the_measured_stack_is_mapped_again(monkeypatch):
     use_the_test_linker(monkeypatch)
     body = on_the_chip("volatile char spills[3000]; spills[x[0]] = 1;")
-    design = app_of(body).compile(X, machine_code=True)
+    design = app_with(body).compile(X, machine_code=True)
     assert design.report()["unchecked"] == []
     assert "stack_size = 3" in design.to_mlir()
     with pytest.raises(tw.MappingError, match="give the kernel stack=3"):
-        app_of(body, stack=2048).compile(X, machine_code=True)
+        app_with(body, stack=2048).compile(X, machine_code=True)
 
 
 def test_the_measured_statics_are_mapped_again(monkeypatch):
     use_the_test_linker(monkeypatch)
     body = on_the_chip("static volatile char tables[SIZE]; tables[x[0]] = 1;")
     x = np.arange(4096, dtype=np.int32)
-    assert app_of(body, defines={"SIZE": 50_000}).compile(x, machine_code=True).report()["unchecked"] == []
+    assert app_with(body, defines={"SIZE": 50_000}).compile(x, machine_code=True).report()["unchecked"] == []
     with pytest.raises(tw.MappingError, match="statics and constants"):
-        app_of(body, defines={"SIZE": 70_000}).compile(x, machine_code=True)
+        app_with(body, defines={"SIZE": 70_000}).compile(x, machine_code=True)
 
 
 def test_other_sources_are_linked_for_the_chip_and_by_the_exported_makefile(monkeypatch, tmp_path):
     use_the_test_linker(monkeypatch)
     (tmp_path / "table.cpp").write_text("int table[] = {1, 0x51C0FFEE};")
-    app = app_of("extern int table[]; y[0] = table[x[1]];", sources=[tmp_path / "table.cpp"])
+    app = app_with("extern int table[]; y[0] = table[x[1]];", sources=[tmp_path / "table.cpp"])
     design, mark = app.compile(X, machine_code=True), (0x51C0FFEE).to_bytes(4, "little")
     assert mark in design.save(tmp_path).read_bytes()
 
@@ -92,8 +93,8 @@ def test_other_sources_are_linked_for_the_chip_and_by_the_exported_makefile(monk
 @pytest.mark.parametrize(("pci_id", "device"), [("0x1502", "npu1"), ("0x17f0", "npu2")])
 def test_the_default_device_is_the_chip_that_is_there(pci_id, device, monkeypatch, tmp_path):
     list_an_npu(monkeypatch, tmp_path, pci_id)
-    assert app_of().compile(X).report()["device"] == device
-    assert tw.explore(app_of(), X)[0]["device"] == device
-    assert app_of().compile(X, device="npu1").report()["device"] == "npu1"
-    assert app_of("y[0] = __AIE_ARCH__;").run(X)[0] == {"npu1": 20, "npu2": 21}[device]
-    assert "cannot express" not in app_of().to_mlir(X)
+    assert app_with().compile(X).report()["device"] == device
+    assert tw.explore(app_with(), X)[0]["device"] == device
+    assert app_with().compile(X, device="npu1").report()["device"] == "npu1"
+    assert app_with("y[0] = __AIE_ARCH__;").run(X)[0] == {"npu1": 20, "npu2": 21}[device]
+    assert "cannot express" not in app_with().to_mlir(X)
