@@ -28,8 +28,26 @@ std::string fault_of(const Route& route) {
   return route.sinks.empty() ? "its route leads nowhere" : "";
 }
 
-Circuit through_switches(Endpoint source, const Route& route) {
-  Circuit circuit{.source = source, .switches = 1, .fault = fault_of(route)};
+// A header must reach every switch on the way, and no memory.
+void add_arbiters(const Configuration& configuration, const Route& route, Circuit& circuit) {
+  for (const auto& [tile, input, port] : route.hops) {
+    const TileConfiguration& settings = configuration.at(tile);
+    const SwitchOutput output =
+        decode_switch_output(settings.outputs[output_index(configuration.device(), settings.kind, port)]);
+    if (output.packet && std::ranges::count(circuit.arbiters, Arbiter{tile, output.arbiter}) == 0)
+      circuit.arbiters.push_back({tile, output.arbiter});
+    const bool is_last = std::ranges::any_of(
+        route.sinks, [&](const RouteEnd& sink) { return sink.tile == tile && sink.port == port; });
+    if (circuit.fault.empty() &&
+        (output.packet ? !route.packet_id || output.drops_header != is_last : route.packet_id && is_last))
+      circuit.fault = format("its packets do not keep one header up to their last switch, at output {} of {}",
+                             port.str(), tile.str());
+  }
+}
+
+Circuit through_switches(const Configuration& configuration, Endpoint source, const Route& route) {
+  Circuit circuit{.source = source, .switches = 1, .fault = fault_of(route), .packet_id = route.packet_id};
+  add_arbiters(configuration, route, circuit);
   for (const RouteEnd& sink : route.sinks) {
     const int hops =
         std::abs(sink.tile.column - source.tile.column) + std::abs(sink.tile.row - source.tile.row);
@@ -63,7 +81,7 @@ std::string Endpoint::str() const {
 
 Circuit trace_circuit(const Configuration& configuration, Endpoint source) {
   if (source.kind == Endpoint::Kind::Cascade) return through_cascade(configuration, source);
-  return through_switches(source,
+  return through_switches(configuration, source,
                           source.kind == Endpoint::Kind::Dma
                               ? trace_route(configuration, source.channel())
                               : trace_route(configuration, source.tile, {PortKind::Core, source.number}));

@@ -24,11 +24,22 @@ struct Endpoint {
   auto operator<=>(const Endpoint&) const = default;
 };
 
+// Packets that take the same one pass a switch one after another, each whole.
+struct Arbiter {
+  Tile tile;
+  int number = 0;
+
+  auto operator<=>(const Arbiter&) const = default;
+};
+
 struct Circuit {
   Endpoint source;
   std::vector<Endpoint> sinks;
   int switches = 0;   // on a shortest way to the farthest sink; the cascade crosses none
   std::string fault;  // why nothing can flow, if nothing can
+  // Where the source sends packets: their one id, and the arbiters on their way, in order.
+  std::optional<int> packet_id;
+  std::vector<Arbiter> arbiters;
 };
 
 Circuit trace_circuit(const Configuration& configuration, Endpoint source);

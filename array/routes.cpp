@@ -148,7 +148,17 @@ std::vector<Route> trace_routes(const Configuration& configuration) {
 Route trace_route(const Configuration& configuration, Channel source) {
   const RouteEnd end =
       end_at(configuration, source.tile, configuration.device().port_of(source), Direction::ToStream);
-  if (end.channel) return trace(configuration, end, std::nullopt);
+  if (end.channel) {
+    const TileConfiguration& tile = configuration.at(source.tile);
+    const int input = input_index(configuration.device(), tile.kind, end.port);
+    std::vector<SwitchSlot> slots;
+    for (const uint32_t word : tile.slots[input]) {
+      if (decode_switch_slot(word).enabled) slots.push_back(decode_switch_slot(word));
+    }
+    const bool has_one_id = decode_switch_input(tile.inputs[input]).packet && slots.size() == 1 &&
+                            slots[0].mask == kPacketIds - 1;
+    return trace(configuration, end, has_one_id ? std::optional(slots[0].id) : std::nullopt);
+  }
   return {.source = end, .breaks = {{RouteBreak::Cause::InputDisabled, end.tile, end.port}}};
 }
 

@@ -43,7 +43,8 @@ struct Route {
 // Throws BundleError past kMaxRouteHops.
 std::vector<Route> trace_routes(const Configuration& configuration);
 
-// The circuit from a ToStream channel. It breaks at once if the channel is joined to nothing.
+// The circuit from a ToStream channel, or the way of its packets if its switch takes one id. It breaks at
+// once if the channel is joined to nothing.
 Route trace_route(const Configuration& configuration, Channel source);
 
 // The circuit from any input of a switch.

@@ -1,1 +1,1 @@
-tilewright_library(bundle SUBFOLDERS xclbin instructions records USES array LIBRARIES Boost::headers nlohmann_json::nlohmann_json)
+tilewright_library(bundle SUBFOLDERS host xclbin instructions records USES array LIBRARIES Boost::headers nlohmann_json::nlohmann_json)

@@ -1,6 +1,8 @@
 #include "bundle/bundle.h"
 
 #include <algorithm>
+#include <deque>
+#include <fstream>
 #include <utility>
 
 #include "bundle/bytes.h"
@@ -23,6 +25,16 @@ constexpr std::string_view kProgramSection = "tw.programs";
 constexpr std::string_view kSourceSection = "tw.sources";
 constexpr std::string_view kInstructionSection = "tw.instructions";
 
+constexpr std::string_view kHostSection = "tw.host";
+constexpr std::string_view kConstantSection = "tw.constants";
+
+// "tw.programs" of configuration 2 is "tw2.programs". A name has room for 15 letters.
+std::string section_name(std::string_view first, int configuration) {
+  if (configuration == 0) return std::string(first);
+  return format("tw{}.{}", configuration, first.substr(kOurPrefix.size()))
+      .substr(0, kInstructionSection.size());
+}
+
 // XRT's run lists need this many, used or not.
 constexpr int kMinDeclaredBuffers = 5;
 
@@ -36,7 +48,7 @@ bool is_ours(const Section& section) {
 
 std::string_view our_section(const Container& container, std::string_view name) {
   for (const Section& section : container.sections) {
-    if (is_ours(section) && section.name == name) return section.bytes;
+    if (section.kind == SectionKind::UserMetadata && section.name == name) return section.bytes;
   }
   refuse_as_damaged(format("its section '{}' is missing", name));
 }
@@ -132,31 +144,127 @@ void set_instructions(Bundle& bundle, std::span<const uint32_t> words) {
 void require_agreement(const Bundle& bundle, const XrtKernel& kernel) {
   const Manifest& manifest = bundle.manifest;
   if (!bundle.fits_its_device() || manifest.columns != kernel.columns ||
-      std::ssize(manifest.buffers) > kernel.buffers) {
+      std::ssize(bundle.npu_buffers()) > kernel.buffers) {
     refuse_file({.id = "xclbin-partition",
                  .message = format("the xclbin declares {} and {}; its manifest has {} of '{}' and {}",
                                    counted(kernel.columns, "column"), counted(kernel.buffers, "buffer"),
                                    counted(manifest.columns, "column"), manifest.device,
-                                   counted(std::ssize(manifest.buffers), "buffer"))});
+                                   counted(std::ssize(bundle.npu_buffers()), "buffer"))});
   }
 }
 
-void read_our_sections(std::string_view file, const Container& container, const XrtKernel& kernel,
-                       Bundle& bundle) {
-  const std::string_view instructions = our_section(container, kInstructionSection);
+// `owner` is null if the constants must be copied.
+void read_configuration(const Container& container, const XrtKernel& kernel, int number,
+                        const SharedBytes* owner, Bundle& bundle) {
+  const auto section = [&](std::string_view name) {
+    return our_section(container, section_name(name, number));
+  };
+  // Formats 1 and 2 have no host program.
+  if (std::ranges::count(container.sections, kHostSection, &Section::name) > 0) {
+    bundle.host = read_host_program(section(kHostSection));
+    if (const std::string_view constants = section(kConstantSection); !constants.empty())
+      bundle.constants = {
+          {0, owner != nullptr ? owner->share(constants) : SharedBytes(std::string(constants))}};
+  }
+  require_agreement(bundle, kernel);
+  bundle.programs = read_programs(section(kProgramSection));
+  require_at_most(std::ssize(section(kInstructionSection)), kMaxInstructionBytes, "bytes of instructions");
+  set_instructions(bundle, FilePart(section(kInstructionSection), "the instructions").words());
+}
+
+void read_our_sections(std::string_view file, const SharedBytes* owner, const Container& container,
+                       const XrtKernel& kernel, Bundle& bundle) {
   const std::string_view seal = our_section(container, kSealSection);
   const auto stored = FilePart(seal, "the seal").get<Seal>(0);
-  const Seal found = seal_of(file, kernel.pdi, instructions, seal);
+  const Seal found = seal_of(file, kernel.pdi, our_section(container, kInstructionSection), seal);
   if (found.frame != stored.frame) refuse_as_damaged("its bytes do not give the digest stored in it");
   bundle.origin.altered = found.code != stored.code;
-  require_agreement(bundle, kernel);
-  bundle.programs = read_programs(our_section(container, kProgramSection));
+  bundle.origin.other_kernels = 0;
+  read_configuration(container, kernel, 0, owner, bundle);
   bundle.sources = read_sources(our_section(container, kSourceSection));
-  require_at_most(std::ssize(instructions), kMaxInstructionBytes, "bytes of instructions");
-  set_instructions(bundle, FilePart(instructions, "the instructions").words());
+  if (bundle.manifest.configurations != std::ssize(kernel.others) + 1 ||
+      std::ssize(kernel.others) >= kMaxConfigurations)
+    refuse_as_damaged("its manifest and its kernels differ in their number of configurations");
+  for (const auto& [name, pdi] : kernel.others) {
+    const auto number = static_cast<int>(bundle.later.size()) + 1;
+    Bundle& next = bundle.later.emplace_back(
+        Bundle{.manifest = read_manifest(our_section(container, section_name(kManifestSection, number))),
+               .sources = bundle.sources,
+               .origin = bundle.origin});
+    if (next.manifest.buffers != bundle.manifest.buffers || next.manifest.device != bundle.manifest.device ||
+        next.manifest.columns != bundle.manifest.columns)
+      refuse_as_damaged("its configurations are not of one application");
+    next.origin.kernel = name;
+    next.origin.altered = false;
+    read_configuration(container, kernel, number, owner, next);
+    next.configuration = read_pdi(pdi);
+  }
+}
+
+Bundle read_any_xclbin(std::string_view bytes, const SharedBytes* owner) {
+  const Container container = read_container(bytes);
+  const bool has_own_sections = std::ranges::any_of(container.sections, is_ours);
+  Bundle bundle;
+  // The manifest is read first because it holds the format, and a newer format may differ in all else.
+  if (has_own_sections) bundle.manifest = read_manifest(our_section(container, kManifestSection));
+  const XrtKernel kernel = read_xrt_kernel(container);
+  bundle.origin = {.has_own_sections = has_own_sections,
+                   .uuid = container.uuid,
+                   .kernel = kernel.name,
+                   .convention = kernel.convention,
+                   .declared_buffers = kernel.buffers,
+                   .other_kernels = static_cast<int>(kernel.others.size())};
+  if (has_own_sections) {
+    read_our_sections(bytes, owner, container, kernel, bundle);
+  } else {
+    bundle.manifest = {.application = kernel.name,
+                       .device = std::string(assume_device(kernel).name),
+                       .columns = kernel.columns,
+                       .has_machine_code = true};
+  }
+  bundle.configuration = read_pdi(kernel.pdi);
+  return bundle;
+}
+
+// Whether a file's table of sections, which lies near its start, names constants.
+bool has_constants(const std::filesystem::path& path) {
+  std::string start(4096, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start.find(kConstantSection) != std::string::npos;
+}
+
+std::string joined(const std::vector<PlacedBytes>& constants) {
+  std::string bytes;
+  if (!constants.empty()) bytes.reserve(constants.back().offset + constants.back().bytes.size());
+  for (const auto& [offset, piece] : constants) {
+    ensure(offset >= std::ssize(bytes), "constants are in order");
+    bytes.append(offset - bytes.size(), '\0').append(piece.view());
+  }
+  return bytes;
 }
 
 }  // namespace
+
+std::vector<const Bundle*> Bundle::configurations() const {
+  std::vector<const Bundle*> all = {this};
+  for (const Bundle& next : later) all.push_back(&next);
+  return all;
+}
+
+std::vector<NpuBuffer> Bundle::npu_buffers() const {
+  if (!host.npu_buffers.empty()) return host.npu_buffers;
+  std::vector<NpuBuffer> buffers;
+  buffers.reserve(manifest.buffers.size());
+  for (const ManifestBuffer& buffer : manifest.buffers)
+    buffers.push_back({static_cast<int>(buffers.size()), buffer.bytes_read, buffer.bytes_written});
+  return buffers;
+}
+
+int64_t Bundle::carried_bytes() const {
+  int64_t bytes = 0;
+  for (const Bundle* each : configurations()) bytes = std::max(bytes, each->host.carried_bytes);
+  return bytes;
+}
 
 const Device& Bundle::device() const {
   const Device& named = Device::named(manifest.device);
@@ -174,65 +282,63 @@ bool Bundle::is_device_assumed() const {
 }
 
 std::string write_xclbin(const Bundle& bundle) {
-  const Manifest& manifest = bundle.manifest;
-  require_at_most(std::ssize(manifest.buffers), kMaxDeclaredBuffers, "host buffers");
-  const std::string manifest_bytes = write_manifest(manifest);
-  const std::string programs = write_programs(bundle.programs);
-  const std::string sources = write_sources(bundle.sources);
-  const std::vector<uint32_t> instructions = instruction_words(bundle);
-  const std::string pdi = write_pdi(write_cdo(bundle.configuration));
-  const std::string blank_seal(sizeof(Seal), '\0');
-
+  require_at_most(std::ssize(bundle.later) + 1, kMaxConfigurations, "configurations");
   // Ours come first, so that a damaged count of sections cannot make the file pass for one without them.
-  Container container{
-      .uuid = digest_of_parts({manifest_bytes, programs, sources, bytes_of(instructions), pdi}).bytes,
-      .sections = {{SectionKind::UserMetadata, kSealSection, blank_seal},
-                   {SectionKind::UserMetadata, kManifestSection, manifest_bytes},
-                   {SectionKind::UserMetadata, kProgramSection, programs},
-                   {SectionKind::UserMetadata, kSourceSection, sources},
-                   {SectionKind::UserMetadata, kInstructionSection, bytes_of(instructions)}}};
-  const XrtSections xrt({.name = xrt_kernel_name(manifest.application),
-                         .buffers = std::max(kMinDeclaredBuffers, static_cast<int>(manifest.buffers.size())),
-                         .columns = manifest.columns,
-                         .pdi = pdi},
-                        bundle.device(), container.uuid);
+  std::deque<std::pair<std::string, std::string>> ours = {
+      {std::string(kSealSection), std::string(sizeof(Seal), '\0')},
+      {std::string(kSourceSection), write_sources(bundle.sources)}};
+  std::deque<std::string> pdis;
+  std::vector<XrtKernel> kernels;
+  int buffers = kMinDeclaredBuffers;
+  for (const Bundle* each : bundle.configurations()) {
+    const auto number = static_cast<int>(kernels.size());
+
+    ours.emplace_back(section_name(kManifestSection, number), write_manifest(each->manifest));
+    ours.emplace_back(section_name(kProgramSection, number), write_programs(each->programs));
+    ours.emplace_back(section_name(kInstructionSection, number), bytes_of(instruction_words(*each)));
+    ours.emplace_back(section_name(kHostSection, number), write_host_program(each->host));
+    ours.emplace_back(section_name(kConstantSection, number), joined(each->constants));
+
+    kernels.push_back(
+        {.name = xrt_kernel_name((number == 0 ? "" : format("c{}_", number)) + bundle.manifest.application),
+         .columns = bundle.manifest.columns,
+         .pdi = pdis.emplace_back(write_pdi(write_cdo(each->configuration)))});
+    buffers = std::max(buffers, static_cast<int>(each->npu_buffers().size()));
+  }
+  require_at_most(buffers, kMaxDeclaredBuffers, "host buffers");
+  for (XrtKernel& kernel : kernels) kernel.buffers = buffers;
+
+  Container container;
+  std::vector<std::string_view> parts(pdis.begin(), pdis.end());
+  for (const auto& [name, bytes] : ours) {
+    container.sections.push_back({SectionKind::UserMetadata, name, bytes});
+    parts.emplace_back(bytes);
+  }
+  container.uuid = digest_of_parts(parts).bytes;
+  const XrtSections xrt(kernels, bundle.device(), container.uuid);
   for (const Section& section : xrt.sections()) container.sections.push_back(section);
   std::string file = write_container(container);
   apply_seal(file);
   return file;
 }
 
-Bundle read_xclbin(std::string_view bytes) {
-  const Container container = read_container(bytes);
-  const bool has_own_sections = std::ranges::any_of(container.sections, is_ours);
-  Bundle bundle;
-  // The manifest is read first because it holds the format, and a newer format may differ in all else.
-  if (has_own_sections) bundle.manifest = read_manifest(our_section(container, kManifestSection));
-  const XrtKernel kernel = read_xrt_kernel(container);
-  bundle.origin = {.has_own_sections = has_own_sections,
-                   .uuid = container.uuid,
-                   .kernel = kernel.name,
-                   .convention = kernel.convention,
-                   .declared_buffers = kernel.buffers,
-                   .other_kernels = kernel.others};
-  if (has_own_sections) {
-    read_our_sections(bytes, container, kernel, bundle);
-  } else {
-    bundle.manifest = {.application = kernel.name,
-                       .device = std::string(assume_device(kernel).name),
-                       .columns = kernel.columns,
-                       .has_machine_code = true};
-  }
-  bundle.configuration = read_pdi(kernel.pdi);
+Bundle read_xclbin(std::string_view bytes) { return read_any_xclbin(bytes, nullptr); }
+
+Bundle read_shared_xclbin(const SharedBytes& file) { return read_any_xclbin(file.view(), &file); }
+
+Bundle without_constants(Bundle bundle) {
+  bundle.constants.clear();
+  for (Bundle& next : bundle.later) next.constants.clear();
   return bundle;
 }
 
 std::string read_bundle_file(const std::filesystem::path& path) {
   std::error_code unknown;
-  if (const uintmax_t size = std::filesystem::file_size(path, unknown); !unknown) {
-    require_at_most(static_cast<int64_t>(size), kMaxFileBytes, "bytes in the file");
-  }
-  return read_file(path, kMaxFileBytes);
+  const uintmax_t size = std::filesystem::file_size(path, unknown);
+  const int64_t limit =
+      !unknown && size > kMaxFileBytes && has_constants(path) ? kMaxFileBytesWithConstants : kMaxFileBytes;
+  if (!unknown) require_at_most(static_cast<int64_t>(size), limit, "bytes in the file");
+  return read_file(path, limit);
 }
 
 std::vector<uint32_t> instruction_words(const Bundle& bundle) {

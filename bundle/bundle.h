@@ -11,8 +11,10 @@
 #include <vector>
 
 #include "bundle/core_program.h"
+#include "bundle/host/host_program.h"
 #include "bundle/instructions/transaction.h"
 #include "bundle/manifest.h"
+#include "support/shared_bytes.h"
 #include "support/source_tree.h"
 
 namespace tilewright {
@@ -44,6 +46,17 @@ struct Bundle {
   std::vector<Command> configuration;     // applied once, at load
   std::vector<Instruction> instructions;  // run at every call
   Provenance origin;
+  HostProgram host;
+  std::vector<PlacedBytes> constants;  // in private memory, in order
+  // The configurations that follow in each call. Each has the same arrays, sources and width, and no `later`.
+  std::vector<Bundle> later;
+
+  // This one, and then the later ones.
+  std::vector<const Bundle*> configurations() const;
+  // What the NPU is handed. Without a host program, that is the manifest's buffers as they are.
+  std::vector<NpuBuffer> npu_buffers() const;
+  // Of the memory that all configurations share.
+  int64_t carried_bytes() const;
 
   // Whether the file stores its manifest. If not, `manifest` is inferred from the XRT sections and the
   // instructions: it has no instances or names, and of each buffer only the bytes that a call reaches.
@@ -66,6 +79,11 @@ struct Bundle {
 // container and its checksums; what the contents mean is for the validator.
 std::string write_xclbin(const Bundle& bundle);
 Bundle read_xclbin(std::string_view bytes);
+// The same, but the bundle's constants stay where they are in the file.
+Bundle read_shared_xclbin(const SharedBytes& file);
+
+// What a back end loads: all that the runner itself does not keep.
+Bundle without_constants(Bundle bundle);
 
 // The bytes of an xclbin or a file of instructions. Refuses one past the size limit without reading it.
 std::string read_bundle_file(const std::filesystem::path& path);

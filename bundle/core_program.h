@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "device/tile.h"
+#include "support/patterns/strided_copy.h"
 
 namespace tilewright {
 
@@ -92,6 +93,36 @@ struct CallOp {
   bool operator==(const CallOp&) const = default;
 };
 
+// Moves bytes from one buffer to another. The copy's offsets count from theirs.
+struct CopyOp {
+  BufferArgument from;
+  BufferArgument to;
+  StridedCopy copy;
+
+  bool operator==(const CopyOp&) const = default;
+};
+
+struct ClearOp {
+  BufferArgument buffer;
+
+  bool operator==(const ClearOp&) const = default;
+};
+
+// An iteration of a loop whose count the host writes for each call, as a signed word.
+struct Iteration {
+  uint32_t count_address = 0;
+  Affine index;
+
+  bool operator==(const Iteration&) const = default;
+};
+
+// What follows, until the next GuardOp or the end of the pass, happens only if each index is below its count.
+struct GuardOp {
+  std::vector<Iteration> iterations;
+
+  bool operator==(const GuardOp&) const = default;
+};
+
 struct CoreOp;
 
 struct LoopOp {
@@ -102,7 +133,7 @@ struct LoopOp {
 };
 
 struct CoreOp {
-  std::variant<AcquireOp, ReleaseOp, AdvanceOp, CallOp, LoopOp> op;
+  std::variant<AcquireOp, ReleaseOp, AdvanceOp, CallOp, LoopOp, CopyOp, ClearOp, GuardOp> op;
 
   bool operator==(const CoreOp&) const = default;
 };

@@ -100,6 +100,8 @@ class BundleDescriber {
             {"columns", manifest_.columns},
             {"rows", device_.rows},
             {"has_machine_code", manifest_.has_machine_code},
+            {"configurations", 1 + bundle_.later.size()},
+            {"variables", variables()},
             {"buffers", list_of(buffers_, buffer_json)},
             {"instances", list_of(manifest_.instances, instance_json)},
             {"tiles", list_of(configuration_.tiles(), [&](const auto& tile) { return tile_json(tile); })},
@@ -128,8 +130,18 @@ class BundleDescriber {
     };
     return {{"name", instance.name},
             {"entry", instance.entry},
+            {"cascade_to", instance.cascade_to < 0 ? Json() : Json(instance.cascade_to)},
             {"tile", json_of(instance.tile)},
             {"parameters", list_of(instance.parameters, parameter_json)}};
+  }
+
+  Json variables() const {
+    Json list = Json::array();
+    for (const Unknown& unknown : bundle_.host.run_time.unknowns) {
+      if (unknown.kind == Unknown::Kind::Variable)
+        list.push_back({{"name", unknown.name}, {"value", unknown.number}, {"maximum", unknown.most}});
+    }
+    return list;
   }
 
   Json instruction_json(const Instruction& instruction) const {
@@ -269,12 +281,22 @@ class BundleDescriber {
     return rings;
   }
 
+  std::string npu_buffer_name(size_t index) const {
+    const std::vector<NpuBuffer> handed = bundle_.npu_buffers();
+    const int64_t memory = index < handed.size() ? handed[index].memory : static_cast<int64_t>(index);
+    if (memory >= 0)
+      return memory < std::ssize(buffers_) ? buffers_[memory].name : format("buffer {}", index);
+    return memory == kPrivateMemory    ? "constants and scratch"
+           : memory == kExchangeMemory ? "copies"
+                                       : "carried results";
+  }
+
   // The names of the host buffers or the regions that a channel moves.
   std::set<std::string> buffers_of(Channel channel) const {
     std::set<std::string> names;
     if (const auto host = host_buffers_.find(channel); host != host_buffers_.end()) {
       for (const uint32_t index : host->second) {
-        names.insert(index < buffers_.size() ? buffers_[index].name : format("buffer {}", index));
+        names.insert(npu_buffer_name(index));
       }
     }
     const std::vector<Task>& tasks = configuration_.at(channel).tasks;

@@ -14,7 +14,7 @@
 namespace tilewright {
 
 // The version of the stored manifest and core programs.
-inline constexpr int kManifestFormat = 2;
+inline constexpr int kManifestFormat = 3;
 
 struct ManifestBuffer {
   std::string name;   // "itbuffer_0"
@@ -38,7 +38,11 @@ struct RuntimeParameter {
   bool operator==(const RuntimeParameter&) const = default;
 };
 
-enum class ParameterRole { Input, Output, Scalar };
+enum class ParameterRole { Input, Output, Scalar, InOut };
+
+inline bool is_written(ParameterRole role) {
+  return role == ParameterRole::Output || role == ParameterRole::InOut;
+}
 
 struct ManifestParameter {
   std::string name;
@@ -68,11 +72,12 @@ struct ManifestInstance {
   std::vector<ManifestParameter> parameters;
   std::string copy_of;  // in a replicated design: the instance whose run-time parameters it follows
   OutputStart outputs = OutputStart::Kept;
+  int cascade_to = -1;  // the instance that takes what it puts on the cascade
 
   bool operator==(const ManifestInstance&) const = default;
 };
 
-enum class RegionKind { Stack, Parameters, Constant, Slot, Statics };
+enum class RegionKind { Stack, Parameters, Constant, Slot, Statics, Store };
 
 // A named range of a tile's memory.
 struct Region {
@@ -102,7 +107,7 @@ struct Manifest {
   int columns = 1;
   int calling_convention = kCallingConvention;
   bool has_machine_code = false;        // whether the configuration loads programs for the NPU's cores
-  std::vector<ManifestBuffer> buffers;  // in Riallto's order, as the instructions number them
+  std::vector<ManifestBuffer> buffers;  // the caller's arrays, in Riallto's order
   std::vector<ManifestInstance> instances;
   std::vector<Region> regions;
   std::vector<LockName> locks;
@@ -112,6 +117,7 @@ struct Manifest {
   std::string machine_code_failure;  // why Peano gave none, if it was tried
   // Whether a call may depend on earlier ones, by statics or arithmetic modes. Format 1 does not say.
   bool keeps_state = true;
+  int configurations = 1;  // that a call goes through, of which this describes one
 
   // Empty for a line that a damaged file does not have.
   SourceLocation line_at(int line) const {

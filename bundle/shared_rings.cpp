@@ -24,7 +24,7 @@ void find_ring_users(const Bundle& bundle, const CoreProgram& program, const std
       if (!place) continue;
       SharedRing& found = users[*place];
       found.ring = &ring;
-      (parameters[i].role == ParameterRole::Output ? found.writers : found.readers).insert(program.tile);
+      (is_written(parameters[i].role) ? found.writers : found.readers).insert(program.tile);
     }
   }
 }

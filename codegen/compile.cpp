@@ -2,7 +2,7 @@
 //
 //   kernels     compile each kernel for the host, to learn its stack and statics
 //   replicate   deal the firings of stateless kernels out among copies         |  once for each
-//   map         Graph to Mapping, by the passes of placer/tactics.cpp          |  number of copies
+//   map         Graph to Mapping, or to one for each configuration             |  number of copies
 //   generate    Mapping to Bundle                                              |  that is tried
 //   estimate    with `kBestCopies`: time the bundle, and keep the quickest     |
 //   link        compile the cores' machine code, if there is a toolchain; map again if it needs more memory
@@ -11,6 +11,7 @@
 #include "codegen/compile.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "codegen/copy_search.h"
 #include "codegen/generate/generate.h"
@@ -19,6 +20,7 @@
 #include "codegen/pass_dump.h"
 #include "codegen/remedy.h"
 #include "codegen/watchdog.h"
+#include "codegen/whole_mapping.h"
 #include "graph/replication.h"
 #include "simulator/timing/estimate.h"
 #include "validator/validator.h"
@@ -42,20 +44,20 @@ struct MiddleStages {
     }
     clock.enter("map");
     try {
-      return {graph, request.copies, map(*graph, request.options, needs, observe)};
+      return {graph, request.copies, map_whole(*graph, request.options, needs, observe)};
     } catch (const MappingError&) {
       // Padding is not worth a refusal: overhang_warnings() tells of its absence.
       std::vector<KernelMemory> unpadded(needs.begin(), needs.end());
       for (KernelMemory& need : unpadded) need.pads_outputs = false;
       if (std::ranges::equal(unpadded, needs)) throw;
-      return {graph, request.copies, map(*graph, request.options, unpadded, observe)};
+      return {graph, request.copies, map_whole(*graph, request.options, unpadded, observe)};
     }
   }
 
   GeneratedDesign generated(const BuildRequest& request) const {
     MappedGraph placed = mapped(request);
     clock.enter("generate");
-    Bundle bundle = generate(placed.mapping);
+    Bundle bundle = generate(placed.configurations);
     return {std::move(placed), std::move(bundle)};
   }
 
@@ -73,7 +75,7 @@ struct MiddleStages {
     } catch (const MappingError& error) {
       const MiddleStages unobserved{needs, observe_nothing, clock};
       throw with_remedy(error, request, [&](const BuildRequest& other) {
-        return (unobserved.*stages)(other).mapping.layout.columns;
+        return (unobserved.*stages)(other).mapping().layout.columns;
       });
     }
   }
@@ -93,6 +95,16 @@ void append(std::vector<Diagnostic>& warnings, std::vector<Diagnostic> more) {
 }
 
 }  // namespace
+
+IdVector<GraphNodeId, Tile> MappedGraph::tiles() const {
+  IdVector<GraphNodeId, Tile> tiles(graph->nodes.size());
+  for (const Mapping& each : std::views::reverse(configurations)) {
+    for (const GraphNodeId node : tiles.ids()) {
+      if (each.tiles[node] != Tile{}) tiles[node] = each.tiles[node];
+    }
+  }
+  return tiles;
+}
 
 Design compile(const std::shared_ptr<const Graph>& graph, const MappingOptions& options,
                std::optional<int> copies, const CoreToolchain& toolchain) {
@@ -115,6 +127,7 @@ Design compile(const std::shared_ptr<const Graph>& graph, const MappingOptions& 
     append(warnings, std::move(kernel.warnings));
     design.bundle.sources.push_back(std::move(kernel.tree));
   }
+  for (Bundle& next : design.bundle.later) next.sources = design.bundle.sources;
   append(warnings, link(design, needs, toolchain, [&](MemoryNeeds measured) {
            GeneratedDesign again =
                MiddleStages{measured, dump.observer(), clock}.best(graph, options, copies);
@@ -122,16 +135,17 @@ Design compile(const std::shared_ptr<const Graph>& graph, const MappingOptions& 
            return again;
          }));
   design.bundle.manifest.keeps_state = keeps_state(*graph, kernels);
-  append(warnings, overhang_warnings(design.mapping, needs));
+  for (Bundle& next : design.bundle.later) next.manifest.keeps_state = false;
+  for (const Mapping& mapping : design.configurations) append(warnings, overhang_warnings(mapping, needs));
   // The chip's compiler, where there is one, has had its own say on stacks.
   if (!design.bundle.manifest.has_machine_code) append(warnings, stack_warnings(*graph, kernels));
 
   clock.enter("encode");
-  std::string xclbin = write_xclbin(design.bundle);
+  SharedBytes xclbin = write_xclbin(design.bundle);
 
   // What is checked is what was encoded, not what was meant.
   clock.enter("validate");
-  require_sound(read_xclbin(xclbin));
+  require_sound(read_shared_xclbin(xclbin));
   if (std::optional<Diagnostic> warning = watchdog_warning(design)) warnings.push_back(std::move(*warning));
 
   return {std::move(design), std::move(xclbin), std::move(builds), std::move(warnings),

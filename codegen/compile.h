@@ -32,7 +32,7 @@ std::vector<KernelMemory> memory_needs(const Graph& graph, const Device& device)
 MappedGraph map_to_describe(const std::shared_ptr<const Graph>& graph, const MappingOptions& options,
                             std::optional<int> copies);
 
-// JSON: device, columns, tiles, stream_hops, resources, instruction_bytes, estimate and replication.
+// JSON, with the keys that docs/python.md lists.
 std::string report(const GeneratedDesign& design);
 // With what the chip's compiler has checked of the sizes, too.
 std::string report(const Design& design);

@@ -23,7 +23,11 @@ struct BuildRequest {
 struct MappedGraph {
   std::shared_ptr<const Graph> graph;  // with its copies, if it was replicated
   int copies = 1;
-  Mapping mapping;
+  std::vector<Mapping> configurations;  // that a call goes through; nearly always one
+
+  const Mapping& mapping() const { return configurations.front(); }
+  // By node of `graph`: where it first works.
+  IdVector<GraphNodeId, Tile> tiles() const;
 };
 
 // Enough to tell what the array does and how long it takes. The bundle has no kernels' sources yet.
@@ -37,7 +41,7 @@ struct KernelBuild {
 };
 
 struct Design : GeneratedDesign {
-  std::string xclbin;
+  SharedBytes xclbin;
   std::vector<KernelBuild> kernels;  // one for each distinct source
   std::vector<Diagnostic> warnings;
   std::vector<StageTime> times;

@@ -19,6 +19,22 @@ void check_stateless(const Graph& graph, const Node& node, const Footprint& foot
                     Builtin::Value);
 }
 
+// On the NPU a kernel waits for ever at an end of the cascade that leads nowhere.
+void check_cascade(const Graph& graph, GraphNodeId id, const Footprint& footprint) {
+  const Node& node = graph.nodes[id];
+  const bool lacks_receiver = footprint.puts_cascade && !node.cascade_to;
+  if (!lacks_receiver &&
+      (!footprint.gets_cascade || std::ranges::count(graph.nodes, id, &Node::cascade_to) > 0))
+    return;
+  throw GraphError(
+      {.id = "cascade",
+       .message = format(lacks_receiver ? "'{}' puts words on the cascade, which leads to no kernel"
+                                        : "'{}' gets words from the cascade, which no kernel feeds",
+                         node.name),
+       .where = graph.lines[node.line],
+       .hint = "join the kernels with tw.cascade(first, second, ...), and call each"});
+}
+
 int64_t derived_stack(const Footprint& footprint) {
   // For the frames and spills that come on top of a kernel's local arrays.
   constexpr int64_t kMargin = kDefaultStackBytes / 2;
@@ -67,6 +83,7 @@ GraphKernels build_graph_kernels(const Graph& graph, const Device& device) {
     if (source < 0) continue;
     check_stateless(graph, node, kernels.built[source].compiled.footprint);
     check_stack(graph, node, kernels.built[source].compiled.footprint);
+    check_cascade(graph, id, kernels.built[source].compiled.footprint);
   }
   return kernels;
 }
@@ -77,8 +94,9 @@ std::vector<KernelMemory> memory_needs(const GraphKernels& kernels) {
     KernelMemory& need = needs.emplace_back();
     if (source < 0) continue;
     const Footprint& footprint = kernels.built[source].compiled.footprint;
-    need = {derived_stack(footprint), footprint.static_bytes, footprint.constant_bytes, source,
-            footprint.stores_unaligned};
+    need = {derived_stack(footprint),   footprint.static_bytes,
+            footprint.constant_bytes,   source,
+            footprint.stores_unaligned, footprint.static_bytes > 0 || footprint.sets_modes};
   }
   return needs;
 }

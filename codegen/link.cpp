@@ -9,16 +9,17 @@ namespace tilewright {
 namespace {
 
 // Sizes move with the mapping, as a core's own program does, so one more may not be enough.
-constexpr int kMaxRemaps = 3;
+constexpr int kMaxRemaps = 6;
 
 // Whether anything grew. A kernel's own `stack_bytes` still overrules its need.
 bool grow(std::vector<KernelMemory>& needs, std::span<const CoreExcess> cores) {
   const std::vector<KernelMemory> before = needs;
-  for (const auto& [sources, stack_bytes, data_bytes] : cores) {
+  for (const auto& [sources, stack_bytes, data_bytes, code_bytes] : cores) {
     for (size_t node = 0; node < needs.size(); ++node) {
       KernelMemory& need = needs[node];
       if (std::ranges::count(sources, need.source) == 0) continue;
       need.stack_bytes = std::max(need.stack_bytes, stack_bytes);
+      need.code_bytes = std::max(need.code_bytes, code_bytes);
       if (need.source == sources[0])
         need.constant_bytes = std::max(need.constant_bytes, before[node].constant_bytes + data_bytes);
     }
@@ -31,8 +32,15 @@ std::vector<Diagnostic> link_until_it_fits(GeneratedDesign& design, std::vector<
   std::optional<GeneratedDesign> remapped;
   for (int remaps = 0;; ++remaps) {
     try {
-      std::vector<Diagnostic> warnings = add_machine_code((remapped ? *remapped : design).bundle, toolchain);
+      // A copy, so that a failure in a later configuration leaves the first as it was.
+      Bundle bundle = (remapped ? *remapped : design).bundle;
+      std::vector<Diagnostic> warnings = add_machine_code(bundle, toolchain);
+      for (Bundle& next : bundle.later) {
+        next.sources = bundle.sources;
+        std::ranges::move(add_machine_code(next, toolchain), std::back_inserter(warnings));
+      }
       if (remapped) design = std::move(*remapped);
+      design.bundle = std::move(bundle);
       return warnings;
     } catch (const MemoryOverflow& overflow) {
       if (remaps == kMaxRemaps || !grow(needs, overflow.cores())) throw;
@@ -65,7 +73,7 @@ std::string reason_to_store(const Diagnostic& failure) {
 std::vector<Diagnostic> link(GeneratedDesign& design, MemoryNeeds needs, const CoreToolchain& toolchain,
                              const Remap& remap) {
   if (toolchain.peano.empty() && !toolchain.is_required) return {};
-  if (design.bundle.programs.empty()) return {};
+  if (design.bundle.programs.empty() && design.bundle.later.empty()) return {};
   try {
     return link_until_it_fits(design, {needs.begin(), needs.end()}, toolchain, remap);
   } catch (const Error& error) {

@@ -11,7 +11,7 @@ namespace tilewright {
 
 // In the late-2023 dialect that Riallto writes. What that cannot express becomes a comment that says so.
 // Throws GraphError if the graph is not complete.
-std::string riallto_mlir(const Graph& graph, const Mapping& mapping);
+std::string riallto_mlir(const MappedGraph& design);
 
 // The release of MLIR-AIE whose spelling mlir_aie_project writes.
 inline constexpr std::string_view kMlirAieRelease = "v1.2.1";

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "codegen/compile.h"
@@ -31,16 +33,89 @@ Json to_json(const Estimate& estimate) {
           {"bounded", estimate.bounded}};
 }
 
-std::string report_with(const GeneratedDesign& design, const std::vector<Diagnostic>& warnings) {
-  const Layout& layout = design.mapping.layout;
-  const Device& device = *design.mapping.device;
-
-  Json tiles = Json::object();
-  for (const ManifestInstance& instance : design.bundle.manifest.instances) {
-    tiles[instance.name] = {instance.tile.column, instance.tile.row};
+Json host_bytes_of(const Estimate& estimate, const Device& device) {
+  const auto is_host = [&](const Endpoint& end) { return device.kind(end.tile) == TileKind::Interface; };
+  int64_t read = 0;
+  int64_t written = 0;
+  for (const LinkLoad& link : estimate.links) {
+    if (is_host(link.circuit.source)) read += link.bytes;
+    written += link.bytes * std::ranges::count_if(link.circuit.sinks, is_host);
   }
+  return {{"read", read}, {"written", written}};
+}
+
+// What is moved only to be padded, re-laid, packed or kept from an update.
+Json copied_bytes_of(const GeneratedDesign& design) {
+  int64_t by_runner = 0;
+  for (const Bundle* each : design.bundle.configurations()) {
+    for (const auto* copies : {&each->host.copies_in, &each->host.copies_out}) {
+      for (const HostCopy& copy : *copies) by_runner += copy.copy.destination().bytes();
+    }
+  }
+  int64_t by_cores = 0;
+  for (const Mapping& mapping : design.configurations) {
+    for (const StepId step : mapping.schedule->steps.ids()) {
+      for (const StridedCopy& copy : mapping.schedule->form(step).copies)
+        by_cores += copy.destination().bytes();
+    }
+  }
+  return {{"runner", by_runner}, {"cores", by_cores}};
+}
+
+// Each array that the application itself keeps, and the memory tiles that hold it: none, if the host does.
+Json storage_of(const GeneratedDesign& design) {
+  Json arrays = Json::array();
+  for (const Mapping& mapping : design.configurations) {
+    const Storage& storage = mapping.schedule->storage;
+    for (const HostBufferId id : storage.homes.ids()) {
+      const HostBuffer& buffer = mapping.plan.graph().buffers[id];
+      if (buffer.is_callers() || buffer.bytes_read + buffer.bytes_written == 0) continue;
+      int64_t bytes = buffer.type.bytes();
+      Json tiles = Json::array();
+      if (const StoreId store = storage.store_of(id)) {
+        bytes = std::min(bytes, storage.stores[store].bytes);
+        for (const Location& place : mapping.places_of(store))
+          tiles.push_back({place.tile.column, place.tile.row});
+      }
+      arrays.push_back({{"name", buffer.shown_name()}, {"bytes", bytes}, {"tiles", tiles}});
+    }
+  }
+  return arrays;
+}
+
+// The most that any configuration takes of each tile.
+std::vector<TileUse> peak_use(const GeneratedDesign& design) {
+  std::map<Tile, TileUse> peaks;
+  for (const Mapping& mapping : design.configurations) {
+    for (const TileUse& use : mapping.layout.use) {
+      TileUse& peak = peaks.try_emplace(use.tile, use).first->second;
+      peak.memory_bytes = std::max(peak.memory_bytes, use.memory_bytes);
+      for (const auto count :
+           {&TileUse::input_channels, &TileUse::output_channels, &TileUse::descriptors, &TileUse::locks})
+        peak.*count = std::max(peak.*count, use.*count);
+    }
+  }
+  std::vector<TileUse> uses;
+  uses.reserve(peaks.size());
+  for (const auto& [tile, use] : peaks) uses.push_back(use);
+  return uses;
+}
+
+std::string report_with(const GeneratedDesign& design, const std::vector<Diagnostic>& warnings) {
+  const Device& device = design.bundle.device();
+  Json tiles = Json::object();
+  size_t instruction_bytes = 0;
+  for (const Bundle* each : design.bundle.configurations()) {
+    for (const ManifestInstance& instance : each->manifest.instances)
+      tiles.emplace(instance.name, Json{instance.tile.column, instance.tile.row});
+    instruction_bytes += instruction_words(*each).size() * kWordBytes;
+  }
+  int stream_hops = 0;
+  for (const Mapping& mapping : design.configurations) stream_hops += mapping.layout.stream_hops;
+  const Estimate timing = estimate(design.bundle);
+
   Json resources = Json::array();
-  for (const TileUse& use : layout.use) {
+  for (const TileUse& use : peak_use(design)) {
     const TileLimits& limits = device.limits(use.tile);
     const auto share = [](int64_t used, int64_t available) {
       return Json{{"used", used}, {"available", available}};
@@ -59,12 +134,16 @@ std::string report_with(const GeneratedDesign& design, const std::vector<Diagnos
     if (node.kind == NodeKind::Kernel && !node.kernel.stateless) limited_by.push_back(node.name);
   }
   const Json whole = {{"device", device.name},
-                      {"columns", layout.columns},
+                      {"columns", design.bundle.manifest.columns},
+                      {"configurations", design.configurations.size()},
                       {"tiles", tiles},
-                      {"stream_hops", layout.stream_hops},
+                      {"stream_hops", stream_hops},
                       {"resources", resources},
-                      {"instruction_bytes", instruction_words(design.bundle).size() * kWordBytes},
-                      {"estimate", to_json(estimate(design.bundle))},
+                      {"instruction_bytes", instruction_bytes},
+                      {"host_bytes", host_bytes_of(timing, device)},
+                      {"copied_bytes", copied_bytes_of(design)},
+                      {"storage", storage_of(design)},
+                      {"estimate", to_json(timing)},
                       {"replication", {{"copies", design.copies}, {"limited_by_stateful", limited_by}}},
                       {"unchecked", unchecked_sizes(design.bundle, warnings)}};
   return whole.dump(-1, ' ', false, Json::error_handler_t::replace);

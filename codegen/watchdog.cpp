@@ -6,6 +6,7 @@
 #include "device/driver.h"
 #include "device/timing.h"
 #include "simulator/timing/estimate.h"
+#include "simulator/timing/timed_call.h"
 #include "support/format.h"
 
 namespace tilewright {
@@ -13,14 +14,15 @@ namespace {
 
 // Of all the firings of a node. One that declares none is charged for storing every buffer.
 double cycles_of(const Schedule& schedule, GraphNodeId kernel, const Timing& timing) {
-  const Node& node = schedule.graph->nodes[kernel];
-  int64_t bytes = 0;
-  for (const NodePort& port : node.inputs) bytes += port.type.bytes();
-  for (const NodePort& port : node.outputs) bytes += port.type.bytes();
   double cycles = 0;
   for (const StepId step : schedule.firings[kernel]) {
-    const int64_t declared = schedule.form(step).cycles;
-    cycles += static_cast<double>(declared > 0 ? declared : 1 + bytes / timing.store_bytes_per_cycle);
+    const StepForm& form = schedule.form(step);
+    int64_t bytes = 0;
+    for (const Operand& operand : form.operands) bytes += operand.type.bytes();
+    for (const ArrayType& result : form.results) bytes += result.bytes();
+    cycles += static_cast<double>(form.cycles > 0 ? form.cycles : 1 + bytes / timing.store_bytes_per_cycle);
+    for (const StridedCopy& copy : form.copies) cycles += static_cast<double>(timing.copy_cycles(copy));
+    if (!schedule.graph->is_kernel(kernel)) cycles += 2 * static_cast<double>(bytes);  // to clear the result
   }
   return cycles;
 }
@@ -39,10 +41,7 @@ SourceLocation busiest_line(const Mapping& mapping, const Timing& timing) {
   return graph.lines[line];
 }
 
-}  // namespace
-
-double serial_seconds(const GeneratedDesign& design) {
-  const Mapping& mapping = design.mapping;
+double serial_seconds(const Mapping& mapping, const Bundle& bundle) {
   const Timing timing = Timing::of(*mapping.device);
   double cycles = 0;
   for (const std::vector<GraphNodeId>& core : mapping.plan.cores) {
@@ -62,20 +61,35 @@ double serial_seconds(const GeneratedDesign& design) {
   }
   // No instruction costs more than one that starts a channel's first task.
   const int slowest = timing.mask_write_cycles + timing.read_task_cycles + timing.first_read_task_cycles;
-  cycles += static_cast<double>(design.bundle.instructions.size()) * slowest;
+  cycles += static_cast<double>(bundle.instructions.size()) * slowest;
   return timing.launch_seconds + cycles / (timing.clock_mhz * 1e6);
+}
+
+}  // namespace
+
+double serial_seconds(const GeneratedDesign& design) {
+  const std::vector<const Bundle*> bundles = design.bundle.configurations();
+  double seconds = bundles.size() == 1 ? 0
+                                       : static_cast<double>(bundles.size()) *
+                                             Timing::of(design.bundle.device()).reconfiguration_seconds;
+  for (size_t index = 0; index < bundles.size(); ++index)
+    seconds += serial_seconds(design.configurations[index], *bundles[index]);
+  return seconds;
 }
 
 std::optional<Diagnostic> watchdog_warning(const GeneratedDesign& design) {
   if (serial_seconds(design) <= kWatchdogSeconds) return std::nullopt;
-  const double seconds = estimate(design.bundle).seconds;
+  // Each configuration is a launch of its own.
+  double seconds = 0;
+  for (const Bundle* each : design.bundle.configurations())
+    seconds = std::max(seconds, summarise(time_call(*each, 0), each->manifest).seconds);
   if (seconds <= kWatchdogSeconds) return std::nullopt;
   return Diagnostic{
       .id = "watchdog",
       .message =
           format("one call of '{}' is estimated at {:.2f} s, and the NPU's driver may stop a call after {} s",
                  design.graph->name, seconds, kWatchdogSeconds),
-      .where = busiest_line(design.mapping, Timing::of(*design.mapping.device)),
+      .where = busiest_line(design.mapping(), Timing::of(*design.mapping().device)),
       .notes = {"the simulator has no such limit"},
       .hint = format("build it for 1/{} of the work or less, and call it that many times",
                      static_cast<int64_t>(std::floor(seconds / kWatchdogSeconds)) + 1),

@@ -107,7 +107,6 @@ constexpr PortCounts kOutputs = {
     {{0, 0, 1, 1, 6, 4, 6, 4, 0}, {0, 6, 1, 0, 4, 0, 6, 0, 0}, {1, 2, 1, 1, 4, 4, 6, 4, 0}}};
 
 // A memory tile's higher channels reach only its own memory.
-constexpr int kChannelsReachingNeighbours = 4;
 
 bool is_vertical(PortKind kind) { return kind == PortKind::South || kind == PortKind::North; }
 
@@ -198,7 +197,7 @@ std::vector<Window> Device::channel_windows(Channel channel) const {
   const Tile tile = channel.tile;
   if (kind(tile) != TileKind::Memory) return {{tile, 0, 0}};
   std::vector<Window> windows = {{tile, 0x80000, 64}};
-  if (channel.number < kChannelsReachingNeighbours) {
+  if (channel.number < kNeighbourChannels) {
     if (tile.column > 0) windows.push_back({{tile.column - 1, tile.row}, 0, 0});
     if (tile.column + 1 < columns) windows.push_back({{tile.column + 1, tile.row}, 0x100000, 128});
   }

@@ -34,6 +34,9 @@ struct TileLimits {
   int queue_depth;
 };
 
+// How many of a memory tile's channels, each way, also reach its neighbours.
+inline constexpr int kNeighbourChannels = 4;
+
 // How a core or a DMA addresses the memory and the locks of a tile that it can reach.
 struct Window {
   Tile tile;

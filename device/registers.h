@@ -41,8 +41,14 @@ int output_index(const Device& device, TileKind tile, Port output);
 
 inline constexpr int kPacketSlots = 4;  // of each switch input
 inline constexpr int kPacketIds = 32;
-// The controller id that MLIR-AIE gives an interface tile.
+// The controller ids that MLIR-AIE gives an interface tile and a memory tile.
 inline constexpr int kTokenPacketId = 15;
+constexpr int token_packet_id(TileKind tile) { return tile == TileKind::Interface ? kTokenPacketId : 26; }
+// The last of a switch's six arbiters, and the select, that it gives tokens.
+inline constexpr int kTokenArbiter = 5;
+inline constexpr int kTokenSelect = 3;
+// The link that we keep for a memory tile's tokens.
+inline constexpr Port kMemoryTokenPort{PortKind::South, 3};
 
 enum class RegisterKind {
   Unknown,  // also outside the device, or not on a word

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "device/device.h"
+#include "support/patterns/strided_copy.h"
 
 namespace tilewright {
 
@@ -42,6 +43,17 @@ struct Timing {
   // Launching an empty design and waiting for it. npu1: MLIR-AIE's issue 2381, which names no device.
   // npu2: the latency test in AMD's documentation of xrt-smi.
   double launch_seconds = 0;
+
+  // Loading another configuration. The one published figure is xdna-engine's, for a switch between designs on
+  // npu2.
+  double reconfiguration_seconds = 2.67e-3;
+
+  // A core moves whole vectors at the rate of its store port, and anything else an element at a time, with a
+  // load and a store for each.
+  int64_t copy_cycles(const StridedCopy& copy) const {
+    const int64_t unit = copy.unit(store_bytes_per_cycle);
+    return copy.destination().bytes() / unit * (unit == store_bytes_per_cycle ? 1 : 2);
+  }
 
   static Timing of(const Device& device) {
     const bool is_aie2 = device.architecture == 20;

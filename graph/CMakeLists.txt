@@ -1,1 +1,1 @@
-tilewright_library(graph SUBFOLDERS rules USES support LIBRARIES Boost::headers nlohmann_json::nlohmann_json)
+tilewright_library(graph SUBFOLDERS rules listing USES support LIBRARIES Boost::headers nlohmann_json::nlohmann_json)

@@ -9,70 +9,6 @@
 namespace tilewright {
 namespace {
 
-[[noreturn]] void refuse_partial_words(const Graph& graph, LineId line, const std::string& problem,
-                                       std::string hint) {
-  throw GraphError({.id = "whole-words",
-                    .message = "Cannot move non 4B array: " + problem,
-                    .where = graph.lines[line],
-                    .notes = {"a DMA's addresses, lengths and steps are all whole 4-byte words"},
-                    .hint = std::move(hint)});
-}
-
-std::string view_name(const Graph& graph, const Operand& view) {
-  return format("a {} view of '{}'", view.type.str(), graph.buffers[view.buffer()].shown_name());
-}
-
-void check_view(const Graph& graph, LineId line, const Operand& view) {
-  const AccessPattern& pattern = view.pattern;
-  if (pattern.run % kWordBytes != 0) {
-    refuse_partial_words(
-        graph, line, format("{} lies in runs of {}", view_name(graph, view), counted(pattern.run, "byte")),
-        "pass whole words and pick out the elements in the kernel, or use a 32-bit dtype");
-  }
-  for (const Axis& dimension : pattern.dimensions) {
-    if (dimension.stride % kWordBytes == 0) continue;
-    refuse_partial_words(graph, line,
-                         format("{} steps by {}", view_name(graph, view), counted(dimension.stride, "byte")),
-                         "pad the array's rows to a multiple of 4 bytes");
-  }
-  if (pattern.run == view.type.item_bytes && !pattern.dimensions.empty() &&
-      pattern.dimensions.back().stride < 0) {
-    throw GraphError(
-        {.id = "view-reversed",
-         .message =
-             view_name(graph, view) + " visits single elements backwards, and a DMA only steps forwards",
-         .where = graph.lines[line],
-         .hint = "reverse the elements in the kernel, or pass a reversed array to the application"});
-  }
-}
-
-void check_transfers(const Graph& graph) {
-  for (const StepForm& form : graph.forms) {
-    for (const Operand& operand : form.operands) {
-      if (operand.origin == Origin::Host) check_view(graph, form.line, operand);
-    }
-  }
-  for (const Node& node : graph.nodes) {
-    for (const NodePort& port : node.outputs) {
-      if (port.type.bytes() % kWordBytes == 0) continue;
-      refuse_partial_words(graph, node.line,
-                           format("'{}' of '{}' is {}, or {}", port.name, node.name, port.type.str(),
-                                  counted(port.type.bytes(), "byte")),
-                           "pad the result to a multiple of 4 bytes");
-    }
-  }
-  graph.for_each_step([&](const Step& step) {
-    for (size_t i = 0; i < step.positions.size(); ++i) {
-      const Operand& operand = step.form.operands[i];
-      if (operand.origin != Origin::Host || step.positions[i] % kWordBytes == 0) continue;
-      refuse_partial_words(
-          graph, step.form.line,
-          format("{} starts at byte {}", view_name(graph, operand), grouped(step.positions[i])),
-          "start the slice at a multiple of 4 bytes, and skip the rest in the kernel");
-    }
-  });
-}
-
 constexpr const char* kRebindingNote =
     "`out = k(x)` and `out = [y]` only rebind a name; they write nothing to the array";
 
@@ -81,6 +17,7 @@ std::string result_name(const Node& node, int port) {
                                       : format("'{}' of '{}'", node.outputs[port].name, node.name);
 }
 
+// A kernel that sends on the cascade has that for a result.
 void check_ports_are_used(const Graph& graph) {
   std::set<std::pair<GraphNodeId, int>> used;
   for (const StepForm& form : graph.forms) {
@@ -91,7 +28,7 @@ void check_ports_are_used(const Graph& graph) {
   for (const GraphNodeId index : graph.nodes.ids()) {
     const Node& node = graph.nodes[index];
     for (int port = 0; port < std::ssize(node.outputs); ++port) {
-      if (used.contains({index, port})) continue;
+      if (used.contains({index, port}) || node.cascade_to) continue;
       throw GraphError({.id = "unused-result",
                         .message = format("{} goes nowhere, so it either has no inputs or output objfifos",
                                           result_name(node, port)),
@@ -106,7 +43,8 @@ void check_ports_are_used(const Graph& graph) {
 // are the mark of `out = k(x)`.
 void check_no_result_is_lost(const Graph& graph) {
   const auto untouched = std::ranges::find_if(graph.buffers, [](const HostBuffer& buffer) {
-    return buffer.bytes_read == 0 && buffer.bytes_written == 0 && buffer.type.bytes() > 0;
+    return buffer.is_callers() && !buffer.is_index && buffer.bytes_read == 0 && buffer.bytes_written == 0 &&
+           buffer.type.bytes() > 0;
   });
   if (untouched == graph.buffers.end()) return;
 
@@ -126,7 +64,7 @@ void check_no_result_is_lost(const Graph& graph) {
     const GraphNodeId index = step.form.node;
     if (!index) return;
     for (int port = 0; port < std::ssize(graph.nodes[index].outputs); ++port) {
-      if (is_used[index][next[index]++]) continue;
+      if (is_used[index][next[index]++] || graph.nodes[index].cascade_to) continue;
       throw GraphError(
           {.id = "unused-result",
            .message = format("{} goes nowhere from this call, and '{}' is never read or written",
@@ -144,8 +82,15 @@ void check_no_result_is_lost(const Graph& graph) {
 
 std::string HostBuffer::shown_name() const {
   if (!label.empty()) return label;
-  if (is_argument) return format("argument {}", position + 1);
+  if (role == BufferRole::Argument) return format("argument {}", position + 1);
   return position < 0 ? "result" : format("result_{}", position);
+}
+
+std::optional<int> Graph::output_in_place(GraphNodeId node, int input) const {
+  if (!node || nodes[node].kernel.in_place.empty()) return std::nullopt;
+  const std::vector<NodePort>& outputs = nodes[node].outputs;
+  const auto same = std::ranges::find(outputs, nodes[node].inputs[input].parameter, &NodePort::parameter);
+  return same == outputs.end() ? std::nullopt : std::optional<int>(same - outputs.begin());
 }
 
 void Graph::for_each_step(const std::function<void(const Step&)>& visit) const {
@@ -153,22 +98,24 @@ void Graph::for_each_step(const std::function<void(const Step&)>& visit) const {
   unroll(steps, [&](int symbol, std::span<const int64_t> values) {
     const StepForm& form = forms[FormId(symbol)];
     visit({time++, FormId(symbol), form, values.first(form.operands.size()),
-           values.subspan(form.operands.size())});
+           values.subspan(form.operands.size(), values.size() - form.operands.size() - form.is_guarded),
+           form.is_guarded ? GuardId(values.back()) : GuardId()});
   });
 }
 
 void check_complete(const Graph& graph) {
-  if (graph.nodes.empty()) {
+  if (graph.forms.empty()) {
     throw GraphError(
         {.id = "empty-graph",
          .message = format("'{}' calls no kernel, and the number of nodes cannot be zero", graph.name),
          .hint = "call a kernel or a memory-tile operation on the callgraph's arguments"});
   }
-  check_transfers(graph);
+
   check_ports_are_used(graph);
   check_no_result_is_lost(graph);
-  if (std::ranges::none_of(graph.buffers,
-                           [](const HostBuffer& buffer) { return buffer.bytes_written > 0; })) {
+  if (std::ranges::none_of(graph.buffers, [](const HostBuffer& buffer) {
+        return buffer.is_callers() && buffer.bytes_written > 0;
+      })) {
     throw GraphError({.id = "unused-result",
                       .message = format("no result of '{}' reaches the host", graph.name),
                       .where = graph.lines[graph.forms.back().line],

@@ -10,16 +10,19 @@
 #include <vector>
 
 #include "graph/kernel_type.h"
-#include "graph/loop_folder.h"
 #include "graph/value.h"
 #include "support/id.h"
+#include "support/patterns/formula.h"
+#include "support/patterns/loop_folder.h"
+#include "support/patterns/strided_copy.h"
+#include "support/shared_bytes.h"
 
 namespace tilewright {
 
 // Graphs past these limits are refused.
 inline constexpr int64_t kMaxSteps = 20'000'000;
 inline constexpr int kMaxNodes = 10'000;
-inline constexpr int kMaxHostBuffers = 16;
+inline constexpr int kMaxHostBuffers = 10'000;
 
 using GraphNodeId = Id<struct Node>;
 using HostBufferId = Id<struct HostBuffer>;
@@ -27,15 +30,28 @@ using FormId = Id<struct StepForm>;
 using ConstantId = Id<struct ConstantTag>;
 using LineId = Id<SourceLocation>;
 
+enum class BufferRole {
+  Argument,
+  Result,   // that the callgraph returns
+  Scratch,  // zeros at the start of each call, and of no use after it
+  Carried,  // from one configuration to the next, in memory that the runner keeps
+  Filled,   // by the runner, with constants or with views of other buffers
+};
+
+// An array whose views are moved by address. Where a scratch array lives is the mapper's choice.
 struct HostBuffer {
   std::string name;   // "itbuffer_0"
   std::string label;  // the callgraph's own name for it; empty for a returned value
   ArrayType type;
-  bool is_argument = true;
+  BufferRole role = BufferRole::Argument;
   int64_t bytes_read = 0;  // one past the last byte read; 0 if none is
   int64_t bytes_written = 0;
   int position = 0;  // among the arguments, or among the returned values; -1 for the only returned value
 
+  bool is_index = false;   // elements of it give offsets at run time
+  int64_t carried_at = 0;  // where a carried buffer lies in the memory that they all share
+
+  bool is_callers() const { return role == BufferRole::Argument || role == BufferRole::Result; }
   // For messages: the label, or else "argument 2", "result" or "result_1".
   std::string shown_name() const;
 };
@@ -50,11 +66,12 @@ struct KernelInstance {
   bool overwrites = false;  // a promise that every firing writes every output byte, so none is cleared
   // The scalar parameters that describe the buffers, and so must keep their traced values at run time.
   std::vector<std::string> size_parameters;
+  std::vector<int> in_place;  // the parameters that are both an input and an output
 };
 
 struct NodePort {
   std::string name;
-  ArrayType type;      // at the first call; later calls have the same size
+  ArrayType type;      // at the first call
   int parameter = -1;  // of a kernel
 };
 
@@ -64,7 +81,14 @@ struct ScalarPort {
   bool varies = false;      // from call to call; if not, it is a run-time parameter
 };
 
-enum class NodeKind { Kernel, PassThrough, Split, Concat };
+enum class NodeKind {
+  Kernel,
+  PassThrough,
+  Split,
+  Concat,
+  Pad,   // lays its inputs into zeros
+  Copy,  // does the same on a core, or into its first input. Only the mapper makes these.
+};
 
 struct Node {
   NodeKind kind = NodeKind::Kernel;
@@ -78,6 +102,8 @@ struct Node {
   std::vector<ScalarPort> scalars;
   std::optional<int> depth;  // that the user pinned on a memory-tile node
   GraphNodeId copy_of;       // the node whose firings it shares, in a replicated graph
+  GraphNodeId cascade_to;    // the kernel that takes what it puts on the cascade
+  GraphNodeId beside;        // of a Copy: the node whose core it runs on, if not one of its own
 };
 
 // What a step reads or writes, but for its position: a host view's offset, the firing that gave a result,
@@ -87,10 +113,12 @@ struct Operand {
   int source = 0;  // the host buffer, or the result's node
   int port = 0;
   ArrayType type;
-  AccessPattern pattern;  // of a host view, from offset 0; of a result, one run within it
+  AccessPattern pattern;  // of a host view, from offset 0; of anything else, within it
+  FormulaId shift;        // bytes that are added to its offset at run time
 
   GraphNodeId node() const { return GraphNodeId(source); }      // of a result
   HostBufferId buffer() const { return HostBufferId(source); }  // of a host view
+  auto operator<=>(const Operand&) const = default;
 };
 
 // What steps have in common when only their numbers differ.
@@ -100,7 +128,16 @@ struct StepForm {
   std::vector<Operand> operands;  // one for each input; of a host write, the value and then its destination
   int64_t cycles = 0;             // as declared; 0 if not
 
+  std::vector<ArrayType> results;  // one for each output
+  // Of a Pad: where each operand goes in the result. Of another memory-tile node: the view in which each
+  // result leaves; if there are none, each leaves as it is.
+  std::vector<AccessPattern> layouts;
+  std::vector<StridedCopy> copies;    // of a Copy: from each operand to the result; nothing, if its run is 0
+  std::vector<int> run_time_scalars;  // those whose values name formulas
+  bool is_guarded = false;            // it lies in a loop whose count is known only at run time
+
   bool is_host_write() const { return !node; }
+  auto operator<=>(const StepForm&) const = default;
 };
 
 struct Step {
@@ -109,29 +146,45 @@ struct Step {
   const StepForm& form;
   std::span<const int64_t> positions;  // one for each operand
   std::span<const int64_t> scalars;    // bits, one for each of the node's scalars
+  GuardId guard;
 };
+
+using CoreKey = std::pair<GraphNodeId, std::optional<std::pair<int, int>>>;
 
 struct Graph {
   std::string name;
-  IdVector<HostBufferId, HostBuffer> buffers;  // arguments in order, used or not, then returned values
+  IdVector<HostBufferId, HostBuffer> buffers;  // arguments in order, used or not, then the others
   // The buffers that a call takes: those read, by first read; then those written; returned values last.
   std::vector<HostBufferId> call_order;
   IdVector<GraphNodeId, Node> nodes;  // in the order of their first calls, and then any copies
-  IdVector<ConstantId, std::string> constants;
+  IdVector<ConstantId, SharedBytes> constants;
+  RunTimeTable run_time;
   IdVector<LineId, SourceLocation> lines;
   IdVector<FormId, StepForm> forms;
-  std::vector<Term> steps;  // a symbol is a form; the values are the positions, then the scalars
+  std::vector<Term> steps;  // a symbol is a form; the values are the positions, the scalars and any guard
   int64_t step_count = 0;
   std::vector<Diagnostic> warnings;
 
   // False for no node too.
   bool is_kernel(GraphNodeId node) const { return node && nodes[node].kind == NodeKind::Kernel; }
+  bool runs_on_core(GraphNodeId node) const {
+    return is_kernel(node) || (node && nodes[node].kind == NodeKind::Copy);
+  }
+  std::optional<std::pair<int, int>> pin_of(GraphNodeId node) const {
+    return nodes[nodes[node].beside ? nodes[node].beside : node].kernel.tile;
+  }
+  // Equal for nodes that are bound to share a core: pinned to one tile, or one beside the other.
+  CoreKey core_key(GraphNodeId node) const {
+    return {pin_of(node) ? GraphNodeId() : nodes[node].beside ? nodes[node].beside : node, pin_of(node)};
+  }
+  // The output that a node makes in the buffer of an input, if any.
+  std::optional<int> output_in_place(GraphNodeId node, int input) const;
   GraphNodeId original_of(GraphNodeId node) const { return nodes[node].copy_of ? nodes[node].copy_of : node; }
   void for_each_step(const std::function<void(const Step&)>& visit) const;
 };
 
-// Throws GraphError unless the array can run the graph: it does something, every result goes somewhere, and
-// a DMA can make every transfer. A graph that fails can still be mapped, to be described.
+// Throws GraphError unless the array can run the graph: it does something, and every result goes somewhere.
+// A graph that fails can still be mapped, to be described.
 void check_complete(const Graph& graph);
 
 }  // namespace tilewright

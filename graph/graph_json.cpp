@@ -9,7 +9,7 @@ namespace tilewright {
 namespace {
 using Json = nlohmann::json;
 
-constexpr int kGraphFormat = 3;
+constexpr int kGraphFormat = 4;
 
 TILEWRIGHT_FIELDS(SourceLocation, file, line, text)
 TILEWRIGHT_FIELDS(Diagnostic, id, message, where, notes, hint, severity)
@@ -20,16 +20,24 @@ TILEWRIGHT_FIELDS(Parameter, name, c_type, is_buffer, element, extent)
 TILEWRIGHT_FIELDS(KernelSource, text, path, entry, boilerplate, defines, include_directories,
                   template_arguments, other_sources)
 TILEWRIGHT_FIELDS(KernelType, source, parameters)
-TILEWRIGHT_FIELDS(KernelInstance, type, name, tile, stack_bytes, stateless, overwrites, size_parameters)
-TILEWRIGHT_FIELDS(HostBuffer, name, label, type, is_argument, bytes_read, bytes_written, position)
+TILEWRIGHT_FIELDS(KernelInstance, type, name, tile, stack_bytes, stateless, overwrites, size_parameters,
+                  in_place)
+TILEWRIGHT_FIELDS(HostBuffer, name, label, type, role, bytes_read, bytes_written, position, is_index)
 TILEWRIGHT_FIELDS(NodePort, name, type, parameter)
 TILEWRIGHT_FIELDS(ScalarPort, parameter, first_bits, varies)
-TILEWRIGHT_FIELDS(Node, kind, name, line, inputs, outputs, firings, kernel, scalars, depth, copy_of)
-TILEWRIGHT_FIELDS(Operand, origin, source, port, type, pattern)
-TILEWRIGHT_FIELDS(StepForm, node, line, operands, cycles)
+TILEWRIGHT_FIELDS(Node, kind, name, line, inputs, outputs, firings, kernel, scalars, depth, copy_of,
+                  cascade_to, beside)
+TILEWRIGHT_FIELDS(Operand, origin, source, port, type, pattern, shift)
+TILEWRIGHT_FIELDS(StepForm, node, line, operands, cycles, results, layouts, run_time_scalars, is_guarded)
+TILEWRIGHT_FIELDS(Summand, unknown, factor)
+TILEWRIGHT_FIELDS(Formula, constant, summands)
+TILEWRIGHT_FIELDS(Unknown, kind, name, of, number, least, most, element)
+TILEWRIGHT_FIELDS(RunTimeLoop, count, outer, least, name)
+TILEWRIGHT_FIELDS(Guard, loop, index)
+TILEWRIGHT_FIELDS(RunTimeTable, unknowns, formulas, loops, guards)
 TILEWRIGHT_FIELDS(Term, symbol, values, count, body, strides)
-TILEWRIGHT_FIELDS(Graph, name, buffers, call_order, nodes, constants, lines, forms, steps, step_count,
-                  warnings)
+TILEWRIGHT_FIELDS(Graph, name, buffers, call_order, nodes, constants, run_time, lines, forms, steps,
+                  step_count, warnings)
 
 template <typename T>
 concept Struct = requires(T value) { for_each_field(value, [](const char*, auto&) {}); };
@@ -53,6 +61,8 @@ Json to_document(const T& value) {
     for (const auto& item : value) document.push_back(to_document(item));
   } else if constexpr (Identifier<T>) {
     document = value.index;
+  } else if constexpr (std::is_same_v<T, SharedBytes>) {
+    document = value.view();
   } else {
     document = value;
   }
@@ -76,6 +86,8 @@ void from_document(const Json& document, T& value) {
     for (const Json& item : document) from_document(item, value.emplace_back());
   } else if constexpr (Identifier<T>) {
     document.get_to(value.index);
+  } else if constexpr (std::is_same_v<T, SharedBytes>) {
+    value = document.get<std::string>();
   } else {
     document.get_to(value);
   }

@@ -8,21 +8,26 @@ namespace tilewright {
 namespace {
 
 // In the order of NodeKind.
-constexpr std::array kKindNames = {"kernel", "pass-through", "split", "concat"};
+constexpr std::array kKindNames = {"kernel", "pass-through", "split", "concat", "pad", "copy"};
+
+std::string pattern_text(const AccessPattern& pattern) {
+  std::string text;
+  for (const auto [size, stride] : pattern.dimensions) text += format("{} (stride {}) x ", size, stride);
+  return text + format("{} bytes", pattern.run);
+}
 
 std::string operand_text(const Graph& graph, const Operand& operand, const std::string& position) {
   const AccessPattern& pattern = operand.pattern;
+  const std::string shift = operand.shift ? format(" + formula{}", operand.shift.index) : "";
   if (operand.origin == Origin::Constant) return format("constant[{}]", position);
-  if (operand.origin == Origin::Host) {
-    std::string text = format("{}[{}] ", graph.buffers[operand.buffer()].shown_name(), position);
-    for (const auto [size, stride] : pattern.dimensions) text += format("{} (stride {}) x ", size, stride);
-    return text + format("{} bytes", pattern.run);
-  }
+  if (operand.origin == Origin::Host)
+    return format("{}[{}{}] {}", graph.buffers[operand.buffer()].shown_name(), position, shift,
+                  pattern_text(pattern));
   const Node& node = graph.nodes[operand.node()];
   const NodePort& port = node.outputs[operand.port];
   std::string whole = format("{}.{}[{}]", node.name, port.name, position);
   if (pattern.run == port.type.bytes()) return whole;
-  return format("{}[{}] {} bytes", whole, pattern.offset, pattern.run);
+  return format("{}[{}{}] {}", whole, pattern.offset, shift, pattern_text(pattern));
 }
 
 class StepPrinter {
@@ -43,7 +48,9 @@ class StepPrinter {
       std::vector<std::string> values;
       values.reserve(term.values.size());
       for (const int64_t base : term.values) values.push_back(next_value(base));
-      text += step_text(graph_, graph_.forms[FormId(term.symbol)], values) + '\n';
+      const StepForm& form = graph_.forms[FormId(term.symbol)];
+      text += step_text(graph_, form, values) +
+              (form.is_guarded ? format(" if guard[{}]\n", values.back()) : "\n");
     }
     return text;
   }
@@ -92,6 +99,7 @@ std::string to_text(const Graph& graph) {
                    counted(node.firings, "firing"));
     if (node.copy_of) text += format(", a copy of node{}", node.copy_of.index);
     if (const auto& pin = node.kernel.tile) text += format(", pinned to ({}, {})", pin->first, pin->second);
+    if (node.cascade_to) text += format(", cascaded to node{}", node.cascade_to.index);
     if (node.depth) text += format(", depth {}", *node.depth);
     text += '\n';
   }

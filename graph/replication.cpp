@@ -24,6 +24,9 @@ class Replicator {
   }
 
   Graph run() && {
+    for (const GraphNodeId node : original_.nodes.ids()) {
+      if (const GraphNodeId next = original_.nodes[node].cascade_to) cascaded_.insert({node, next});
+    }
     original_.for_each_step([&](const Step& step) { deal(step); });
     graph_.steps = std::move(folder_).finish();
     return std::move(graph_);
@@ -38,7 +41,7 @@ class Replicator {
 
   bool is_copied(GraphNodeId index) const {
     const Node& node = original_.nodes[index];
-    return node.kind != NodeKind::Kernel || node.kernel.stateless;
+    return node.kind != NodeKind::Kernel || (node.kernel.stateless && !cascaded_.contains(index));
   }
 
   int choose_copy(const Step& step) {
@@ -52,6 +55,7 @@ class Replicator {
       // this firing belongs.
       const bool is_fresh = followed_.insert({node, operand.node(), operand.port, position}).second;
       const bool is_spread = original_.nodes[operand.node()].firings >= copies_;
+      if (original_.output_in_place(node, index - 1)) return firings_[operand.node()][position].copy;
       if (is_fresh && (operand.node() == node || (is_spread && !chosen)))
         chosen = firings_[operand.node()][position].copy;
     }
@@ -80,6 +84,7 @@ class Replicator {
   void deal(const Step& step) {
     std::vector<int64_t> values(step.positions.begin(), step.positions.end());
     values.insert(values.end(), step.scalars.begin(), step.scalars.end());
+    if (step.guard) values.push_back(step.guard.index);
     std::vector<int> key = {step.form_id.index, GraphNodeId().index};
     for (size_t index = 0; index < step.form.operands.size(); ++index) {
       const Operand& operand = step.form.operands[index];
@@ -116,6 +121,7 @@ class Replicator {
   std::map<std::pair<GraphNodeId, int>, GraphNodeId> nodes_;  // by original node and copy
   std::map<std::vector<int>, int> forms_;  // by original form, node and the operands' sources
   std::set<std::string> names_;
+  std::set<GraphNodeId> cascaded_;  // which stay single, with their neighbours
   LoopFolder folder_;
 };
 

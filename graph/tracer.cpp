@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <set>
+#include <tuple>
 #include <unordered_map>
 #include <utility>
 
@@ -30,12 +31,23 @@ void write_key(const StepForm& form, std::string& key) {
     const std::array all = {static_cast<int64_t>(numbers)...};
     key.append(reinterpret_cast<const char*>(all.data()), sizeof all);
   };
-  add(form.node.index, form.line.index, form.cycles);
-  for (const auto& [origin, source, port, type, pattern] : form.operands) {
-    add(origin, source, port, pattern.offset, pattern.run, pattern.dimensions.size(), type.shape.size());
-    for (const auto& [size, stride] : pattern.dimensions) add(size, stride);
+  add(form.node.index, form.line.index, form.cycles, form.is_guarded, form.run_time_scalars.size());
+  const auto add_type = [&](const ArrayType& type) {
+    add(type.shape.size());
     for (const int64_t size : type.shape) add(size);
     key.append(type.dtype).push_back('\0');
+  };
+  const auto add_pattern = [&](const AccessPattern& pattern) {
+    add(pattern.offset, pattern.run, pattern.dimensions.size());
+    for (const auto& [size, stride] : pattern.dimensions) add(size, stride);
+  };
+  for (const int scalar : form.run_time_scalars) add(scalar);
+  std::ranges::for_each(form.results, add_type);
+  std::ranges::for_each(form.layouts, add_pattern);
+  for (const auto& [origin, source, port, type, pattern, shift] : form.operands) {
+    add(origin, source, port, shift.index);
+    add_pattern(pattern);
+    add_type(type);
   }
 }
 
@@ -62,7 +74,10 @@ struct Tracer::State {
   std::map<SourceLocation, LineId> line_indices;
   std::unordered_map<std::string, int> form_indices;
   std::string form_key;  // kept for its capacity
-  std::unordered_map<std::string, int> constant_indices;
+  std::unordered_map<std::string_view, int> constant_indices;
+  RunTimeBuilder run_time{graph.run_time};
+  std::map<std::tuple<LineId, ArrayType, std::vector<AccessPattern>>, NodeId>
+      pads;  // by line, result and layouts
   std::set<std::string> names;
   int memory_nodes = 0;
   int argument_count = 0;
@@ -96,11 +111,20 @@ struct Tracer::State {
     return {static_cast<int>(declarations.size()) - 1};
   }
 
-  Value add_buffer(ArrayType type, std::string label, bool is_argument) {
+  Value add_buffer(ArrayType type, std::string label, BufferRole role) {
+    if (type.bytes() < 0 || type.item_bytes < 1) {
+      throw GraphError({.id = "array-shape", .message = format("no array can be {}", type.str())});
+    }
     const int index = static_cast<int>(graph.buffers.size());
-    graph.buffers.push_back({format("itbuffer_{}", index), std::move(label), type, is_argument});
-    graph.buffers.back().position = is_argument ? argument_count++ : result_count++;
-    names.insert(graph.buffers.back().name);
+    const int callers = argument_count + result_count;
+    HostBuffer& buffer =
+        graph.buffers.emplace_back(HostBuffer{format("itbuffer_{}", callers), std::move(label), type, role});
+    if (buffer.is_callers()) {
+      buffer.position = role == BufferRole::Argument ? argument_count++ : result_count++;
+    } else {
+      buffer.name = buffer.label = format("scratch_{}", index - callers);
+    }
+    names.insert(buffer.name);
     last_write.push_back(-1);
     return {clock, Origin::Host, index, std::move(type)};
   }
@@ -118,51 +142,47 @@ struct Tracer::State {
     }
   }
 
-  void check_readable(const Value& value, const AccessPattern& pattern, bool by_kernel) const {
-    if (value.origin() == Origin::Host) {
-      if (!value.copied_at_ || last_write[HostBufferId(value.source())] < *value.copied_at_) return;
-      throw GraphError({.id = "stale-copy",
-                        .message = "NumPy made this value as a copy, and its array has been written since",
-                        .hint = "take the value after the write, or pass it through MTPassThrough before"});
-    }
-    if (value.origin() == Origin::Constant && !by_kernel) {
-      throw GraphError({.id = "constant-use",
-                        .message = "only a kernel can take an array that is not an argument of the callgraph",
-                        .hint = "make the array an argument"},
-                       Builtin::Type);
-    }
-    const int64_t whole = value.origin() == Origin::Constant
-                              ? std::ssize(graph.constants[ConstantId(value.source())])
-                              : graph.nodes[GraphNodeId(value.source())].outputs[value.port()].type.bytes();
-    check_part(value.type(), pattern, whole, by_kernel);
+  void check_readable(const Value& value) const {
+    if (value.origin() != Origin::Host || !value.copied_at_ ||
+        last_write[HostBufferId(value.source())] < *value.copied_at_)
+      return;
+    throw GraphError({.id = "stale-copy",
+                      .message = "NumPy made this value as a copy, and its array has been written since",
+                      .hint = "take the value after the write, or pass it through MTPassThrough before"});
   }
 
-  void add_operand(PendingStep& draft, const Value& value, AccessPattern pattern) const {
+  void add_operand(PendingStep& draft, const Value& value) {
     const bool is_host = value.origin() == Origin::Host;
     const bool is_constant = value.origin() == Origin::Constant;
+    AccessPattern pattern = value.pattern();
     draft.values.push_back(is_host       ? std::exchange(pattern.offset, 0)
                            : is_constant ? value.source()
                                          : value.firing_);
     draft.form.operands.push_back(
-        {value.origin(), is_constant ? 0 : value.source(), value.port(), value.type(), std::move(pattern)});
+        {value.origin(), is_constant ? 0 : value.source(), value.port(), value.type(), std::move(pattern),
+         value.shift().is_constant() ? FormulaId() : run_time.intern(value.shift())});
   }
 
-  void add_input(PendingStep& draft, const Value& value, bool by_kernel) const {
+  void add_input(PendingStep& draft, const Value& value) {
     check_usable(value);
-    AccessPattern pattern = value.pattern();
-    check_readable(value, pattern, by_kernel);
-    add_operand(draft, value, std::move(pattern));
+    check_readable(value);
+    add_operand(draft, value);
   }
 
   void record(PendingStep draft) {
-    const bool is_write = draft.form.is_host_write();
     for (size_t i = 0; i < draft.form.operands.size(); ++i) {
       const Operand& operand = draft.form.operands[i];
       if (operand.origin != Origin::Host) continue;
+      const bool is_write = draft.form.is_host_write() && i == 1;
       HostBuffer& buffer = graph.buffers[operand.buffer()];
       int64_t& extent = is_write ? buffer.bytes_written : buffer.bytes_read;
-      extent = std::max(extent, draft.values[i] + operand.pattern.end());
+      extent = std::max(
+          extent, draft.values[i] + operand.pattern.end() + graph.run_time.bounds_of(operand.shift).most);
       if (is_write) last_write[operand.buffer()] = *clock;
+    }
+    if (const GuardId guard = run_time.guard()) {
+      draft.form.is_guarded = true;
+      draft.values.push_back(guard.index);
     }
     write_key(draft.form, form_key);
     const auto [found, is_new] = form_indices.try_emplace(form_key, graph.forms.size());
@@ -183,7 +203,7 @@ struct Tracer::State {
   // `call` holds this call's ports and scalars.
   std::vector<Value> fire(DeclaredNode& declared, Node call, PendingStep draft) {
     if (declared.index) {
-      check_same_ports(graph.nodes[*declared.index], call.inputs, call.outputs);
+      check_same_ports(graph.nodes[*declared.index], call.inputs);
     } else {
       if (graph.nodes.size() >= kMaxNodes) {
         refuse_past_limit(kMaxNodes, "nodes",
@@ -202,6 +222,8 @@ struct Tracer::State {
       node.scalars[i].varies |= call.scalars[i].first_bits != node.scalars[i].first_bits;
       draft.values.push_back(static_cast<int64_t>(call.scalars[i].first_bits));
     }
+    for (const int scalar : draft.form.run_time_scalars) node.scalars[scalar].varies = true;
+    for (const NodePort& output : call.outputs) draft.form.results.push_back(output.type);
     draft.form.node = *declared.index;
     record(std::move(draft));
 
@@ -215,8 +237,12 @@ struct Tracer::State {
     return results;
   }
 
-  PendingStep draft_write(const Value& value, LineId line) const {
-    if (value.origin() != Origin::Result) {
+  // Riallto refuses a write that the caller could as well make in NumPy. With scratch or run-time values,
+  // they could not.
+  PendingStep draft_write(const Value& value, LineId line, BufferRole target) {
+    check_usable(value);
+    const bool is_plain = target != BufferRole::Scratch && graph.run_time.empty();
+    if (is_plain && value.origin() != Origin::Result && !is_scratch(value)) {
       throw GraphError(
           {.id = "host-to-host",
            .message = "ITWrite can only be written by CT or MT: this value has not been through the array",
@@ -224,13 +250,26 @@ struct Tracer::State {
           Builtin::Type);
     }
     PendingStep draft{{.line = line}};
-    add_input(draft, value, false);
+    add_input(draft, value);
     return draft;
   }
 
+  bool is_scratch(const Value& value) const {
+    return value.origin() == Origin::Host &&
+           graph.buffers[HostBufferId(value.source())].role == BufferRole::Scratch;
+  }
+
   void finish_write(PendingStep draft, const Value& destination) {
-    add_operand(draft, destination, destination.pattern());
+    add_operand(draft, destination);
     record(std::move(draft));
+  }
+
+  // The bits of a number. A formula stands as its index, and each value that it can have must fit.
+  uint64_t scalar_bits(const Argument& argument, ElementType element, const std::string& label) {
+    if (const auto* number = std::get_if<Number>(&argument)) return encode_scalar(element, *number, label);
+    const auto [least, most] = graph.run_time.bounds_of(std::get<Formula>(argument));
+    for (const int64_t bound : {least, most}) encode_scalar(element, bound, label);
+    return run_time.intern(std::get<Formula>(argument)).index;
   }
 };
 
@@ -243,10 +282,12 @@ Tracer::~Tracer() = default;
 Line Tracer::intern(const SourceLocation& where) { return Line(state_->intern(where)); }
 
 Value Tracer::argument(ArrayType type, std::string label) {
-  if (type.bytes() < 0 || type.item_bytes < 1) {
-    throw GraphError({.id = "array-shape", .message = format("no array can be {}", type.str())});
-  }
-  return state_->add_buffer(std::move(type), std::move(label), true);
+  return state_->add_buffer(std::move(type), std::move(label), BufferRole::Argument);
+}
+
+Value Tracer::scratch(ArrayType type, Line line) {
+  return state_->at(line,
+                    [&](LineId) { return state_->add_buffer(std::move(type), "", BufferRole::Scratch); });
 }
 
 Value Tracer::constant(ArrayType type, std::string bytes) {
@@ -255,9 +296,11 @@ Value Tracer::constant(ArrayType type, std::string bytes) {
         {.id = "array-shape",
          .message = format("a constant of {} cannot be {}", counted(std::ssize(bytes), "byte"), type.str())});
   }
-  const auto [found, is_new] =
-      state_->constant_indices.try_emplace(std::move(bytes), graph().constants.size());
-  if (is_new) state_->graph.constants.push_back(found->first);
+  auto found = state_->constant_indices.find(bytes);
+  if (found == state_->constant_indices.end()) {
+    const ConstantId added = state_->graph.constants.add(std::move(bytes));
+    found = state_->constant_indices.emplace(graph().constants[added].view(), added.index).first;
+  }
   return {state_->clock, Origin::Constant, found->second, std::move(type)};
 }
 
@@ -275,6 +318,10 @@ NodeId Tracer::add_kernel(KernelInstance kernel) {
 void Tracer::pin(NodeId kernel, std::optional<std::pair<int, int>> tile) {
   if (const std::optional<GraphNodeId> index = index_of(kernel))
     state_->graph.nodes[*index].kernel.tile = tile;
+}
+
+void Tracer::cascade(NodeId from, NodeId to) {
+  state_->graph.nodes[index_of(from).value()].cascade_to = index_of(to).value();
 }
 
 NodeId Tracer::add_pass_through(std::optional<int> depth) {
@@ -304,16 +351,21 @@ std::vector<Value> Tracer::call(NodeId kernel, const std::vector<Argument>& argu
     draft.values.reserve(parameters.size());
     for (int i = 0; i < std::ssize(parameters); ++i) {
       const Parameter& parameter = parameters[i];
-      if (const auto* number = std::get_if<Number>(&arguments[i])) {
-        call.scalars.push_back({i, encode_scalar(*parameter.element, *number, declared.parameter_labels[i])});
+      if (!parameter.is_buffer) {
+        if (std::holds_alternative<Formula>(arguments[i]))
+          draft.form.run_time_scalars.push_back(static_cast<int>(call.scalars.size()));
+        call.scalars.push_back(
+            {i, state_->scalar_bits(arguments[i], *parameter.element, declared.parameter_labels[i])});
         continue;
       }
       const auto* input = std::get_if<Value>(&arguments[i]);
-      if (input != nullptr) state_->add_input(draft, *input, true);
+      if (input != nullptr) state_->add_input(draft, *input);
       const ArrayType& type = input != nullptr ? input->type() : std::get<ArrayType>(arguments[i]);
       check_pointer_dtype(node.name, parameter, type, input == nullptr);
       check_extent(node, parameter, type);
-      (input != nullptr ? call.inputs : call.outputs).push_back({parameter.name, type, i});
+      if (input != nullptr) call.inputs.push_back({parameter.name, type, i});
+      if (input == nullptr || std::ranges::count(node.kernel.in_place, i) > 0)
+        call.outputs.push_back({parameter.name, type, i});
     }
     return state_->fire(declared, std::move(call), std::move(draft));
   });
@@ -326,7 +378,7 @@ std::vector<Value> Tracer::buffer(NodeId node, const std::vector<Value>& inputs,
     Node call;
     State::PendingStep draft{{.line = line_index}};
     for (const Value& input : inputs) {
-      state_->add_input(draft, input, false);
+      state_->add_input(draft, input);
       call.inputs.push_back({"MTin", input.type()});
     }
     for (ArrayType& type : buffered_types(declared.node.kind, declared.pieces, inputs)) {
@@ -336,10 +388,29 @@ std::vector<Value> Tracer::buffer(NodeId node, const std::vector<Value>& inputs,
   });
 }
 
+Value Tracer::pad(const Value& value, std::span<const PadWidth> widths, PadMode mode,
+                  const std::optional<Value>& fill, Line line) {
+  return state_->at(line, [&](LineId line_index) {
+    state_->check_usable(value);
+    const Value whole(state_->clock, Origin::Result, 0, padded_type(value.type(), widths, mode));
+    Node call{.outputs = {{"MTout", whole.type()}}};
+    State::PendingStep draft{{.line = line_index}};
+    for (const auto& [source, place] : padding_pieces(value, whole, widths, mode, fill)) {
+      state_->add_input(draft, source);
+      call.inputs.push_back({"MTin", source.type()});
+      draft.form.layouts.push_back(place);
+    }
+    const auto [pad, is_new] = state_->pads.try_emplace({line_index, whole.type(), draft.form.layouts});
+    if (is_new) pad->second = state_->declare({.kind = NodeKind::Pad});
+    return state_->fire(state_->declarations[pad->second.index], std::move(call), std::move(draft)).front();
+  });
+}
+
 void Tracer::write(const Value& destination, const Value& value, Line line) {
   state_->at(line, [&](LineId line_index) {
-    State::PendingStep draft = state_->draft_write(value, line_index);
     state_->check_usable(destination);
+    State::PendingStep draft = state_->draft_write(
+        value, line_index, state_->is_scratch(destination) ? BufferRole::Scratch : BufferRole::Argument);
     if (destination.origin() != Origin::Host) refuse_write_target("a result or a constant");
     if (!destination.writable_) refuse_write_target("a copy or a window");
     check_write_dtype(value.type(), destination.type());
@@ -350,11 +421,39 @@ void Tracer::write(const Value& destination, const Value& value, Line line) {
 
 Value Tracer::result(const Value& value, Line line) {
   return state_->at(line, [&](LineId line_index) {
-    State::PendingStep draft = state_->draft_write(value, line_index);
-    Value destination = state_->add_buffer(value.type(), "", false);
+    State::PendingStep draft = state_->draft_write(value, line_index, BufferRole::Result);
+    Value destination = state_->add_buffer(value.type(), "", BufferRole::Result);
     state_->finish_write(std::move(draft), destination);
     return destination;
   });
+}
+
+RunTimeBuilder& Tracer::run_time() { return state_->run_time; }
+
+Formula Tracer::element(const Value& value) {
+  state_->check_usable(value);
+  HostBuffer* buffer =
+      value.origin() == Origin::Host ? &state_->graph.buffers[HostBufferId(value.source())] : nullptr;
+  if (buffer == nullptr || buffer->role != BufferRole::Argument || buffer->bytes_written > 0) {
+    throw GraphError({.id = "traced-data",
+                      .message = "an index cannot be a value that the application itself makes",
+                      .notes = {"offsets are worked out when a call begins, from its arguments"},
+                      .hint = "return the index from one call, and pass it to the next"},
+                     Builtin::Type);
+  }
+  const Formula element = run_time().element(value.source(), buffer->shown_name(), value.type(),
+                                             value.shift() + Formula{value.pattern().offset});
+  buffer->is_index = true;
+  return element;
+}
+
+Value Tracer::at(const Value& value, size_t axis, const Formula& first, std::optional<int64_t> count) {
+  state_->check_usable(value);
+  const std::string name = value.origin() == Origin::Host
+                               ? format("'{}'", graph().buffers[HostBufferId(value.source())].shown_name())
+                               : value.type().str();
+  return value.from(axis, run_time().index(first, name, value.type().shape.at(axis), count),
+                    count.value_or(1));
 }
 
 const Graph& Tracer::graph() const { return state_->graph; }
@@ -364,10 +463,11 @@ std::optional<GraphNodeId> Tracer::index_of(NodeId node) const {
 }
 
 Graph Tracer::finish() && {
+  state_->run_time.check_closed();
   Graph graph = std::move(state_->graph);
   graph.steps = std::move(state_->folder).finish();
   if (state_->result_count == 1)
-    std::ranges::find(graph.buffers, false, &HostBuffer::is_argument)->position = -1;
+    std::ranges::find(graph.buffers, BufferRole::Result, &HostBuffer::role)->position = -1;
   set_call_order(graph);
   define_firings(graph);
   return graph;

@@ -13,6 +13,8 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "graph/rules/padding.h"
+#include "graph/run_time_builder.h"
 
 namespace tilewright {
 
@@ -42,8 +44,11 @@ class Tracer {
 
   // A host buffer, C-contiguous.
   Value argument(ArrayType type, std::string label = "");
-  // An array that is stored in the bundle. Only kernels can take it.
+  // An array that is stored in the bundle.
   Value constant(ArrayType type, std::string bytes);
+
+  // An array of zeros that the application owns, anew in each call.
+  Value scratch(ArrayType type, Line line = {});
 
   NodeId add_kernel(KernelInstance kernel);
   NodeId add_pass_through(std::optional<int> depth = {});
@@ -52,16 +57,29 @@ class Tracer {
   // Replaces the KernelInstance::tile of a kernel that has been called.
   void pin(NodeId kernel, std::optional<std::pair<int, int>> tile);
 
+  // The second takes what the first puts on the cascade. Both have been called.
+  void cascade(NodeId from, NodeId to);
+
   // Fires a kernel with one argument for each parameter, and returns its outputs.
   std::vector<Value> call(NodeId kernel, const std::vector<Argument>& arguments, int64_t cycles = 0,
                           Line line = {});
   // Fires a memory-tile node, and returns its outputs.
   std::vector<Value> buffer(NodeId node, const std::vector<Value>& inputs, Line line = {});
 
+  // As NumPy's pad. `fill`, of one element, is for PadMode::Constant, which otherwise pads with zeros.
+  Value pad(const Value& value, std::span<const PadWidth> widths, PadMode mode,
+            const std::optional<Value>& fill = {}, Line line = {});
   // destination[...] = value. The two need the same number of bytes, and dtypes that agree on them.
   void write(const Value& destination, const Value& value, Line line = {});
   // Sends `value` to a new host buffer of its own type, and returns that.
   Value result(const Value& value, Line line = {});
+
+  // Variables, and loops whose counts depend on them.
+  RunTimeBuilder& run_time();
+  // What one element of an argument will hold when a call begins.
+  Formula element(const Value& value);
+  // value[first : first + count] along an axis. Without `count`, value[first], but the axis stays.
+  Value at(const Value& value, size_t axis, const Formula& first, std::optional<int64_t> count = {});
 
   // The graph so far, but for `steps` and `call_order`.
   const Graph& graph() const;

@@ -212,6 +212,34 @@ Value Value::view(std::string dtype, int64_t item_bytes) const {
   return viewed;
 }
 
+Value Value::broadcast_to(std::vector<int64_t> shape) const {
+  Value view = *this;
+  view.strides_.assign(shape.size(), 0);
+  bool fits =
+      shape.size() >= strides_.size() && std::ranges::all_of(shape, [](int64_t size) { return size >= 0; });
+  for (size_t axis = 0; fits && axis < strides_.size(); ++axis) {
+    const size_t wider = axis + shape.size() - strides_.size();
+    if (type_.shape[axis] == shape[wider]) view.strides_[wider] = strides_[axis];
+    fits = type_.shape[axis] == shape[wider] || type_.shape[axis] == 1;
+  }
+  if (!fits) {
+    throw GraphError(
+        {.id = "view-shape", .message = format("cannot broadcast {} to {}", type_.str(), shape_text(shape))});
+  }
+  view.type_.shape = std::move(shape);
+  if (gathered_ && view.type_.bytes() != type_.bytes()) refuse_view_of_copy();
+  view.writable_ = false;
+  return view;
+}
+
+Value Value::from(size_t axis, const Formula& first, int64_t count) const {
+  if (gathered_) refuse_view_of_copy();
+  Value view = *this;
+  view.type_.shape[axis] = count;
+  view.shift_ = shift_ + first * strides_[axis];
+  return view;
+}
+
 Value Value::copy() const {
   Value copied = *this;
   copied.copied_at_ = copied_at_.value_or(*clock_);

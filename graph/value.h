@@ -9,9 +9,10 @@
 #include <variant>
 #include <vector>
 
-#include "graph/access_pattern.h"
 #include "support/element_type.h"
 #include "support/error.h"
+#include "support/patterns/access_pattern.h"
+#include "support/patterns/formula.h"
 
 namespace tilewright {
 
@@ -36,6 +37,8 @@ class Value {
   int64_t offset() const { return offset_; }
   const std::vector<int64_t>& strides() const { return strides_; }
   AccessPattern pattern() const;
+  // Bytes that are added to its offset at run time.
+  const Formula& shift() const { return shift_; }
 
   Value index(std::span<const Index> indices) const;
   Value operator[](Index only) const { return index({&only, 1}); }
@@ -48,6 +51,8 @@ class Value {
   Value windows(size_t axis, int64_t size) const;
   // As NumPy's view: the same bytes as another dtype. A new item size changes the last axis.
   Value view(std::string dtype, int64_t item_bytes) const;
+  // As NumPy's broadcast_to. It cannot be written.
+  Value broadcast_to(std::vector<int64_t> shape) const;
   // As NumPy's copy: it cannot be written, nor read once its buffer has been written.
   Value copy() const;
 
@@ -56,6 +61,8 @@ class Value {
 
   Value(std::shared_ptr<const int64_t> clock, Origin origin, int source, ArrayType type);
   AccessPattern strided_pattern() const;
+  // `count` positions along `axis`, from one that is known at run time.
+  Value from(size_t axis, const Formula& first, int64_t count) const;
 
   // The steps that its tracer has recorded. It also identifies the tracer.
   std::shared_ptr<const int64_t> clock_;
@@ -66,6 +73,7 @@ class Value {
   ArrayType type_;
   int64_t offset_ = 0;
   std::vector<int64_t> strides_;
+  Formula shift_;
   // Set where NumPy would have copied: the bytes of that copy, which the strides then describe.
   std::optional<AccessPattern> gathered_;
   std::optional<int64_t> copied_at_;
@@ -73,6 +81,6 @@ class Value {
 };
 
 // For one parameter of a kernel: an input, the type of an output, or a scalar.
-using Argument = std::variant<Value, ArrayType, Number>;
+using Argument = std::variant<Value, ArrayType, Number, Formula>;
 
 }  // namespace tilewright

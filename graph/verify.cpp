@@ -17,7 +17,8 @@ const char* fault_of(const Graph& graph, const Operand& operand, int64_t positio
     return graph.constants.contains(ConstantId(position)) ? nullptr : "it takes no constant of the graph's";
   if (operand.origin == Origin::Host) {
     const bool is_inside = graph.buffers.contains(operand.buffer()) && position >= 0 &&
-                           position + operand.pattern.end() <= graph.buffers[operand.buffer()].type.bytes();
+                           position + operand.pattern.end() + graph.run_time.bounds_of(operand.shift).most <=
+                               graph.buffers[operand.buffer()].type.bytes();
     return is_inside ? nullptr : "a view is outside its host buffer";
   }
   if (!graph.nodes.contains(operand.node()) ||
@@ -37,8 +38,7 @@ const char* fault_of(const Graph& graph, const Step& step, const Firings& fired)
   } else {
     if (!graph.nodes.contains(form.node)) return "it fires no node of the graph's";
     const Node& node = graph.nodes[form.node];
-    const auto bytes = [](const auto& typed) { return typed.type.bytes(); };
-    if (!std::ranges::equal(form.operands, node.inputs, {}, bytes, bytes) ||
+    if (form.operands.size() != node.inputs.size() || form.results.size() != node.outputs.size() ||
         step.scalars.size() != node.scalars.size())
       return "its arguments do not match its node's ports";
   }

@@ -26,6 +26,8 @@ struct Footprint {
   std::vector<SourceLocation> uses_of_long;   // in bodies, where it is wider than on the chip
   bool stores_unaligned = false;              // which, on the chip, rewrites the bytes after the vector too
   bool sets_modes = false;                    // of rounding or saturation, which last from call to call
+  bool puts_cascade = false;
+  bool gets_cascade = false;
 };
 
 struct CompiledKernel {

@@ -10,7 +10,7 @@ namespace tilewright {
 namespace {
 
 KernelMemory need_of(const Graph& graph, GraphNodeId kernel, MemoryNeeds needs) {
-  return needs.empty() ? KernelMemory{} : needs[graph.original_of(kernel).index];
+  return needs.empty() || !graph.is_kernel(kernel) ? KernelMemory{} : needs[graph.original_of(kernel).index];
 }
 
 }  // namespace
@@ -34,6 +34,16 @@ int64_t statics_bytes(const Graph& graph, std::span<const GraphNodeId> kernels, 
         round_up(need.static_bytes, kMaxVectorAlignment) + round_up(need.constant_bytes, kMaxVectorAlignment);
   }
   return bytes == 0 ? 0 : bytes + kCoreTableBytes;
+}
+
+int64_t code_bytes(const Graph& graph, std::span<const GraphNodeId> kernels, MemoryNeeds needs) {
+  int64_t bytes = 0;
+  std::set<int> linked;
+  for (const GraphNodeId kernel : kernels) {
+    const KernelMemory need = need_of(graph, kernel, needs);
+    if (need.static_bytes > 0 || linked.insert(need.source).second) bytes += need.code_bytes;
+  }
+  return bytes;
 }
 
 bool pads_outputs(const Graph& graph, std::span<const GraphNodeId> kernels, MemoryNeeds needs) {

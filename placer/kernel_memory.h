@@ -18,6 +18,8 @@ struct KernelMemory {
   // An unaligned store reads and writes back up to a vector's worth of what follows it. That would undo what
   // a DMA or another core wrote there meanwhile, so the slots of its outputs end in padding.
   bool pads_outputs = false;
+  bool keeps_state = false;  // from call to call, in statics or arithmetic modes
+  int64_t code_bytes = 0;    // if the chip's compiler has measured it
 
   bool operator==(const KernelMemory&) const = default;
 };
@@ -30,6 +32,9 @@ int64_t stack_bytes(const Graph& graph, std::span<const GraphNodeId> kernels, Me
 
 // Of a core that runs these nodes: the one range that holds their statics and constants. 0 if they have none.
 int64_t statics_bytes(const Graph& graph, std::span<const GraphNodeId> kernels, MemoryNeeds needs);
+
+// Of a core that runs these nodes: the code of each source, as far as it has been measured.
+int64_t code_bytes(const Graph& graph, std::span<const GraphNodeId> kernels, MemoryNeeds needs);
 
 bool pads_outputs(const Graph& graph, std::span<const GraphNodeId> kernels, MemoryNeeds needs);
 

@@ -22,9 +22,10 @@ struct MappingOptions {
   // How many the design may use. Without it, the fewest in which it fits with a tile for each kernel.
   std::optional<int> columns;
   uint64_t seed = 0;
+  // Whether streams may share links. Such a mapping is sound only once its bundle has been validated.
+  bool allows_packets = false;
 };
 
-// It points into its Graph, which must outlive it.
 struct Mapping {
   const Device* device = nullptr;
   std::shared_ptr<const Schedule> schedule;
@@ -34,6 +35,7 @@ struct Mapping {
   Netlist netlist;
   Layout layout;
   IdVector<GraphNodeId, Tile> tiles;  // a memory-tile node may use others too
+  bool is_cramped = false;  // it fits only with idle cores, or with every result going through host memory
 
   // The netlist lists the plan's cores first, and its FIFOs and flows in the plan's order.
   const NodeLayout& layout_of(CoreId core) const { return layout.nodes[NetlistNodeId(core.index)]; }
@@ -41,6 +43,8 @@ struct Mapping {
   const std::vector<LaneLayout>& layout_of(FifoId fifo) const {
     return layout.fifos[NetlistFifoId(fifo.index)];
   }
+  // One for each tile that it spans.
+  std::vector<Location> places_of(StoreId store) const;
   const EndLayout& layout_of(const HostStream& stream) const {
     const NetLayout& net = layout_of(stream.flow);
     return stream.writes() ? net.sinks[stream.sink] : net.source;

@@ -18,7 +18,8 @@ std::string short_list(const std::vector<Item>& items) {
 }
 
 std::string text_of(const Terminal& end) {
-  if (end.site == Site::Host) return format("host '{}'", end.name);
+  if (end.site == Site::Host)
+    return format("{} '{}'", end.store() ? format("store{}", end.store().index) : "host", end.name);
   if (end.site == Site::Fifo) return format("fifo{} legs {}", end.index, short_list(end.legs));
   std::vector<Time> times;
   times.reserve(end.accesses.size());
@@ -52,6 +53,8 @@ std::string to_text(const Plan& plan) {
     const Fifo& fifo = plan.fifos[id];
     text += format("fifo{} '{}': legs of {} bytes\n", id.index, fifo.name, short_list(fifo.leg_bytes));
   }
+  for (int index = 0; const Store& store : plan.schedule->storage.stores)
+    text += format("store{} '{}': {} bytes\n", index++, store.name, store.bytes);
   for (const FlowId id : plan.flows.ids()) {
     const Flow& flow = plan.flows[id];
     text +=

@@ -16,18 +16,26 @@ namespace {
   throw MappingError(std::move(diagnostic), Certainty::Proven);
 }
 
-// Inputs that take the same value can share a buffer, and count once.
-std::vector<NodePort> buffers_of_firing(const Schedule& schedule, StepId step) {
+struct FiringBuffers {
+  std::vector<NodePort> inputs;
+  std::vector<NodePort> outputs;
+};
+
+// Inputs that take the same value can share a buffer, and count once. So does one that is updated in place.
+FiringBuffers buffers_of_firing(const Schedule& schedule, StepId step) {
   const StepForm& form = schedule.form(step);
   const Node& node = schedule.graph->nodes[form.node];
-  std::vector<NodePort> buffers;
+  FiringBuffers buffers;
   std::set<std::tuple<Origin, int, int, int64_t>> seen;
   for (int i = 0; i < std::ssize(form.operands); ++i) {
     const Operand& operand = form.operands[i];
     if (seen.emplace(operand.origin, operand.source, operand.port, schedule.position(step, i)).second)
-      buffers.push_back(node.inputs[i]);
+      buffers.inputs.push_back({node.inputs[i].name, operand.type});
   }
-  buffers.insert(buffers.end(), node.outputs.begin(), node.outputs.end());
+  for (size_t port = 0; port < form.results.size(); ++port) {
+    if (std::ranges::count(node.kernel.in_place, node.outputs[port].parameter) == 0)
+      buffers.outputs.push_back({node.outputs[port].name, form.results[port]});
+  }
   return buffers;
 }
 
@@ -54,10 +62,13 @@ void check_stack_and_statics(const Graph& graph, GraphNodeId kernel, int64_t sta
   }
 }
 
-void check_kernel(const Schedule& schedule, GraphNodeId kernel, int64_t tile_bytes, int64_t reach,
+void check_firing(const Schedule& schedule, StepId step, int64_t tile_bytes, int64_t reach,
                   MemoryNeeds needs) {
+  const GraphNodeId kernel = schedule.form(step).node;
   const Node& node = schedule.graph->nodes[kernel];
-  const std::vector<NodePort> buffers = buffers_of_firing(schedule, schedule.firings[kernel].front());
+  const auto [inputs, outputs] = buffers_of_firing(schedule, step);
+  std::vector<NodePort> buffers = inputs;
+  buffers.insert(buffers.end(), outputs.begin(), outputs.end());
   const auto bytes_of = [](const NodePort& port) { return port.type.bytes(); };
   const NodePort& largest = *std::ranges::max_element(buffers, {}, bytes_of);
   const int64_t stack = stack_bytes(*schedule.graph, {&kernel, 1}, needs);
@@ -76,9 +87,9 @@ void check_kernel(const Schedule& schedule, GraphNodeId kernel, int64_t tile_byt
   // Blocks that fit the kernel's own tile fit wherever it is placed. If that is crowded, a neighbour's
   // serves.
   const int64_t left = tile_bytes - stack - statics;
-  const std::span<const NodePort> inputs = std::span(buffers).first(buffers.size() - node.outputs.size());
-  Diagnostic refusal{.where = schedule.graph->lines[node.line],
-                     .hint = advise_blocks(inputs, node.outputs, std::max(left, tile_bytes / 4))};
+
+  Diagnostic refusal{.where = schedule.graph->lines[schedule.form(step).line],
+                     .hint = advise_blocks(inputs, outputs, std::max(left, tile_bytes / 4))};
   if (bytes_of(largest) > tile_bytes) {
     refusal.id = "buffer-too-large";
     refusal.message =
@@ -95,22 +106,13 @@ void check_kernel(const Schedule& schedule, GraphNodeId kernel, int64_t tile_byt
   refuse(std::move(refusal));
 }
 
-void check_pass_through(const Graph& graph, const Node& node, int64_t tile_bytes) {
-  const int64_t bytes = node.outputs[0].type.bytes();
-  if (bytes <= tile_bytes) return;
-  refuse({.id = "tile-memory",
-          .message = format("'{}' passes on {} at a time; one memory tile has {}", node.name,
-                            counted(bytes, "byte"), grouped(tile_bytes)),
-          .where = graph.lines[node.line],
-          .hint = advise_blocks(node.inputs, {}, tile_bytes / 2)});
-}
-
 }  // namespace
 
 void check_pins(const Graph& graph, const Device& device, int columns) {
   Netlist pinned;
+  std::set<std::pair<int, int>> tiles;
   for (const Node& node : graph.nodes) {
-    if (const auto& pin = node.kernel.tile)
+    if (const auto& pin = node.kernel.tile; pin && tiles.insert(*pin).second)
       pinned.nodes.push_back(
           {node.name, TileKind::Compute, graph.lines[node.line], Tile{pin->first, pin->second}});
   }
@@ -125,11 +127,11 @@ void check_block_sizes(const Schedule& schedule, const Device& device, MemoryNee
   for (const Tile core : device.tiles(TileKind::Compute, device.columns)) {
     reach = std::max(reach, std::ssize(device.core_windows(core)) * tile_bytes);
   }
-  for (const GraphNodeId index : graph.nodes.ids()) {
-    const Node& node = graph.nodes[index];
-    if (node.kind == NodeKind::Kernel) check_kernel(schedule, index, tile_bytes, reach, needs);
-    if (node.kind == NodeKind::PassThrough)
-      check_pass_through(graph, node, device.limits(TileKind::Memory).memory_bytes);
+  IdVector<FormId, bool> is_checked(graph.forms.size());
+  for (const StepId step : schedule.steps.ids()) {
+    if (is_checked[schedule.steps[step].form] || !graph.is_kernel(schedule.form(step).node)) continue;
+    is_checked[schedule.steps[step].form] = true;
+    check_firing(schedule, step, tile_bytes, reach, needs);
   }
 }
 

@@ -8,11 +8,10 @@
 
 namespace tilewright {
 
-// Each pin is a compute tile of the partition, and no two are the same.
+// Each pin is a compute tile of the partition.
 void check_pins(const Graph& graph, const Device& device, int columns);
 
-// A core can reach each kernel's stack, its statics and the buffers of its first firing, and a memory tile
-// holds a pass-through's block.
+// A core can reach each kernel's stack, its statics and the buffers of one firing.
 void check_block_sizes(const Schedule& schedule, const Device& device, MemoryNeeds needs);
 
 }  // namespace tilewright

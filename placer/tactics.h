@@ -14,7 +14,6 @@ inline constexpr int kUnlimited = 1 << 20;
 
 // One way to turn the graph into a netlist. The defaults change it least.
 struct Tactics {
-  bool lockstep = false;
   int cores = kUnlimited;
   int broadcast_slack = 2;
   bool relays = true;
@@ -22,13 +21,18 @@ struct Tactics {
   int spare_fifo_channels = 0;  // one spare lets a split and a concat share a memory tile
   int core_channels = kUnlimited;
   bool shares_host_channels = false;
+  bool relays_layouts = true;
 };
 
 // Those that share channels, on so many cores; the least drastic first.
-std::vector<Tactics> sharing_tactics(const Graph& graph, const Device& device, int cores);
+std::vector<Tactics> sharing_tactics(const Device& device, int cores, bool shares_tiles);
 
-// Runs the passes. `schedule` is in the order that `tactics` asks for, and at most `columns` may be used.
-Plan make_plan(const Schedule& schedule, const Tactics& tactics, const Device& device, int columns,
-               MemoryNeeds needs, const PassObserver& observe);
+// The passes that say where data waits. They depend only on the first four of the tactics.
+Plan make_plan(const Schedule& schedule, const Tactics& tactics, const Device& device, MemoryNeeds needs,
+               const PassObserver& observe);
+
+// The passes that follow those, and say how it travels. At most `columns` may be used.
+Plan fit_channels(Plan plan, const Tactics& tactics, const Device& device, int columns,
+                  const PassObserver& observe);
 
 }  // namespace tilewright

@@ -33,17 +33,17 @@ class PlanVerifier {
 
   void check_cores() {
     for (const CoreId core : plan_.cores.ids()) {
-      int pins = 0;
+      std::set<std::pair<int, int>> pins;
       for (const GraphNodeId node : plan_.cores[core]) {
         require(core_of_.emplace(node, core).second, "node", node.index, "it is on two cores");
-        pins += graph_.nodes[node].kernel.tile ? 1 : 0;
+        if (const auto pin = graph_.pin_of(node)) pins.insert(*pin);
       }
       require(!plan_.cores[core].empty(), "core", core.index, "it has no kernel");
-      require(pins <= 1, "core", core.index, "it has two pinned kernels");
+      require(pins.size() <= 1, "core", core.index, "its kernels are pinned to two tiles");
     }
     for (const GraphNodeId node : graph_.nodes.ids())
-      require(core_of_.contains(node) == graph_.is_kernel(node), "node", node.index,
-              "only kernels, and all, have cores");
+      require(core_of_.contains(node) == (graph_.runs_on_core(node) && graph_.nodes[node].firings > 0),
+              "node", node.index, "only kernels, and all, have cores");
   }
 
   bool exists(const Terminal& end) const {
@@ -60,7 +60,11 @@ class PlanVerifier {
   // What an end that is a DMA's moves in one call.
   int64_t bytes_moved(const Flow& flow, const Terminal& end) const {
     int64_t bytes = 0;
-    for (const int leg : end.legs) bytes += plan_.fifos[end.fifo()].leg_bytes[leg] * flow.objects;
+    for (const int leg : end.legs) {
+      const Fifo& fifo = plan_.fifos[end.fifo()];
+      const bool is_view = &end == &flow.source && fifo.sent_as.contains(leg);
+      bytes += (is_view ? fifo.sent_as.at(leg).bytes() : fifo.leg_bytes[leg]) * flow.objects;
+    }
     if (end.site != Site::Host) return bytes;
     for (const ObjectAccess& access : end.accesses) bytes += flow.parts[access.part];
     return bytes;
@@ -139,7 +143,8 @@ class PlanVerifier {
       const Node& kernel = graph_.nodes[node];
       for (const StepId step : plan_.schedule->firings[node]) {
         for (size_t i = 0; i < kernel.inputs.size(); ++i) {
-          if (plan_.schedule->form(step).operands[i].origin != Origin::Constant)
+          if (plan_.schedule->form(step).operands[i].origin != Origin::Constant &&
+              !graph_.output_in_place(node, static_cast<int>(i)))
             ++balance[{firing_time(step), kernel.inputs[i].parameter, core}];
         }
         for (const NodePort& port : kernel.outputs) ++balance[{firing_time(step), port.parameter, core}];
@@ -147,7 +152,9 @@ class PlanVerifier {
     }
     const auto serve = [&](const Terminal& end) {
       if (end.site != Site::Core) return;
-      for (const ObjectAccess& access : end.accesses) --balance[{access.time, access.port, end.core()}];
+      for (const ObjectAccess& access : end.accesses) {
+        if (access.port != kHeld) --balance[{access.time, access.port, end.core()}];
+      }
     };
     for (const Flow& flow : plan_.flows) {
       serve(flow.source);
@@ -173,7 +180,7 @@ class PlanVerifier {
     }
     for (const StepId step : schedule.steps.ids()) {
       const StepForm& form = schedule.form(step);
-      if (written[step] == (form.is_host_write() ? form.operands[1].type.bytes() : 0)) continue;
+      if (written[step] == (form.is_host_write() ? form.operands[1].pattern.bytes() : 0)) continue;
       return require(false, "step", step.index, "the flows do not write its host view once");
     }
   }
@@ -219,7 +226,7 @@ std::vector<std::string> find_faults(const Mapping& mapping) {
   if (!faults.empty()) return faults;
   for (const CoreId core : mapping.plan.cores.ids()) {
     for (const GraphNodeId node : mapping.plan.cores[core]) {
-      const auto& pin = mapping.plan.graph().nodes[node].kernel.tile;
+      const auto pin = mapping.plan.graph().pin_of(node);
       const Tile tile = mapping.tiles[node];
       if (tile != mapping.layout_of(core).tile || (pin && tile != Tile{pin->first, pin->second}))
         faults.push_back(format("node{}: it is not on its core's tile, or on its pin", node.index));

@@ -21,15 +21,15 @@ class Backend {
 
   virtual BackendKind kind() const = 0;
   virtual std::unique_ptr<DeviceMemory> allocate(int64_t bytes) = 0;
-  // The transaction stream of all later launches.
-  virtual void set_instructions(std::vector<uint32_t> words) = 0;
+  // The transaction stream of all later launches of one configuration.
+  virtual void set_instructions(int configuration, std::vector<uint32_t> words) = 0;
   // Returns, with any warnings, when the call has completed; every other outcome throws.
-  virtual std::vector<Diagnostic> launch(std::span<const BufferRange> buffers,
+  virtual std::vector<Diagnostic> launch(int configuration, std::span<const BufferRange> buffers,
                                          const FiringReceiver& receiver) = 0;
 };
 
-// The back end that `options` ask for. `bundle`, which `xclbin` encodes, must outlive it, and so must
-// `xclbin`. Throws BundleError if that back end cannot run the bundle here.
+// The back end that `options` ask for. `bundle`, which `xclbin` encodes but for its constants, must outlive
+// it, and so must `xclbin`. Throws BundleError if that back end cannot run the bundle here.
 std::unique_ptr<Backend> open_backend(const Bundle& bundle, std::string_view xclbin,
                                       const RunnerOptions& options);
 

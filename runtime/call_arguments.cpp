@@ -8,13 +8,6 @@
 namespace tilewright {
 namespace {
 
-// "arrays[0]", one of a callgraph's *arrays, is passed as "arrays_0".
-std::string as_identifier(std::string label) {
-  std::erase(label, ']');
-  std::ranges::replace(label, '[', '_');
-  return label;
-}
-
 std::vector<std::string> keywords_of(const Manifest& manifest) {
   const std::vector<ManifestBuffer>& buffers = manifest.buffers;
   const auto is_result = [](const ManifestBuffer& buffer) {
@@ -120,6 +113,12 @@ bool overlap(std::span<const std::byte> a, std::span<const std::byte> b) {
 }  // namespace
 
 int64_t bytes_used(const ManifestBuffer& buffer) { return std::max(buffer.bytes_read, buffer.bytes_written); }
+
+std::string as_identifier(std::string label) {
+  std::erase(label, ']');
+  std::ranges::replace(label, '[', '_');
+  return label;
+}
 
 std::string buffer_name(const Manifest& manifest, size_t index) {
   const std::string& label = manifest.buffers.at(index).label;

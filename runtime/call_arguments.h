@@ -84,4 +84,7 @@ int64_t bytes_used(const ManifestBuffer& buffer);
 // For messages: "'x_out'", or "'result'" for what the callgraph returns.
 std::string buffer_name(const Manifest& manifest, size_t index);
 
+// "arrays[0]", one of a callgraph's *arrays, is passed as "arrays_0".
+std::string as_identifier(std::string label);
+
 }  // namespace tilewright

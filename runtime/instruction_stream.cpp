@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "bundle/host/transfers.h"
 #include "bundle/inferred_buffers.h"
 #include "device/registers.h"
 #include "support/arithmetic.h"
@@ -29,6 +30,8 @@ bool is_runtime(const ManifestParameter& parameter) { return parameter.runtime &
 InstructionStream::InstructionStream(const Bundle& bundle, std::optional<std::string_view> file)
     : bundle_(bundle), instructions_(bundle.instructions) {
   if (file && !bundle.has_manifest()) verbatim_words_ = read_instruction_words(*file);
+  for (const Bundle& next : bundle.later)
+    later_.push_back(std::make_unique<InstructionStream>(next, std::nullopt));
   index_parameters();
 }
 
@@ -53,13 +56,17 @@ void InstructionStream::index_parameters() {
   }
 }
 
-const ManifestParameter& InstructionStream::find(std::string_view instance, std::string_view name) const {
+std::pair<const InstructionStream*, const ManifestParameter*> InstructionStream::find(
+    std::string_view instance, std::string_view name) const {
   std::vector<std::string> known;
-  for (const ManifestInstance& candidate : bundle_.manifest.instances) {
-    for (const ManifestParameter& parameter : candidate.parameters) {
-      if (!is_runtime(parameter) || !candidate.copy_of.empty()) continue;
-      if (candidate.name == instance && parameter.name == name) return parameter;
-      known.push_back(candidate.name + "." + parameter.name);
+  for (size_t number = 0; number <= later_.size(); ++number) {
+    const InstructionStream* stream = number == 0 ? this : later_[number - 1].get();
+    for (const ManifestInstance& candidate : stream->bundle_.manifest.instances) {
+      for (const ManifestParameter& parameter : candidate.parameters) {
+        if (!is_runtime(parameter) || !candidate.copy_of.empty()) continue;
+        if (candidate.name == instance && parameter.name == name) return {stream, &parameter};
+        known.push_back(candidate.name + "." + parameter.name);
+      }
     }
   }
   throw GraphError({.id = "no-such-parameter",
@@ -69,12 +76,13 @@ const ManifestParameter& InstructionStream::find(std::string_view instance, std:
 }
 
 Number InstructionStream::parameter(std::string_view instance, std::string_view name) const {
-  const ManifestParameter& parameter = find(instance, name);
-  const std::lock_guard lock(mutex_);
+  const auto [stream, found] = find(instance, name);
+  const ManifestParameter& parameter = *found;
+  const std::lock_guard lock(stream->mutex_);
   uint64_t bits = 0;
   int shift = 0;
   for (const uint32_t address : addresses_of(parameter)) {
-    const std::vector<uint32_t*>& words = parameter_words_.at(address);
+    const std::vector<uint32_t*>& words = stream->parameter_words_.at(address);
     if (!words.empty()) bits |= uint64_t{*words.back()} << shift;
     shift += kWordBits;
   }
@@ -83,15 +91,20 @@ Number InstructionStream::parameter(std::string_view instance, std::string_view 
 
 bool InstructionStream::is_traced_value(std::string_view instance, std::string_view name,
                                         Number value) const {
-  const ManifestParameter& parameter = find(instance, name);
+  const ManifestParameter& parameter = *find(instance, name).second;
   return encode_scalar(*parameter.element, value, format("'{}.{}'", instance, name)) ==
          parameter.runtime->bits;
 }
 
 void InstructionStream::set_parameter(std::string_view instance, std::string_view name, Number value) {
-  const ManifestParameter& original = find(instance, name);
+  const ManifestParameter& original = *find(instance, name).second;
   const uint64_t bits = encode_scalar(*original.element, value, format("'{}.{}'", instance, name));
   if (auto fault = size_parameter_fault(instance, original, bits)) throw GraphError(std::move(*fault));
+  store(instance, name, bits);
+  for (const std::unique_ptr<InstructionStream>& next : later_) next->store(instance, name, bits);
+}
+
+void InstructionStream::store(std::string_view instance, std::string_view name, uint64_t bits) {
   const std::lock_guard lock(mutex_);
   for (const ManifestInstance& candidate : bundle_.manifest.instances) {
     if (candidate.name != instance && candidate.copy_of != instance) continue;
@@ -121,6 +134,16 @@ void InstructionStream::replace(std::span<const uint32_t> words) {
   const std::lock_guard lock(mutex_);
   if (!changed.has_manifest()) verbatim_words_.assign(words.begin(), words.end());
   instructions_ = std::move(changed.instructions);
+  index_parameters();
+  changed_ = true;
+}
+
+void InstructionStream::specialise(CallValues& values) {
+  const std::lock_guard lock(mutex_);
+  std::vector<Instruction> instructions =
+      instructions_for(instructions_, bundle_.host, bundle_.device(), values);
+  if (instructions == instructions_) return;
+  instructions_ = std::move(instructions);
   index_parameters();
   changed_ = true;
 }

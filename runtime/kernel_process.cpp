@@ -36,24 +36,30 @@ KernelProcess::Connection& KernelProcess::connection() {
   return connection_.compare_exchange_strong(current, fresh.get()) ? *fresh.release() : *current;
 }
 
-void KernelProcess::call(std::span<const FunctionArgument> arguments) {
+std::vector<std::byte> KernelProcess::call(std::span<const FunctionArgument> arguments,
+                                           const CascadeWords& cascade) {
   ensure(arguments.size() == bundle_.manifest.instances[0].parameters.size(),
          "each parameter has an argument");
   auto& [mutex, worker] = connection();
   const std::lock_guard held(mutex);
   worker.ensure_loaded();
   MessageWriter request(MessageKind::Invoke);
+  request.put(cascade.received.has_value());
+  request.put(cascade.sends);
+  request.put_items<std::byte>(cascade.received.value_or(std::span<const std::byte>()));
   for (const FunctionArgument& argument : arguments) {
     request.put(argument.role);
     request.put_items<std::byte>(argument.bytes);
   }
   MessageReader reply = worker.exchange(request);
+  const std::span<const std::byte> sent = reply.get_bytes();
   for (const FunctionArgument& argument : arguments) {
-    if (argument.role != ParameterRole::Output) continue;
+    if (!is_written(argument.role)) continue;
     const std::span<const std::byte> result = reply.get_bytes();
     ensure(result.size() == argument.bytes.size(), "an output keeps its size");
     std::ranges::copy(result, argument.bytes.begin());
   }
+  return {sent.begin(), sent.end()};
 }
 
 }  // namespace tilewright

@@ -20,6 +20,12 @@ struct FunctionArgument {
   std::span<std::byte> bytes;
 };
 
+// A firing's ends of the cascade.
+struct CascadeWords {
+  std::optional<std::span<const std::byte>> received;  // nothing if no kernel feeds it
+  bool sends = false;
+};
+
 class KernelProcess {
  public:
   // Only the time limit and the printer of `options` apply.
@@ -27,8 +33,9 @@ class KernelProcess {
                 int architecture, const RunnerOptions& options = {});
   ~KernelProcess();
 
-  // One argument for each parameter. The kernel sees buffers aligned to 64 bytes. Throws KernelFault.
-  void call(std::span<const FunctionArgument> arguments);
+  // One argument for each parameter. The kernel sees buffers aligned to 64 bytes. Returns what it has
+  // put on the cascade. Throws KernelFault.
+  std::vector<std::byte> call(std::span<const FunctionArgument> arguments, const CascadeWords& cascade = {});
 
  private:
   struct Connection;

@@ -28,11 +28,14 @@ struct RunnerOptions {
 
 // One firing, as the simulator made it. The views last until the receiver returns.
 struct FiringRecord {
+  int configuration = 0;
   int instance = 0;    // in Manifest::instances
   int line = 0;        // in Manifest::lines
   int64_t number = 0;  // of this instance's firings in this call, from 0
   // For each parameter: an input before the firing, an output after it, or a scalar's bytes.
   std::vector<std::span<const std::byte>> arguments;
+  // For each parameter that is updated in place: its bytes before the firing.
+  std::vector<std::span<const std::byte>> updated;
 };
 
 // Gets each instance's firings in order, and a producer's before its consumer's. It may throw to end the

@@ -13,12 +13,28 @@ namespace {
 // Addresses in a transaction stream have 32 bits.
 constexpr int64_t kMaxBufferBytes = int64_t{1} << 32;
 
-Bundle open_bundle(std::string_view xclbin, std::optional<std::string_view> instruction_file) {
-  Bundle bundle = read_xclbin(xclbin);
+Bundle open_bundle(const SharedBytes& xclbin, std::optional<std::string_view> instruction_file) {
+  Bundle bundle = read_shared_xclbin(xclbin);
   if (instruction_file) attach_instructions(bundle, *instruction_file);
   // Without core programs it can only be looked at, unless XRT takes it, and then that back end checks it.
   if (bundle.has_core_programs()) require_sound(bundle);
   return bundle;
+}
+
+// A back end copies the file that it loads, and has no use for the constants.
+SharedBytes file_to_load(const SharedBytes& xclbin, const Bundle& bundle) {
+  const auto has_constants = [](const Bundle* each) { return !each->constants.empty(); };
+  return std::ranges::any_of(bundle.configurations(), has_constants) ? write_xclbin(without_constants(bundle))
+                                                                     : xclbin;
+}
+
+// A kernel's firings count on from one configuration to the next.
+FiringReceiver numbering_on(const Bundle& bundle, const FiringReceiver& receiver) {
+  return [all = bundle.configurations(), &receiver,
+          counts = std::map<std::string, int64_t>()](FiringRecord record) mutable {
+    record.number = counts[all[record.configuration]->manifest.instances.at(record.instance).name]++;
+    receiver(record);
+  };
 }
 
 Diagnostic missed_sync(const Manifest& manifest, size_t index) {
@@ -31,17 +47,24 @@ Diagnostic missed_sync(const Manifest& manifest, size_t index) {
 
 }  // namespace
 
-Runner::Runner(std::string xclbin, const RunnerOptions& options,
+Runner::Runner(const SharedBytes& xclbin, const RunnerOptions& options,
                std::optional<std::string_view> instruction_file)
-    : xclbin_(std::move(xclbin)),
-      bundle_(open_bundle(xclbin_, instruction_file)),
+    : bundle_(open_bundle(xclbin, instruction_file)),
+      xclbin_(file_to_load(xclbin, bundle_)),
       signature_(bundle_),
       checks_(options.checks),
       instructions_(bundle_, instruction_file),
       staging_(bundle_.manifest.buffers.size()),
-      backend_(open_backend(bundle_, xclbin_, options)),
+      backend_(open_backend(bundle_, xclbin_.view(), options)),
       backend_kind_(backend_->kind()) {
   const Manifest& manifest = bundle_.manifest;
+  if (bundle_.carried_bytes() > 0) carried_ = backend_->allocate(bundle_.carried_bytes());
+  for (const Bundle* each : bundle_.configurations()) {
+    memories_.emplace_back(*each, [&](int64_t bytes) { return backend_->allocate(bytes); }, carried_.get());
+    npu_buffers_.push_back(each->npu_buffers());
+  }
+  bundle_.constants.clear();
+  for (Bundle& next : bundle_.later) next.constants.clear();
   registration_.emplace(
       LoadedApplication{manifest.application, manifest.device, manifest.columns, backend_kind_});
 }
@@ -107,48 +130,101 @@ Runner::Binding Runner::bind(size_t index, std::span<std::byte> bytes) {
 }
 
 std::vector<Diagnostic> Runner::call(std::span<const HostMemory> arguments, const FiringReceiver& receiver,
-                                     Caller caller) {
+                                     Caller caller, std::span<const VariableValue> variables) {
   const std::lock_guard held(call_mutex_);
   require_open();
   // A receiver, a printer or a signal handler may have closed the runner from within the call.
   const std::unique_ptr<Runner, void (*)(Runner*)> finish_closing(this, [](Runner* runner) {
     if (runner->closed_) runner->unload();
   });
-  return launch(signature().bind(arguments, caller), receiver);
+  const std::vector<const HostMemory*> arrays = signature().bind(arguments, caller);
+
+  // Every value is checked before anything runs.
+  std::vector<std::vector<std::optional<int64_t>>> shifts;
+  for (int number = 0; number < std::ssize(memories_); ++number) {
+    const Bundle& configuration = number == 0 ? bundle_ : bundle_.later[number - 1];
+    CallValues values = values_of(configuration, arrays, variables);
+    if (!configuration.host.run_time.empty()) instructions_.of(number).specialise(values);
+    shifts.push_back(memories_[number].shifts_of_copies(values));
+  }
+  std::vector<Diagnostic> warnings;
+  const FiringReceiver numbered =
+      bundle_.later.empty() || !receiver ? nullptr : numbering_on(bundle_, receiver);
+  for (int number = 0; number < std::ssize(memories_); ++number) {
+    memories_[number].fill(arrays, shifts[number]);
+    launch(number, arrays, numbered ? numbered : receiver, warnings);
+    memories_[number].empty(arrays);
+  }
+  return warnings;
 }
 
-std::vector<Diagnostic> Runner::launch(std::span<const HostMemory* const> arguments,
-                                       const FiringReceiver& receiver) {
+std::vector<std::string> Runner::variables() const {
+  std::vector<std::string> names;
+  for (const Unknown& unknown : bundle_.host.run_time.unknowns) {
+    if (unknown.kind == Unknown::Kind::Variable) names.push_back(as_identifier(unknown.name));
+  }
+  return names;
+}
+
+CallValues Runner::values_of(const Bundle& configuration, std::span<const HostMemory* const> arguments,
+                             std::span<const VariableValue> variables) const {
+  const std::vector<Unknown>& unknowns = configuration.host.run_time.unknowns;
+  CallValues values(configuration.host.run_time,
+                    [arguments](int64_t array) { return arguments[array]->bytes; });
+  for (const auto& [name, value] : variables) {
+    const auto found = std::ranges::find_if(unknowns, [&](const Unknown& unknown) {
+      return unknown.kind == Unknown::Kind::Variable && as_identifier(unknown.name) == name;
+    });
+    const bool is_repeated = std::ranges::count(variables, name, &VariableValue::name) > 1;
+    if (found == unknowns.end() || is_repeated) {
+      throw GraphError({.id = "variable-name",
+                        .message = is_repeated ? format("'{}' is passed twice", name)
+                                               : format("'{}' has no variable called '{}'",
+                                                        bundle_.manifest.application, name),
+                        .notes = {unknowns.empty() ? "it has none"
+                                                   : "its variables are " + quoted_list(this->variables())}});
+    }
+    values.set(static_cast<int>(found - unknowns.begin()), value);
+  }
+  values.check_counts();
+  return values;
+}
+
+void Runner::launch(int configuration, std::span<const HostMemory* const> arguments,
+                    const FiringReceiver& receiver, std::vector<Diagnostic>& warnings) {
   const Manifest& manifest = bundle_.manifest;
-  std::vector<Diagnostic> warnings;
-  std::vector<Binding> bindings;
+  const std::vector<NpuBuffer>& buffers = npu_buffers_[configuration];
+  std::vector<Binding> bindings(buffers.size());
   std::vector<BufferRange> ranges;
-  bindings.reserve(arguments.size());
-  ranges.reserve(arguments.size());
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    const int64_t used = bytes_used(manifest.buffers[i]);
-    const Binding& binding = bindings.emplace_back(bind(i, arguments[i]->bytes));
+  ranges.reserve(buffers.size());
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    const int memory = buffers[i].memory;
+    const int64_t used = std::max(buffers[i].bytes_read, buffers[i].bytes_written);
+    if (memory < 0) {
+      ranges.push_back({&memories_[configuration].memory(memory), 0, used});
+      continue;
+    }
+    const Binding& binding = bindings[i] = bind(memory, arguments[memory]->bytes);
     // Outputs are copied in as well: the application may write only part of one.
-    if (binding.staged) std::copy_n(arguments[i]->bytes.data(), used, binding.buffer->bytes().data());
-    if (binding.buffer->missed_sync_to_npu()) warnings.push_back(missed_sync(manifest, i));
+    if (binding.staged) std::copy_n(arguments[memory]->bytes.data(), used, binding.buffer->bytes().data());
+    if (binding.buffer->missed_sync_to_npu()) warnings.push_back(missed_sync(manifest, memory));
     binding.buffer->memory().sync_to_device();
     ranges.push_back({&binding.buffer->memory(), binding.offset, used});
   }
-
-  if (auto words = instructions_.take_changes()) backend_->set_instructions(std::move(*words));
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    if (manifest.buffers[i].bytes_written > 0) bindings[i].buffer->note_written_by_npu();
+  if (auto words = instructions_.of(configuration).take_changes())
+    backend_->set_instructions(configuration, std::move(*words));
+  const auto is_output = [&](size_t i) { return buffers[i].memory >= 0 && buffers[i].bytes_written > 0; };
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    if (is_output(i)) bindings[i].buffer->note_written_by_npu();
   }
-  std::ranges::move(backend_->launch(ranges, receiver), std::back_inserter(warnings));
-
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    const int64_t written = manifest.buffers[i].bytes_written;
-    if (written == 0) continue;
+  std::ranges::move(backend_->launch(configuration, ranges, receiver), std::back_inserter(warnings));
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    if (!is_output(i)) continue;
     bindings[i].buffer->memory().sync_from_device();
     if (bindings[i].staged)
-      std::copy_n(bindings[i].buffer->bytes().data(), written, arguments[i]->bytes.data());
+      std::copy_n(bindings[i].buffer->bytes().data(), buffers[i].bytes_written,
+                  arguments[buffers[i].memory]->bytes.data());
   }
-  return warnings;
 }
 
 std::string Runner::timeline() const {
@@ -169,6 +245,8 @@ void Runner::unload() {
   const std::lock_guard lock(mutex_);
   backend_.reset();
   staging_.clear();
+  memories_.clear();
+  carried_.reset();
   registration_.reset();
 }
 

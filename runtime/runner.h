@@ -22,14 +22,20 @@
 #include "runtime/call_mutex.h"
 #include "runtime/instruction_stream.h"
 #include "runtime/loaded_applications.h"
+#include "runtime/own_memories.h"
 
 namespace tilewright {
+
+struct VariableValue {
+  std::string name;
+  int64_t value = 0;
+};
 
 class Runner {
  public:
   // `instruction_file` is the contents of a .seq file, to run in place of the xclbin's own instructions.
   // Throws BundleError for a damaged file. One without core programs opens, but only an NPU can call it.
-  explicit Runner(std::string xclbin, const RunnerOptions& options = {},
+  explicit Runner(const SharedBytes& xclbin, const RunnerOptions& options = {},
                   std::optional<std::string_view> instruction_file = {});
 
   const Bundle& bundle() const { return bundle_; }
@@ -45,7 +51,9 @@ class Runner {
   // where the callgraph's order is not Riallto's. A call that fails part of the way, or is interrupted,
   // leaves the outputs unfinished; the next starts from a fresh load, with fresh statics.
   std::vector<Diagnostic> call(std::span<const HostMemory> arguments, const FiringReceiver& receiver = {},
-                               Caller caller = Caller::Cpp);
+                               Caller caller = Caller::Cpp, std::span<const VariableValue> variables = {});
+  // In the callgraph's order. One that a call leaves out has the value that it was traced with.
+  std::vector<std::string> variables() const;
   // Throws BundleError if this back end cannot call the application.
   const CallSignature& signature() const;
 
@@ -66,12 +74,14 @@ class Runner {
   void require_open() const;
   void require_core_programs() const;
   Binding bind(size_t index, std::span<std::byte> bytes);
-  std::vector<Diagnostic> launch(std::span<const HostMemory* const> arguments,
-                                 const FiringReceiver& receiver);
+  CallValues values_of(const Bundle& configuration, std::span<const HostMemory* const> arguments,
+                       std::span<const VariableValue> variables) const;
+  void launch(int configuration, std::span<const HostMemory* const> arguments, const FiringReceiver& receiver,
+              std::vector<Diagnostic>& warnings);
   void unload();
 
-  std::string xclbin_;
-  Bundle bundle_;
+  Bundle bundle_;       // which gives up its constants once they are loaded
+  SharedBytes xclbin_;  // without them
   CallSignature signature_;
   bool checks_;
   InstructionStream instructions_;
@@ -82,6 +92,9 @@ class Runner {
   std::mutex mutex_;  // over what follows; never held for long
   std::unique_ptr<Backend> backend_;
   BackendKind backend_kind_;
+  std::unique_ptr<DeviceMemory> carried_;
+  std::vector<OwnMemories> memories_;  // by configuration
+  std::vector<std::vector<NpuBuffer>> npu_buffers_;
   std::optional<Registration> registration_;
   std::map<const std::byte*, std::weak_ptr<SharedBuffer>> allocations_;
   size_t allocations_after_sweep_ = 0;

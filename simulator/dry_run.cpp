@@ -41,7 +41,7 @@ std::optional<Error> dry_run(const Bundle& bundle, int64_t max_steps) {
     engine.state().scheduler.limit_steps(max_steps);
     engine.settle();
     const std::vector<Lock> settled(engine.state().locks().begin(), engine.state().locks().end());
-    engine.call(bundle.instructions, declared_buffers(bundle.manifest));
+    engine.call(bundle.instructions, declared_buffers(bundle));
     require_clean_end(engine, settled);
     return std::nullopt;
   } catch (const Error& error) {

@@ -36,10 +36,9 @@ std::unique_ptr<Engine> load(const Bundle& bundle, KernelCalls* kernels, DelayMo
   return engine;
 }
 
-std::vector<HostRange> declared_buffers(const Manifest& manifest) {
+std::vector<HostRange> declared_buffers(const Bundle& bundle) {
   std::vector<HostRange> buffers;
-  buffers.reserve(manifest.buffers.size());
-  for (const ManifestBuffer& buffer : manifest.buffers) {
+  for (const NpuBuffer& buffer : bundle.npu_buffers()) {
     buffers.push_back({.bytes = std::max(buffer.bytes_read, buffer.bytes_written)});
   }
   return buffers;

@@ -13,7 +13,7 @@ namespace tilewright::simulation {
 // The arguments must outlive the engine. Without `kernels` no data moves. Throws BundleError.
 std::unique_ptr<Engine> load(const Bundle& bundle, KernelCalls* kernels, DelayModel* delays);
 
-// The manifest's buffers, without data.
-std::vector<HostRange> declared_buffers(const Manifest& manifest);
+// The NPU's buffers, without data.
+std::vector<HostRange> declared_buffers(const Bundle& bundle);
 
 }  // namespace tilewright::simulation

@@ -1,6 +1,6 @@
 include(${PROJECT_SOURCE_DIR}/cmake/location.cmake)
 tilewright_location_library(tilewright_location ${TILEWRIGHT_RESOURCES})
-tilewright_library(support SUBFOLDERS system LIBRARIES tilewright_location Threads::Threads ${CMAKE_DL_LIBS})
+tilewright_library(support SUBFOLDERS system patterns LIBRARIES tilewright_location Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(tilewright_support PRIVATE $<BUILD_INTERFACE:Boost::headers>)
 
 # fmt, spdlog and xxHash are compiled in from their headers, once, so that the wheel needs no shared library.

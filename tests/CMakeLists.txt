@@ -12,6 +12,8 @@ foreach(folder ${TILEWRIGHT_FOLDERS})
   endif()
 endforeach()
 target_link_libraries(test_runtime PRIVATE xtensor)
+# A design's result also depends on what the runner copies.
+target_link_libraries(test_codegen PRIVATE tilewright_runtime)
 
 # Needs Clang, and -fsanitize=fuzzer-no-link in CMAKE_CXX_FLAGS. See docs/validation.md.
 add_executable(fuzz_readers EXCLUDE_FROM_ALL fuzz/fuzz_readers.cpp)

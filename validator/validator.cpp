@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "simulator/dry_run.h"
+#include "simulator/packet_hazards.h"
 #include "support/format.h"
 #include "validator/chip/rules.h"
 #include "validator/conventions/rules.h"
@@ -27,6 +28,8 @@ void apply_chip_rules(const Bundle& bundle, Findings& findings) {
 void apply_chip_rules_and_conventions(const Bundle& bundle, Findings& findings) {
   conventions::check_manifest(bundle, findings);
   if (findings.count() > 0) return;
+  conventions::check_host_program(bundle, findings);
+  if (findings.count() > 0) return;
 
   const DecodedBundle decoded(bundle);
   chip::note_unknowns(decoded, findings);
@@ -35,7 +38,8 @@ void apply_chip_rules_and_conventions(const Bundle& bundle, Findings& findings) 
   conventions::check_configuration(decoded, findings);
   conventions::check_instructions(decoded, findings);
   const int64_t before_routes = findings.count();
-  conventions::check_no_data_packets(decoded, findings);
+  conventions::check_packets(decoded, findings);
+  conventions::check_cascades(decoded, findings);
   if (findings.count() == before_routes) chip::check_routes(decoded, findings);
   conventions::check_core_programs(decoded, findings);
   if (findings.count() > 0) return;
@@ -48,7 +52,16 @@ void apply_chip_rules_and_conventions(const Bundle& bundle, Findings& findings) 
   conventions::check_locks(decoded, findings);
   if (findings.count() > 0) return;
 
-  if (const std::optional<Error> stopped = dry_run(bundle)) findings.add(stopped->diagnostic());
+  if (const std::optional<Error> stopped = dry_run(bundle)) return findings.add(stopped->diagnostic());
+  if (std::optional<Diagnostic> hazard = find_packet_hazard(bundle)) return findings.add(std::move(*hazard));
+  for (std::vector<Instruction>& instructions : conventions::extreme_calls(bundle)) {
+    const Bundle other{bundle.manifest,       bundle.programs,         {},
+                       bundle.configuration,  std::move(instructions), bundle.origin,
+                       {bundle.npu_buffers()}};
+    conventions::check_instructions(DecodedBundle(other), findings);
+    if (findings.count() > 0) return;
+    if (const std::optional<Error> stopped = dry_run(other)) return findings.add(stopped->diagnostic());
+  }
 }
 
 void apply_rules(const Bundle& bundle, Findings& findings) {
@@ -69,10 +82,11 @@ Validation examine(const Bundle& bundle) {
   Findings findings;
   std::optional<Diagnostic> past_limit;
   try {
-    apply_rules(bundle, findings);
+    for (const Bundle* each : bundle.configurations()) apply_rules(*each, findings);
   } catch (const Findings::TooManyFaults&) {
     findings.leave_unchecked("the remaining rules: there are too many faults already");
-  } catch (const BundleError& error) {
+  } catch (const Error& error) {
+    if (error.error_class() == ErrorClass::Internal) throw;
     past_limit = error.diagnostic();
   }
   Validation result = std::move(findings).take();

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "bundle/core_program.h"
+#include "bundle/host/host_program.h"
 #include "bundle/manifest.h"
 
 namespace tilewright {
@@ -17,6 +18,9 @@ Manifest read_manifest(std::string_view bytes);
 
 std::string write_programs(const std::vector<CoreProgram>& programs);
 std::vector<CoreProgram> read_programs(std::string_view bytes);
+
+std::string write_host_program(const HostProgram& program);
+HostProgram read_host_program(std::string_view bytes);
 
 std::string write_sources(const std::vector<SourceTree>& sources);
 std::vector<SourceTree> read_sources(std::string_view bytes);

@@ -53,7 +53,7 @@ std::string write_container(const Container& container) {
   for (const Section& section : container.sections) {
     ensure(section.name.size() < kEntryNameBytes, "a section's name fits its field");
     const int64_t offset = round_up(std::ssize(file), kSectionAlignment);
-    require_at_most(offset + std::ssize(section.bytes), kMaxFileBytes, "bytes in the file");
+    require_at_most(offset + std::ssize(section.bytes), kMaxFileBytesWithConstants, "bytes in the file");
     put<SectionKind>(file, entry, section.kind);
     put_bytes(file, entry + kEntryNameAt, section.name);
     put<uint64_t>(file, entry + kEntryOffsetAt, offset);
@@ -66,7 +66,7 @@ std::string write_container(const Container& container) {
 }
 
 Container read_container(std::string_view bytes) {
-  require_at_most(std::ssize(bytes), kMaxFileBytes, "bytes in the file");
+  require_at_most(std::ssize(bytes), kMaxFileBytesWithConstants, "bytes in the file");
   if (!bytes.starts_with(kMagic)) {
     refuse_file({.id = "xclbin-magic",
                  .message = bytes.empty() ? "the file is empty, not an xclbin"

@@ -32,9 +32,7 @@ DeclaredKernel read_kernel(const tree::ptree& element) {
   return kernel;
 }
 
-}  // namespace
-
-std::string write_kernel_xml(const DeclaredKernel& kernel) {
+std::string write_kernel(const DeclaredKernel& kernel) {
   std::string arguments;
   int id = 0;
   int offset = 0;
@@ -50,21 +48,30 @@ std::string write_kernel_xml(const DeclaredKernel& kernel) {
   declare("instr", kBuffer, 8, "char *");
   declare("ninstr", kScalar, 4, "uint32_t");
   for (int i = 0; i < kernel.buffers; ++i) declare(format("bo{}", i), kBuffer, 8, "void*");
+  return format(R"(        <kernel name="{}" language="c" type="dpu">
+          <extended-data subtype="1" functional="0" dpu_kernel_id="{:#x}"/>
+{}          <instance name="{}"/>
+        </kernel>
+)",
+                tree::xml_parser::encode_char_entities(kernel.name), kernel.id, arguments, kKernelInstance);
+}
+
+}  // namespace
+
+std::string write_kernel_xml(std::span<const DeclaredKernel> kernels) {
+  std::string elements;
+  for (const DeclaredKernel& kernel : kernels) elements += write_kernel(kernel);
   return format(R"(<?xml version="1.0" encoding="utf-8"?>
 <project>
   <platform>
     <device>
       <core>
-        <kernel name="{}" language="c" type="dpu">
-          <extended-data subtype="1" functional="0" dpu_kernel_id="{:#x}"/>
-{}          <instance name="{}"/>
-        </kernel>
-      </core>
+{}      </core>
     </device>
   </platform>
 </project>
 )",
-                tree::xml_parser::encode_char_entities(kernel.name), kernel.id, arguments, kKernelInstance);
+                elements);
 }
 
 std::vector<DeclaredKernel> read_kernel_xml(std::string_view xml) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,7 +22,7 @@ inline constexpr std::string_view kKernelInstance = "npu";
 inline constexpr int kInstructionArgument = 1;
 inline constexpr int kFirstBufferArgument = 3;
 
-std::string write_kernel_xml(const DeclaredKernel& kernel);
+std::string write_kernel_xml(std::span<const DeclaredKernel> kernels);
 // The kernels that run on the array. Throws BundleError.
 std::vector<DeclaredKernel> read_kernel_xml(std::string_view xml);
 

@@ -44,7 +44,8 @@ std::vector<FilePart> items_at(const FilePart& section, const FilePart& owner, s
 
 }  // namespace
 
-std::string write_partition(const Device& device, int columns, const KernelImage& image, const Uuid& uuid) {
+std::string write_partition(const Device& device, int columns, std::span<const KernelImage> images,
+                            const Uuid& uuid) {
   std::string section(kPartitionBytes, '\0');
   // Appends `data`, stores its offset at `field`, and returns that offset.
   const auto refer = [&](size_t field, std::string_view data) {
@@ -70,17 +71,24 @@ std::string write_partition(const Device& device, int columns, const KernelImage
   refer_to_array(kStartColumnsAt, starts.size(), bytes_of<uint16_t>(starts));
   refer_to_text(kCommitAt, "");
 
-  const size_t entry = refer_to_array(kImagesAt, 1, std::string(kImageBytes, '\0'));
-  put<Uuid>(section, entry, uuid);
-  refer_to_array(entry + kImageDataAt, image.pdi.size(), image.pdi);
+  const size_t entries =
+      refer_to_array(kImagesAt, images.size(), std::string(images.size() * kImageBytes, '\0'));
+  for (size_t index = 0; index < images.size(); ++index) {
+    const KernelImage& image = images[index];
+    const size_t entry = entries + index * kImageBytes;
+    Uuid own = uuid;
+    own.back() += index;
+    put<Uuid>(section, entry, own);
+    refer_to_array(entry + kImageDataAt, image.pdi.size(), image.pdi);
 
-  constexpr uint8_t kPrimaryGroup = 1;
-  const size_t group = refer_to_array(entry + kImageGroupsAt, 1, std::string(kGroupBytes, '\0'));
-  refer_to_text(group, "DPU");
-  put<uint8_t>(section, group + kGroupTypeAt, kPrimaryGroup);
-  put<uint64_t>(section, group + kGroupImageIdAt, 1);
-  refer_to_id(group + kGroupKernelsAt, image.kernel_id);
-  refer_to_id(group + kGroupPreludesAt, 0xC1);
+    constexpr uint8_t kPrimaryGroup = 1;
+    const size_t group = refer_to_array(entry + kImageGroupsAt, 1, std::string(kGroupBytes, '\0'));
+    refer_to_text(group, "DPU");
+    put<uint8_t>(section, group + kGroupTypeAt, kPrimaryGroup);
+    put<uint64_t>(section, group + kGroupImageIdAt, 1);
+    refer_to_id(group + kGroupKernelsAt, image.kernel_id);
+    refer_to_id(group + kGroupPreludesAt, 0xC1);
+  }
   return section;
 }
 

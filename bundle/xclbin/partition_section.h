@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,7 +23,8 @@ struct Partition {
   std::vector<KernelImage> images;
 };
 
-std::string write_partition(const Device& device, int columns, const KernelImage& image, const Uuid& uuid);
+std::string write_partition(const Device& device, int columns, std::span<const KernelImage> images,
+                            const Uuid& uuid);
 // The images are views of `bytes`. Throws BundleError.
 Partition read_partition(std::string_view bytes);
 

@@ -11,7 +11,7 @@
 namespace tilewright {
 namespace {
 
-// The XML, the table of instances and the partition all carry it.
+// The XML, the table of instances and the partition all carry it. Later kernels count on from it.
 constexpr uint32_t kKernelId = 0x901;
 
 // A count, then entries of one size.
@@ -58,25 +58,29 @@ std::string write_memories() {
   return table;
 }
 
-std::string write_instances(std::string_view kernel) {
+std::string write_instances(std::span<const XrtKernel> kernels) {
   constexpr uint32_t kProcessorKernel = 7;
   constexpr uint32_t kDpuSubtype = 1;
-  std::string table = kInstances.blank(1);
-  const size_t at = kInstances.entry(0);
-  put<uint32_t>(table, at, kProcessorKernel);
-  put<uint32_t>(table, at + 4, kKernelId << 16 | kDpuSubtype);
-  put<uint64_t>(table, at + 8, ~uint64_t{0});
-  put_bytes(table, at + kInstanceNameAt, format("{}:{}", kernel, kKernelInstance));
+  std::string table = kInstances.blank(kernels.size());
+  for (uint32_t index = 0; index < kernels.size(); ++index) {
+    const size_t at = kInstances.entry(index);
+    put<uint32_t>(table, at, kProcessorKernel);
+    put<uint32_t>(table, at + 4, (kKernelId + index) << 16 | kDpuSubtype);
+    put<uint64_t>(table, at + 8, ~uint64_t{0});
+    put_bytes(table, at + kInstanceNameAt, format("{}:{}", kernels[index].name, kKernelInstance));
+  }
   return table;
 }
 
 // Each entry is an argument, an instance and a memory.
-std::string write_connections(uint32_t buffers, uint32_t copies) {
-  std::vector<uint32_t> words = {(buffers + 1) * copies};
-  for (uint32_t copy = 0; copy < copies; ++copy) {
-    words.insert(words.end(), {kInstructionArgument, 0, kInstructionMemory});
+std::string write_connections(std::span<const XrtKernel> kernels, uint32_t copies) {
+  const auto instances = static_cast<uint32_t>(kernels.size());
+  const auto buffers = static_cast<uint32_t>(kernels[0].buffers);
+  std::vector<uint32_t> words = {(buffers + 1) * copies * instances};
+  for (uint32_t entry = 0; entry < copies * instances; ++entry) {
+    words.insert(words.end(), {kInstructionArgument, entry % instances, kInstructionMemory});
     for (uint32_t i = 0; i < buffers; ++i)
-      words.insert(words.end(), {kFirstBufferArgument + i, 0, kHostMemory});
+      words.insert(words.end(), {kFirstBufferArgument + i, entry % instances, kHostMemory});
   }
   return std::string(bytes_of(words));
 }
@@ -120,13 +124,20 @@ std::string xrt_kernel_name(std::string_view application) {
   return name.empty() ? "_" : name;
 }
 
-XrtSections::XrtSections(const XrtKernel& kernel, const Device& device, const Uuid& uuid)
+XrtSections::XrtSections(std::span<const XrtKernel> kernels, const Device& device, const Uuid& uuid)
     : memories_(write_memories()),
-      partition_(write_partition(device, kernel.columns, {kKernelId, kernel.pdi}, uuid)),
-      metadata_(write_kernel_xml({.name = kernel.name, .id = kKernelId, .buffers = kernel.buffers})),
-      instances_(write_instances(kernel.name)),
-      connections_(write_connections(kernel.buffers, 1)),
-      group_connections_(write_connections(kernel.buffers, 2)) {}
+      instances_(write_instances(kernels)),
+      connections_(write_connections(kernels, 1)),
+      group_connections_(write_connections(kernels, 2)) {
+  std::vector<KernelImage> images;
+  std::vector<DeclaredKernel> declared;
+  for (const XrtKernel& kernel : kernels) {
+    images.push_back({kKernelId + images.size(), kernel.pdi});
+    declared.push_back({.name = kernel.name, .id = images.back().kernel_id, .buffers = kernel.buffers});
+  }
+  partition_ = write_partition(device, kernels[0].columns, images, uuid);
+  metadata_ = write_kernel_xml(declared);
+}
 
 std::vector<Section> XrtSections::sections() const {
   return {{SectionKind::MemoryTopology, "", memories_},
@@ -155,7 +166,7 @@ XrtKernel read_xrt_kernel(const Container& container) {
       first = {kernel.name,       kernel.convention, kernel.buffers,
                partition.columns, image->pdi,        partition.last_start_column};
     } else if (image->pdi.data() != first->pdi.data()) {
-      ++first->others;
+      first->others.emplace_back(kernel.name, image->pdi);
     }
   }
   if (first) return *first;

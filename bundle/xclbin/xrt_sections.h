@@ -2,8 +2,10 @@
 // In: a kernel's name, buffer count, width and PDI. Out: those sections; and the way back.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "bundle/bundle.h"
@@ -19,7 +21,8 @@ struct XrtKernel {
   std::string_view pdi;
   // Only reading gives these two.
   int last_start_column = 0;
-  int others = 0;  // kernels that have another PDI
+  std::vector<std::pair<std::string, std::string_view>>
+      others;  // the names of kernels that have other PDIs, and those
 };
 
 // An application's name, with '_' for each byte that XRT would misread, and cut to fit its tables.
@@ -28,7 +31,8 @@ std::string xrt_kernel_name(std::string_view application);
 // Writes the current argument convention only.
 class XrtSections {
  public:
-  XrtSections(const XrtKernel& kernel, const Device& device, const Uuid& uuid);
+  // The kernels have one width, and as many buffers each.
+  XrtSections(std::span<const XrtKernel> kernels, const Device& device, const Uuid& uuid);
   // They are views of this object.
   std::vector<Section> sections() const;
 

@@ -4,9 +4,12 @@
 #include <cstring>
 #include <set>
 
+#include "codegen/generate/switch_setup.h"
+#include "device/dma_tasks.h"
 #include "device/registers.h"
 #include "placer/ir/slots.h"
 #include "support/arithmetic.h"
+#include "support/patterns/pattern_algebra.h"
 
 namespace tilewright {
 namespace {
@@ -29,17 +32,13 @@ class SetupWriter {
     set_core_control(enable, {});
     reset_core_channels(true);
     load_memories();
+    clear_stores();
     reset_core_channels(false);
     set_core_control(reset, reset);
     set_core_control(reset, {});
     set_locks();
-    for_each_end([&](const Flow& flow, const Terminal& terminal, const EndLayout& end) {
-      if (end.channel && terminal.site != Site::Host) start_channel(flow, terminal, end);
-    });
-    for (const NetLayout& net : layout_.nets) {
-      for (const Connection& connection : net.route) connect(connection);
-    }
-    join_host_channels();
+    for (const FlowId flow : plan_.flows.ids()) start_channels(plan_.flows[flow], mapping_.layout_of(flow));
+    std::ranges::move(switch_setup(mapping_), std::back_inserter(commands_));
     set_core_control(enable, enable);
     return std::move(commands_);
   }
@@ -94,6 +93,21 @@ class SetupWriter {
     }
   }
 
+  void clear_stores() {
+    const IdVector<StoreId, Store>& stores = mapping_.schedule->storage.stores;
+    const int64_t tile_bytes = device_.limits(TileKind::Memory).memory_bytes;
+    for (const StoreId store : stores.ids()) {
+      for (const AccessPattern& run : stores[store].zeroed) {
+        for (const AccessPattern& part : cut_at_multiples(run, tile_bytes)) {
+          const auto [tile, address] = mapping_.places_of(store)[part.offset / tile_bytes];
+          commands_.emplace_back(
+              BlockWrite{address_of({tile, static_cast<uint32_t>(address + part.offset % tile_bytes)}),
+                         std::vector<uint32_t>(part.run / kWordBytes)});
+        }
+      }
+    }
+  }
+
   void set_lock(Tile tile, int id, size_t value) {
     commands_.emplace_back(
         Write{lock_address(device_, {tile, id}), encode_lock_value(static_cast<int>(value))});
@@ -126,19 +140,30 @@ class SetupWriter {
     return rings;
   }
 
-  void start_channel(const Flow& flow, const Terminal& terminal, const EndLayout& end) {
+  void start_channels(const Flow& flow, const NetLayout& net) {
+    start_channel(flow, flow.source, net.source, net.packet_id);
+    for (size_t sink = 0; sink < flow.sinks.size(); ++sink)
+      start_channel(flow, flow.sinks[sink], net.sinks[sink], {});
+  }
+
+  void start_channel(const Flow& flow, const Terminal& terminal, const EndLayout& end,
+                     std::optional<int> packet_id) {
+    if (!end.channel || terminal.site == Site::Host) return;
     if (terminal.site == Site::Core) {
-      start_cycle(*end.channel, {{&layout_.rings[end.ring], end.locks}}, core_pieces(flow, device_));
+      start_cycle(*end.channel, {{&layout_.rings[end.ring], end.locks}}, core_pieces(flow, device_),
+                  packet_id);
     } else {
       start_cycle(*end.channel, fifo_rings(terminal.fifo()),
-                  fifo_pieces(plan_.fifos[terminal.fifo()], lanes_[terminal.fifo()], terminal, device_));
+                  fifo_pieces(plan_.fifos[terminal.fifo()], lanes_[terminal.fifo()], terminal,
+                              end.channel->channel.direction, device_),
+                  packet_id);
     }
   }
 
   // A chain of descriptors that goes round the slots for ever. A ring's first piece acquires; its last
   // releases.
   void start_cycle(const ChannelUse& use, const std::vector<ServedRing>& rings,
-                   const std::vector<Piece>& pieces) {
+                   const std::vector<Piece>& pieces, std::optional<int> packet_id) {
     const Tile tile = use.channel.tile;
     const Window own = device_.channel_windows(use.channel).front();
     const bool fills = use.channel.direction == Direction::ToMemory;
@@ -148,10 +173,14 @@ class SetupWriter {
       const auto piece = pieces.begin() + static_cast<int64_t>(index % pieces.size());
       const auto& [ring, locks] = rings[piece->lane];
       const auto in_ring = [&](const Piece& other) { return other.lane == piece->lane; };
-      Descriptor descriptor{.address = own.address_base + ring->slots[index / pieces.size()] + piece->offset,
-                            .bytes = piece->bytes,
-                            .has_next = true,
-                            .next = use.descriptors[(index + 1) % count]};
+      const AccessPattern order = piece->order != nullptr ? *piece->order : run_of(piece->bytes);
+      Descriptor descriptor = describe(order, device_.limits(tile)).value();
+      descriptor.address =
+          own.address_base + ring->slots[index / pieces.size()] + piece->offset + order.offset;
+      descriptor.has_next = true;
+      descriptor.next = use.descriptors[(index + 1) % count];
+      descriptor.packet = packet_id.has_value();
+      descriptor.packet_id = packet_id.value_or(0);
       if (locks && std::none_of(pieces.begin(), piece, in_ring)) {
         descriptor.acquires = true;
         descriptor.acquire_lock = own.lock_base + (fills ? locks->free : locks->full);
@@ -166,40 +195,6 @@ class SetupWriter {
     }
     commands_.emplace_back(
         Write{queue_address(device_, use.channel), encode(device_.kind(tile), Task{use.descriptors[0]})});
-  }
-
-  void connect(const Connection& connection) {
-    const auto& [tile, input, output] = connection;
-    commands_.emplace_back(
-        Write{output_address(device_, tile, output),
-              encode(SwitchOutput{true, input_index(device_, device_.kind(tile), input)})});
-    commands_.emplace_back(Write{input_address(device_, tile, input), encode(SwitchInput{true})});
-  }
-
-  void join_host_channels() {
-    std::set<Tile> awaited;
-    for_each_end([&](const Flow&, const Terminal& terminal, const EndLayout& end) {
-      if (terminal.site != Site::Host) return;
-      const RegisterField mux = mux_setting(device_, end.channel->channel);
-      commands_.emplace_back(MaskWrite{mux.address, mux.mask, mux.value});
-      awaited.insert(end.channel->channel.tile);
-    });
-    for (const Tile tile : awaited) route_tokens(tile);
-  }
-
-  // The way by which a finished task's token reaches the firmware, with MLIR-AIE's arbiter and select.
-  void route_tokens(Tile tile) {
-    constexpr int kArbiter = 5;
-    constexpr int kSelect = 3;
-    const Port control{PortKind::Control, 0};
-    commands_.emplace_back(Write{
-        output_address(device_, tile, {PortKind::South, 0}),
-        encode(SwitchOutput{.enabled = true, .packet = true, .arbiter = kArbiter, .selects = 1 << kSelect})});
-    commands_.emplace_back(
-        Write{input_address(device_, tile, control), encode(SwitchInput{.enabled = true, .packet = true})});
-    commands_.emplace_back(
-        Write{slot_address(device_, tile, control, 0),
-              encode(SwitchSlot{true, kTokenPacketId, kPacketIds - 1, kArbiter, kSelect})});
   }
 
   const Mapping& mapping_;

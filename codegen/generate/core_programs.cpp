@@ -1,6 +1,7 @@
 #include "codegen/generate/core_programs.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <tuple>
 
@@ -21,7 +22,7 @@ struct RingCursor {
 
 // Something that happens to a queue. At one time they happen in the order of their kinds.
 struct RingEvent {
-  enum Kind { AcquireInput, AcquireOutput, Use, Fire, Release };
+  enum Kind { AcquireInput, AcquireOutput, Use, Fire, Release, Guard };
 
   Time time;
   Kind kind;
@@ -30,6 +31,10 @@ struct RingEvent {
   int part = 0;
   int parameter = 0;
 };
+
+// The key of any other symbol begins with the kind of its event.
+constexpr int64_t kClearKey = -1;
+constexpr int64_t kCopyKey = -2;
 
 class ProgramWriter {
  public:
@@ -136,6 +141,7 @@ class ProgramWriter {
 
   void add_uses(const Terminal& terminal) {
     for (const auto [time, object, part, parameter] : terminal.accesses) {
+      if (parameter == kHeld) continue;
       events_.push_back(
           {time, RingEvent::Use, static_cast<int>(queues_.size()) - 1, object, part, parameter});
     }
@@ -151,7 +157,12 @@ class ProgramWriter {
 
   void record(const RingEvent& event) {
     if (event.kind == RingEvent::Use) return uses_.push_back(event);
-    if (event.kind == RingEvent::Fire) return record_call(step_at(event.time), event.count);
+    if (const GuardId guard = schedule_.guard_at(event.time); guard != guard_) record_guard(guard);
+    if (event.kind == RingEvent::Fire) {
+      const StepId step = step_at(event.time);
+      graph_.is_kernel(schedule_.form(step).node) ? record_call(step, event.count) : record_copy(step);
+      return uses_.clear();
+    }
     RingCursor& queue = queues_[event.queue];
     const bool releases = event.kind == RingEvent::Release;
     if (releases) queue.position += event.count;
@@ -165,38 +176,81 @@ class ProgramWriter {
     });
   }
 
+  void record_guard(GuardId guard) {
+    guard_ = guard;
+    const RunTimeTable& table = graph_.run_time;
+    GuardOp op;
+    std::vector<int64_t> key = {RingEvent::Guard};
+    std::vector<int64_t> indices;
+    for (; guard; guard = table.outer_of(guard)) {
+      const BoundValue& count = data_.bound[data_.counts.at(table.loops[table.guards[guard].loop].count)];
+      op.iterations.push_back(
+          {static_cast<uint32_t>(address_of_reservation(count.reservation) + count.offset)});
+      key.push_back(op.iterations.back().count_address);
+      indices.push_back(table.guards[guard].index);
+    }
+    emit(key, indices, [&] { return std::vector<CoreOp>{{std::move(op)}}; });
+  }
+
+  // A step's buffers by parameter, and the slot of each.
+  struct StepBuffers {
+    std::vector<BufferArgument> buffers;
+    std::vector<int64_t> slots;
+  };
+
+  StepBuffers buffers_of(StepId step, size_t parameters) {
+    const StepForm& form = schedule_.form(step);
+    const Node& node = graph_.nodes[form.node];
+    StepBuffers found{std::vector<BufferArgument>(parameters), std::vector<int64_t>(parameters)};
+    auto& [buffers, slots] = found;
+    for (const RingEvent& use : uses_) {
+      const RingCursor& queue = queues_[use.queue];
+      buffers[use.parameter] = {queue.ring, {}, queue.part_offsets[use.part]};
+      slots[use.parameter] = use.count - queue.position;
+    }
+    for (size_t port = 0; port < form.results.size(); ++port)
+      buffers[node.outputs[port].parameter].bytes = form.results[port].bytes();
+    for (int index = 0; index < std::ssize(form.operands); ++index) {
+      const Operand& operand = form.operands[index];
+      const int parameter = node.inputs[index].parameter;
+      if (operand.origin == Origin::Constant)
+        std::tie(buffers[parameter].ring, slots[parameter]) =
+            constant_slot(form.node, index, ConstantId(schedule_.position(step, index)));
+      buffers[parameter].offset += operand.pattern.offset;
+      buffers[parameter].bytes = operand.type.bytes();
+    }
+    return found;
+  }
+
+  void record_copy(StepId step) {
+    const StepForm& form = schedule_.form(step);
+    if (form.results.empty()) return;
+    const Node& node = graph_.nodes[form.node];
+    const auto [buffers, slots] = buffers_of(step, form.operands.size() + 1);
+    const int result = node.outputs[0].parameter;
+    const BufferArgument& to = buffers[result];
+    int64_t covered = 0;
+    for (const StridedCopy& copy : form.copies) covered += copy.destination().bytes();
+    if (node.kernel.in_place.empty() && covered < to.bytes)
+      emit({kClearKey, to.ring, to.offset, to.bytes}, {&slots[result], 1},
+           [&] { return std::vector<CoreOp>{{ClearOp{to}}}; });
+    for (int index = 0; index < std::ssize(form.copies); ++index) {
+      const BufferArgument& from = buffers[index];
+      if (form.copies[index].run == 0) continue;
+      emit({kCopyKey, to.ring, to.offset, from.ring, from.offset, schedule_.steps[step].form.index, index},
+           std::array{slots[index], slots[result]},
+           [&] { return std::vector<CoreOp>{{CopyOp{from, to, form.copies[index]}}}; });
+    }
+  }
+
   void record_call(StepId step, int firing) {
     const StepForm& form = schedule_.form(step);
     const Node& node = graph_.nodes[form.node];
-    CallOp call{instance_of_[form.node], std::vector<CoreArgument>(node.kernel.type->parameters.size()),
-                form.line.index, form.cycles};
-    std::vector<int64_t> values(call.arguments.size());
+    auto [buffers, values] = buffers_of(step, node.kernel.type->parameters.size());
+    CallOp call{instance_of_[form.node], {buffers.begin(), buffers.end()}, form.line.index, form.cycles};
     std::vector<int64_t> key = {RingEvent::Fire, call.instance, call.line, call.cycles};
-
-    for (const RingEvent& use : uses_) {
-      const RingCursor& queue = queues_[use.queue];
-      call.arguments[use.parameter] = BufferArgument{queue.ring, {}, queue.part_offsets[use.part]};
-      values[use.parameter] = use.count - queue.position;
-    }
-    uses_.clear();
-    for (const NodePort& port : node.outputs)
-      std::get<BufferArgument>(call.arguments[port.parameter]).bytes = port.type.bytes();
-    for (int index = 0; index < std::ssize(node.inputs); ++index) {
-      const Operand& operand = form.operands[index];
-      const int parameter = node.inputs[index].parameter;
-      auto& buffer = std::get<BufferArgument>(call.arguments[parameter]);
-      if (operand.origin == Origin::Constant) {
-        std::tie(buffer.ring, values[parameter]) =
-            constant_slot(form.node, index, ConstantId(schedule_.position(step, index)));
-      }
-      buffer.offset += operand.pattern.offset;
-      buffer.bytes = operand.type.bytes();
-    }
-    for (const CoreArgument& argument : call.arguments) {
-      key.insert(key.end(),
-                 {std::get<BufferArgument>(argument).ring, std::get<BufferArgument>(argument).offset});
-    }
-
+    for (const BufferArgument& buffer : buffers)
+      key.insert(key.end(), {buffer.ring, buffer.offset, buffer.bytes});
     for (int index = 0; const ScalarSource& source : data_.scalars.at(form.node)) {
       const int parameter = node.scalars[index].parameter;
       if (source.kind == ScalarSource::Kind::Computed) {
@@ -242,12 +296,16 @@ class ProgramWriter {
         Affine value{term.values[index]};
         for (const int64_t*& stride : strides) value.strides.push_back(*stride++);
         while (!value.strides.empty() && value.strides.back() == 0) value.strides.pop_back();
-        variable_of(std::get<CallOp>(out.back().op).arguments[index]) = std::move(value);
+        variable_of(out.back(), index) = std::move(value);
       }
     }
   }
 
-  static Affine& variable_of(CoreArgument& argument) {
+  static Affine& variable_of(CoreOp& each, size_t index) {
+    if (auto* guard = std::get_if<GuardOp>(&each.op)) return guard->iterations[index].index;
+    if (auto* clear = std::get_if<ClearOp>(&each.op)) return clear->buffer.slot;
+    if (auto* copy = std::get_if<CopyOp>(&each.op)) return (index == 0 ? copy->from : copy->to).slot;
+    CoreArgument& argument = std::get<CallOp>(each.op).arguments[index];
     if (auto* buffer = std::get_if<BufferArgument>(&argument)) return buffer->slot;
     if (auto* memory = std::get_if<MemoryArgument>(&argument)) return memory->address;
     return std::get<ImmediateArgument>(argument).bits;
@@ -271,6 +329,7 @@ class ProgramWriter {
   std::map<std::vector<int64_t>, int> symbols_;
   std::vector<std::vector<CoreOp>> operations_;  // of each symbol
   LoopFolder folder_;
+  GuardId guard_;  // of the latest event
 };
 
 }  // namespace
@@ -278,7 +337,7 @@ class ProgramWriter {
 std::vector<CoreProgram> core_programs(const Mapping& mapping) {
   IdVector<GraphNodeId, int> instance_of;
   for (int instances = 0; const Node& node : mapping.plan.graph().nodes) {
-    instance_of.push_back(node.kind == NodeKind::Kernel ? instances++ : -1);
+    instance_of.push_back(node.kind == NodeKind::Kernel && node.firings > 0 ? instances++ : -1);
   }
   std::vector<CoreProgram> programs;
   programs.reserve(mapping.cores.size());

@@ -7,8 +7,8 @@
 
 namespace tilewright {
 
-// The mapping's graph is complete.
-Bundle generate(const Mapping& mapping);
+// The graph is complete. There is a mapping for each configuration.
+Bundle generate(std::span<const Mapping> configurations);
 
 // Enough to draw the design. Its graph need not be complete, so there may be no way to move its host views.
 Bundle generate_without_instructions(const Mapping& mapping);

@@ -25,7 +25,9 @@ ManifestInstance instance_of(const Node& node, const std::vector<ScalarSource>& 
   for (const NodePort& port : node.inputs) instance.parameters[port.parameter].array = port.type;
   for (const NodePort& port : node.outputs) {
     instance.parameters[port.parameter].array = port.type;
-    instance.parameters[port.parameter].role = ParameterRole::Output;
+    instance.parameters[port.parameter].role = std::ranges::count(node.kernel.in_place, port.parameter) > 0
+                                                   ? ParameterRole::InOut
+                                                   : ParameterRole::Output;
   }
   for (size_t index = 0; index < scalars.size(); ++index) {
     if (scalars[index].kind != ScalarSource::Kind::Runtime) continue;
@@ -63,8 +65,23 @@ void add_cores(Manifest& manifest, const Mapping& mapping) {
   const IdVector<GraphNodeId, int> sources = number_sources(mapping.plan.graph());
   for (auto& [node, instance] : by_node) {
     instance.source = sources[node];
+    if (nodes[node].cascade_to)
+      instance.cascade_to =
+          static_cast<int>(std::distance(by_node.begin(), by_node.find(nodes[node].cascade_to)));
     if (nodes[node].copy_of) instance.copy_of = nodes[nodes[node].copy_of].name;
     manifest.instances.push_back(std::move(instance));
+  }
+}
+
+void add_stores(Manifest& manifest, const Mapping& mapping) {
+  const IdVector<StoreId, Store>& stores = mapping.schedule->storage.stores;
+  const int64_t tile_bytes = mapping.device->limits(TileKind::Memory).memory_bytes;
+  for (const StoreId store : stores.ids()) {
+    for (int64_t left = stores[store].bytes; const auto& [tile, address] : mapping.places_of(store)) {
+      manifest.regions.push_back(
+          {stores[store].name, RegionKind::Store, tile, address, std::min(left, tile_bytes)});
+      left -= tile_bytes;
+    }
   }
 }
 
@@ -115,15 +132,18 @@ Manifest manifest_of(const Mapping& mapping) {
   for (SourceLocation& line : manifest.lines) line.file = std::filesystem::path(line.file).filename();
   for (const HostBufferId index : graph.call_order) {
     const HostBuffer& buffer = graph.buffers[index];
-    manifest.buffers.push_back(
-        {buffer.name, buffer.label, buffer.type, buffer.bytes_read, buffer.bytes_written, index.index});
+    manifest.buffers.push_back({buffer.name, buffer.label, buffer.type,
+                                buffer.is_index ? buffer.type.bytes() : buffer.bytes_read,
+                                buffer.bytes_written, index.index});
   }
   for (int index = 0; const HostBuffer& buffer : graph.buffers) {
-    if (std::ranges::count(graph.call_order, HostBufferId(index++)) == 0 && !buffer.label.empty())
+    if (std::ranges::count(graph.call_order, HostBufferId(index++)) == 0 && buffer.is_callers() &&
+        !buffer.label.empty())
       manifest.unused_arguments.push_back(buffer.label);
   }
   add_cores(manifest, mapping);
   add_rings(manifest, mapping);
+  add_stores(manifest, mapping);
   return manifest;
 }
 

@@ -2,11 +2,11 @@
 #include <cctype>
 
 #include "bundle/limits.h"
-#include "codegen/generate/host_tasks.h"
 #include "codegen/mlir.h"
 #include "codegen/mlir/mlir_writer.h"
 #include "codegen/native/linker_script.h"
 #include "codegen/native/peano_flags.h"
+#include "device/dma_tasks.h"
 #include "kernels/build/workspace.h"
 #include "support/arithmetic.h"
 #include "support/installation.h"
@@ -108,7 +108,7 @@ class MlirAieWriter : MlirWriter {
 
   // Offsets, sizes and strides in words: the iteration, then the descriptor's dimensions from the outermost.
   std::string extents_of(const AccessPattern& pattern) const {
-    const HostTask task = lower(pattern, device_.limits(TileKind::Interface))[0];
+    const DmaTask task = lower(pattern, device_.limits(TileKind::Interface))[0];
     std::vector<int64_t> sizes = {task.repeats, 1, 1, 1};
     std::vector<int64_t> strides = {task.repeats > 1 ? task.descriptor.iteration_step_bytes / kWordBytes : 0,
                                     0, 0, 1};
@@ -183,8 +183,8 @@ design.xclbin: aie.mlir $(OBJECTS)
 
 std::map<std::string, std::string> mlir_aie_project(const Design& design) {
   const Graph& graph = *design.graph;
-  const Device& device = *design.mapping.device;
-  MlirDesign described = describe_for_mlir(graph, design.mapping, MlirCores::Windows);
+  const Device& device = *design.mapping().device;
+  MlirDesign described = describe_for_mlir(design, MlirCores::Windows);
   add_gaps(described, graph, device);
   if (!described.gaps.empty()) refuse(described.gaps);
 
@@ -210,7 +210,7 @@ std::map<std::string, std::string> mlir_aie_project(const Design& design) {
   // Kernels may include it without having a copy.
   files["include/aie_kernel_utils.h"] =
       read_file(resource_directory() / "include/aie_kernel_utils.h", kMaxFileBytes);
-  files["aie.mlir"] = MlirAieWriter(graph, std::move(described), design.mapping).write();
+  files["aie.mlir"] = MlirAieWriter(graph, std::move(described), design.mapping()).write();
   return files;
 }
 

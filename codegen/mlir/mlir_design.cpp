@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 
+#include "codegen/mlir/mlir_gaps.h"
 #include "codegen/mlir/mlir_traffic.h"
 #include "support/arithmetic.h"
 #include "support/format.h"
@@ -397,7 +398,15 @@ bool MlirCore::has_scalars() const {
   return std::ranges::count(arguments, MlirArgument::Kind::Scalar, &MlirArgument::kind) > 0;
 }
 
-MlirDesign describe_for_mlir(const Graph& graph, const Mapping& mapping, MlirCores cores) {
+MlirDesign describe_for_mlir(const MappedGraph& design, MlirCores cores) {
+  const Graph& graph = *design.graph;
+  std::vector<MlirGap> gaps = unsaid_features(graph);
+  if (design.configurations.size() > 1)
+    gaps.push_back({"a call goes through several configurations", graph.lines.front()});
+  if (!gaps.empty()) return {.gaps = std::move(gaps)};
+  Mapping mapping = design.mapping();
+  // An object FIFO serves a node whose results we read from host memory.
+  for (Tile& tile : mapping.tiles) tile.row = std::max(tile.row, 1);
   return MlirDescriber(graph, mapping, cores).describe();
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "codegen/design.h"
 #include "codegen/mlir/mlir_windows.h"
 #include "graph/graph.h"
 #include "placer/mapping.h"
@@ -79,6 +80,6 @@ struct MlirDesign {
 enum class MlirCores { OneObject, Windows };
 
 // The graph is complete.
-MlirDesign describe_for_mlir(const Graph& graph, const Mapping& mapping, MlirCores cores);
+MlirDesign describe_for_mlir(const MappedGraph& design, MlirCores cores);
 
 }  // namespace tilewright

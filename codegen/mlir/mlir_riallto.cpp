@@ -120,11 +120,12 @@ class RialltoWriter : MlirWriter {
 
 }  // namespace
 
-std::string riallto_mlir(const Graph& graph, const Mapping& mapping) {
+std::string riallto_mlir(const MappedGraph& mapped) {
+  const Graph& graph = *mapped.graph;
   check_complete(graph);
-  MlirDesign design = describe_for_mlir(graph, mapping, MlirCores::OneObject);
-  if (mapping.device->name != "npu1")
-    design.gaps.push_back({format("the device is {}", mapping.device->name)});
+  MlirDesign design = describe_for_mlir(mapped, MlirCores::OneObject);
+  if (mapped.mapping().device->name != "npu1")
+    design.gaps.push_back({format("the device is {}", mapped.mapping().device->name)});
   return RialltoWriter(graph, std::move(design)).write();
 }
 

@@ -10,7 +10,7 @@
 #include <span>
 #include <vector>
 
-#include "graph/loop_folder.h"
+#include "support/patterns/loop_folder.h"
 
 namespace tilewright {
 

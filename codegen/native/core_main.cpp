@@ -1,6 +1,9 @@
 #include "codegen/native/core_main.h"
 
 #include <algorithm>
+#include <set>
+#include <span>
+#include <utility>
 
 #include "support/arithmetic.h"
 #include "support/format.h"
@@ -37,6 +40,15 @@ constexpr std::string_view kClear =
 
 )";
 
+// Moves `count` units, each as wide as the copy's alignment allows.
+constexpr std::string_view kCopy = R"(typedef uint32_t Vector __attribute__((vector_size(32)));
+template <class Unit>
+__attribute__((no_builtin)) static inline void copy(char* to, const char* from, uint32_t count) {
+  for (uint32_t i = 0; i < count; ++i) reinterpret_cast<Unit*>(to)[i] = reinterpret_cast<const Unit*>(from)[i];
+}
+)";
+constexpr int64_t kWidestUnit = 32;
+
 // The modes belong to the core, but each instance finds them as it left them.
 constexpr std::string_view kFire = R"(extern "C" void tilewright_entry_{1}(void* const* arguments);
 __attribute__((noinline)) static void fire_{0}(void* const* arguments, unsigned* modes) {{
@@ -60,8 +72,10 @@ class MainWriter {
 
   std::string run(const std::map<int, int>& copies) && {
     text_ = kOpening;
-    if (std::ranges::any_of(copies, [this](const auto& copy) { return is_cleared(copy.first); }))
+    survey(program_.body);
+    if (clears_ || std::ranges::any_of(copies, [this](const auto& copy) { return is_cleared(copy.first); }))
       text_ += kClear;
+    if (copies_) text_ += kCopy;
     for (const auto& [instance, copy] : copies) text_ += format(kFire, instance, copy);
     for (int index = 0; const CoreRing& ring : program_.rings) {
       std::vector<std::string> slots;
@@ -79,7 +93,19 @@ class MainWriter {
     for (size_t ring = 0; ring < program_.rings.size(); ++ring)
       line(format("unsigned position{} = 0;", ring));
     open("for (;;)");
-    write(program_.body);
+    std::span<const CoreOp> body = program_.body;
+    if (!counts_.empty()) {
+      write(body.first(1));
+      body = body.subspan(1);
+      line(
+          "// The host may write the next call's counts while this one's last iterations are being passed "
+          "over.");
+      for (const uint32_t address : counts_)
+        line(format("const int32_t count{:x} = word_at({:#x});", address, address - origin_));
+      line("bool happens = true;");
+      is_guarded_ = true;
+    }
+    write(body);
     close();
     close();
     return std::move(text_);
@@ -100,8 +126,56 @@ class MainWriter {
   }
   int64_t depth_of(int ring) const { return std::ssize(program_.rings.at(ring).slots); }
 
-  void write(const std::vector<CoreOp>& body) {
-    for (const CoreOp& each : body) std::visit([this](const auto& op) { write(op); }, each.op);
+  void survey(const std::vector<CoreOp>& body) {
+    for (const auto& [op] : body) {
+      clears_ |= std::holds_alternative<ClearOp>(op);
+      copies_ |= std::holds_alternative<CopyOp>(op);
+      if (const auto* loop = std::get_if<LoopOp>(&op)) survey(loop->body);
+      if (const auto* guard = std::get_if<GuardOp>(&op)) {
+        for (const Iteration& iteration : guard->iterations) counts_.insert(iteration.count_address);
+      }
+    }
+  }
+
+  void write(std::span<const CoreOp> body) {
+    bool is_open = false;
+    for (const CoreOp& each : body) {
+      const bool is_conditional = is_guarded_ && !std::holds_alternative<LoopOp>(each.op) &&
+                                  !std::holds_alternative<GuardOp>(each.op);
+      if (std::exchange(is_open, is_conditional) != is_conditional)
+        is_conditional ? open("if (happens)") : close();
+      std::visit([this](const auto& op) { write(op); }, each.op);
+    }
+    if (is_open) close();
+  }
+
+  void write(const GuardOp& op) {
+    std::vector<std::string> tests;
+    tests.reserve(op.iterations.size());
+    for (const auto& [address, index] : op.iterations)
+      tests.push_back(format("static_cast<int32_t>({}) < count{:x}", value(index, false), address));
+    line(format("happens = {};", tests.empty() ? "true" : join(tests, " && ")));
+  }
+
+  void write(const ClearOp& op) { line(format("clear({}, {});", address(op.buffer), op.buffer.bytes)); }
+
+  void write(const CopyOp& op) {
+    std::string to = format("{} + {}", address(op.to), op.copy.to);
+    std::string from = format("{} + {}", address(op.from), op.copy.from);
+    for (int level = 0; const CopyAxis& axis : op.copy.axes) {
+      open(format("for (int32_t j{0} = 0; j{0} < {1}; ++j{0})", level, axis.size));
+      to += format(" + j{} * {}", level, axis.to);
+      from += format(" + j{} * {}", level++, axis.from);
+    }
+    const bool moves_vectors = op.copy.unit(kWidestUnit) == kWidestUnit;
+    const int64_t unit = op.copy.unit(moves_vectors ? kWidestUnit : kWordBytes);
+    line(format("copy<{}>({}, {}, {});", moves_vectors ? "Vector" : format("uint{}_t", 8 * unit), to, from,
+                op.copy.run / unit));
+    for (size_t level = 0; level < op.copy.axes.size(); ++level) close();
+  }
+
+  std::string address(const BufferArgument& buffer) const {
+    return format("ring{}[{}] + {}", buffer.ring, slot(buffer), buffer.offset);
   }
 
   void write(const AcquireOp& op) { line(format("acquire_greater_equal({}, {});", op.lock, op.count)); }
@@ -126,7 +200,7 @@ class MainWriter {
     std::vector<std::string> arguments;
     for (size_t index = 0; const CoreArgument& argument : call.arguments) {
       if (const auto* buffer = std::get_if<BufferArgument>(&argument)) {
-        arguments.push_back(format("ring{}[{}] + {}", buffer->ring, slot(*buffer), buffer->offset));
+        arguments.push_back(address(*buffer));
       } else {
         line(scalar(argument, manifest_.instances.at(call.instance).parameters.at(index), index));
         arguments.push_back(format("&scalar{}", index));
@@ -197,6 +271,10 @@ class MainWriter {
   std::string text_;
   int indent_ = 0;
   int loops_ = 0;
+  bool clears_ = false;
+  bool copies_ = false;
+  std::set<uint32_t> counts_;  // the addresses of run-time loops' counts
+  bool is_guarded_ = false;
 };
 
 }  // namespace

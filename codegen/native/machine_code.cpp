@@ -1,6 +1,7 @@
 #include "codegen/native/machine_code.h"
 
 #include <algorithm>
+#include <set>
 
 #include "codegen/native/core_main.h"
 #include "codegen/native/linker_script.h"
@@ -62,7 +63,8 @@ class CoreBuilder {
     for (const Elf32_Phdr& segment : linked.segments()) {
       if (segment.p_type != PT_LOAD || segment.p_memsz == 0) continue;
       // Nothing on the core clears the statics that start as zero, so the whole segment is written.
-      BlockWrite block{(segment.p_flags & PF_X) != 0 ? place_program(segment) : place_data(segment),
+      BlockWrite block{(segment.p_flags & PF_X) != 0 ? program_address(program_.tile, segment.p_vaddr)
+                                                     : place_data(segment),
                        std::vector<uint32_t>(divide_up(segment.p_memsz, kWordBytes))};
       std::ranges::copy(linked.contents(segment).substr(0, segment.p_memsz),
                         reinterpret_cast<char*>(block.words.data()));
@@ -70,7 +72,7 @@ class CoreBuilder {
     }
   }
 
-  // Adds to `overflows` an error for each of the stack and the statics that does not fit.
+  // Adds to `overflows` an error for each of the stack, the statics and the program that does not fit.
   CoreExcess measure(const Elf32& linked, const StackDepth& depth, std::vector<Diagnostic>& overflows) const {
     CoreExcess excess;
     for (const int instance : instances_) excess.sources.push_back(manifest_.instances[instance].source);
@@ -92,6 +94,20 @@ class CoreBuilder {
            .where = where_,
            .hint = "pass smaller blocks, or pass large tables to the kernel as arrays"});
     }
+    if (const int64_t bytes = program_bytes(linked), room = device_.limits(program_.tile).program_bytes;
+        bytes > room) {
+      // Only sharing can be undone.
+      const int64_t sources = std::ssize(std::set(excess.sources.begin(), excess.sources.end()));
+      if (sources > 1) excess.code_bytes = divide_up(bytes, sources);
+      overflows.push_back(
+          {.id = "program-size",
+           .message = format("the program of {} takes {}; a core holds {}", name_, counted(bytes, "byte"),
+                             grouped(room)),
+           .where = where_,
+           .hint = instances_.size() > 1
+                       ? "unroll less, or use fewer kernels or copies, so that fewer share the tile"
+                       : "unroll less, or split the kernel in two"});
+    }
     return excess;
   }
 
@@ -109,23 +125,13 @@ class CoreBuilder {
   }
 
  private:
-  [[noreturn]] void refuse(Diagnostic diagnostic) const {
-    diagnostic.where = where_;
-    // Another mapping might share tiles, or leave gaps, differently.
-    throw MappingError(std::move(diagnostic), Certainty::NotFound);
-  }
-
-  uint32_t place_program(const Elf32_Phdr& segment) const {
-    const int64_t bytes = int64_t{segment.p_vaddr} + segment.p_memsz;
-    if (const int64_t room = device_.limits(program_.tile).program_bytes; bytes > room) {
-      refuse({.id = "program-size",
-              .message = format("the program of {} takes {}; a core holds {}", name_, counted(bytes, "byte"),
-                                grouped(room)),
-              .hint = instances_.size() > 1
-                          ? "unroll less, or use fewer kernels or copies, so that fewer share the tile"
-                          : "unroll less, or split the kernel in two"});
+  static int64_t program_bytes(const Elf32& linked) {
+    int64_t bytes = 0;
+    for (const Elf32_Phdr& segment : linked.segments()) {
+      if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0)
+        bytes = std::max(bytes, int64_t{segment.p_vaddr} + segment.p_memsz);
     }
-    return program_address(program_.tile, segment.p_vaddr);
+    return bytes;
   }
 
   int64_t data_bytes(const Elf32& linked) const {

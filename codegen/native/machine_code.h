@@ -11,11 +11,12 @@
 
 namespace tilewright {
 
-// What Peano measured of a core whose stack or statics do not fit.
+// What Peano measured of a core whose stack, statics or program do not fit.
 struct CoreExcess {
   std::vector<int> sources;  // of its kernels, in Bundle::sources
   int64_t stack_bytes = 0;   // all that the stack takes, if that is more than it has
   int64_t data_bytes = 0;    // what its statics and constants take beyond the range set aside for them
+  int64_t code_bytes = 0;    // each kernel's even share of a program that is too long
 };
 
 // It describes the first such core.
@@ -31,7 +32,7 @@ class MemoryOverflow : public MappingError {
 };
 
 // Returns warnings. Throws KernelError if the toolchain is incomplete or a kernel does not compile or link
-// for the chip, MemoryOverflow, and MappingError for a program that is too long. The bundle is then as it
+// for the chip, and MemoryOverflow. The bundle is then as it
 // was.
 std::vector<Diagnostic> add_machine_code(Bundle& bundle, const CoreToolchain& toolchain);
 

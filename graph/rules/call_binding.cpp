@@ -26,6 +26,7 @@ class Binder {
       if (!arguments_[index].keyword.empty()) bind_keyword(index);
     }
     bind_positions();
+    check_in_place();
     check_like_first_call();
     return std::move(slots_);
   }
@@ -125,12 +126,14 @@ class Binder {
 
   void check_buffer_count(int64_t given, std::span<const int> pointers) const {
     const bool is_declared = !callee_.declared_outputs.empty();
-    const int64_t too_many = std::ssize(pointers) + (is_declared ? 1 : 0);
+    const bool has_output = is_declared || !callee_.in_place.empty();
+    const int64_t too_many = std::ssize(pointers) + (has_output ? 1 : 0);
     if (given >= too_many) {
       refuse({.id = "buffer-count",
-              .message = format("'{}' was given {} by position, expecting less than {}: at least one pointer "
-                                "must be left for an output",
-                                callee_.name, counted(given, "buffer"), too_many),
+              .message =
+                  format("'{}' was given {} by position, expecting less than {}{}", callee_.name,
+                         counted(given, "buffer"), too_many,
+                         callee_.in_place.empty() ? ": at least one pointer must be left for an output" : ""),
               .hint = "pass only the inputs; the call returns the outputs, as in `out[:] = k(x)`"},
              Builtin::Index);
     }
@@ -150,6 +153,17 @@ class Binder {
                               numbers.size(), numbers.empty() ? "" : ": " + names_of(numbers)),
             .hint = "pass one number for each parameter that is not a pointer"},
            Builtin::Value);
+  }
+
+  void check_in_place() const {
+    for (const int parameter : callee_.in_place) {
+      if (slots_[parameter] != kOutputParameter) continue;
+      refuse({.id = "buffer-count",
+              .message = format("'{}' was given no buffer for '{}', which it updates in place", callee_.name,
+                                callee_.parameters[parameter].name),
+              .hint = "pass the value to start from, such as np.zeros(shape, dtype)"},
+             Builtin::Value);
+    }
   }
 
   void check_like_first_call() const {

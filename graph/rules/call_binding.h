@@ -35,6 +35,7 @@ struct Callee {
   std::vector<Parameter> parameters;
   std::vector<int> declared_outputs;  // parameters that are outputs wherever they stand; may be empty
   std::vector<int> earlier_outputs;   // those of the kernel's first call, in order; empty before it
+  std::vector<int> in_place;          // parameters that take an argument, and are outputs too
 };
 
 inline constexpr int kOutputParameter = -1;

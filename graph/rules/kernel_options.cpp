@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "support/error.h"
@@ -62,6 +63,31 @@ std::vector<OutputRule> output_rules(std::string_view entry, std::span<const Par
     rules.push_back({*output, *input});
   }
   return rules;
+}
+
+std::vector<int> in_place_parameters(std::string_view entry, std::span<const Parameter> parameters,
+                                     std::span<const std::string> names, std::span<const int> outputs) {
+  std::set<int> found;
+  for (const std::string& name : names) {
+    const std::optional<int> pointer = pointer_named(parameters, name);
+    if (!pointer) {
+      std::vector<std::string> pointers;
+      for (const Parameter& parameter : parameters) {
+        if (parameter.is_buffer) pointers.push_back(parameter.name);
+      }
+      refuse_option(format("inout= names '{}', which is not a pointer parameter of '{}'", name, entry),
+                    "choose from " + join(pointers, ", "));
+    }
+    if (std::ranges::count(outputs, *pointer) > 0) {
+      refuse_option(format("both inout= and outputs= name '{}'", name),
+                    "leave it out of outputs=: it has the shape of the value that is passed");
+    }
+    if (parameters[*pointer].c_type.starts_with("const "))
+      refuse_option(format("inout= names '{}', which points to const", name),
+                    "name the pointer that the kernel updates");
+    found.insert(*pointer);
+  }
+  return {found.begin(), found.end()};
 }
 
 ArrayType shaped_like(const Parameter& output, const Parameter& input, const ArrayType& given) {

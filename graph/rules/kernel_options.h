@@ -32,6 +32,10 @@ struct OutputRule {
 std::vector<OutputRule> output_rules(std::string_view entry, std::span<const Parameter> parameters,
                                      std::span<const OutputDeclaration> declarations);
 
+// The parameters that `inout=` names, in order. None may be among the declared `outputs`.
+std::vector<int> in_place_parameters(std::string_view entry, std::span<const Parameter> parameters,
+                                     std::span<const std::string> names, std::span<const int> outputs);
+
 // The type of an output that is shaped like an input of type `given`. It keeps the dtype too, unless the two
 // point to different numbers.
 ArrayType shaped_like(const Parameter& output, const Parameter& input, const ArrayType& given);

@@ -8,9 +8,6 @@
 namespace tilewright {
 namespace {
 
-// A slice of a result must keep the alignment that vector loads rely on, on every device.
-constexpr int64_t kSliceAlignment = 64;
-
 ArrayType concat_type(std::span<const Value> legs) {
   ArrayType whole;
   for (const Value& leg : legs) {
@@ -75,10 +72,12 @@ std::vector<ArrayType> buffered_types(NodeKind kind, int pieces, std::span<const
 void check_arguments(const Node& node, std::span<const Argument> arguments) {
   const std::vector<Parameter>& parameters = node.kernel.type->parameters;
   const auto fits = [](const Argument& argument, const Parameter& parameter) {
-    return std::holds_alternative<Number>(argument) != parameter.is_buffer;
+    return (std::holds_alternative<Number>(argument) || std::holds_alternative<Formula>(argument)) !=
+           parameter.is_buffer;
   };
   const auto is_output = [](const Argument& argument) { return std::holds_alternative<ArrayType>(argument); };
-  if (!std::ranges::equal(arguments, parameters, fits) || std::ranges::none_of(arguments, is_output)) {
+  if (!std::ranges::equal(arguments, parameters, fits) ||
+      (node.kernel.in_place.empty() && std::ranges::none_of(arguments, is_output))) {
     throw GraphError(
         {.id = "call-arguments",
          .message = format("'{}' takes a buffer for each pointer, at least one of them an output, "
@@ -86,20 +85,6 @@ void check_arguments(const Node& node, std::span<const Argument> arguments) {
                            node.name, counted(std::ssize(parameters), "parameter"))},
         Builtin::Type);
   }
-}
-
-void check_part(const ArrayType& type, const AccessPattern& pattern, int64_t whole, bool by_kernel) {
-  if (pattern.dimensions.empty() &&
-      (by_kernel ? pattern.offset % kSliceAlignment == 0 : pattern.run == whole)) {
-    return;
-  }
-  throw GraphError(
-      {.id = "result-view",
-       .message = format("a {} view of a buffer on the array cannot be taken here", type.str()),
-       .notes = {format("a kernel takes a result whole, or consecutive bytes from a multiple of {}; "
-                        "the host and memory tiles take it whole",
-                        kSliceAlignment)},
-       .hint = "use MTSplit, give the kernel several outputs, or slice the host array instead"});
 }
 
 void check_extent(const Node& node, const Parameter& parameter, const ArrayType& type) {
@@ -115,11 +100,12 @@ void check_extent(const Node& node, const Parameter& parameter, const ArrayType&
 void refuse_write_target(std::string_view target) {
   throw GraphError(
       {.id = "write-target",
-       .message =
-           format("only a view of one of the callgraph's arguments can be assigned to, not {}", target),
+       .message = format("only a view of one of the callgraph's arguments, or of a scratch array, can be "
+                         "assigned to, not {}",
+                         target),
        .notes = {"results, constants and windows cannot be, nor can a reshape for which NumPy would copy"},
        .hint = "make the array an argument and assign to a slice of it, such as x[i:i + 1] for one element; "
-               "or join results with MTConcat"},
+               "or make it with tw.scratch"},
       Builtin::Type);
 }
 
@@ -132,7 +118,7 @@ void check_write_size(const ArrayType& from, const ArrayType& to) {
   }
 }
 
-void check_same_ports(const Node& node, std::span<const NodePort> inputs, std::span<const NodePort> outputs) {
+void check_same_ports(const Node& node, std::span<const NodePort> inputs) {
   if (!std::ranges::equal(inputs, node.inputs, {}, &NodePort::parameter, &NodePort::parameter)) {
     const auto listed = [](std::span<const NodePort> ports) {
       std::vector<std::string> names;
@@ -144,19 +130,6 @@ void check_same_ports(const Node& node, std::span<const NodePort> inputs, std::s
                                         listed(inputs), listed(node.inputs)),
                       .hint = "use a separate object for each way of calling it"});
   }
-  const auto check_sizes = [&](std::span<const NodePort> now, std::span<const NodePort> first) {
-    for (size_t i = 0; i < now.size(); ++i) {
-      if (now[i].type.bytes() == first[i].type.bytes()) continue;
-      throw GraphError(
-          {.id = "unequal-blocks",
-           .message = format("'{}' of '{}' is {} here, but was {} at its first call; a port moves "
-                             "blocks of one size",
-                             first[i].name, node.name, now[i].type.str(), first[i].type.str()),
-           .hint = "pad the array to whole blocks, or use a second object for the odd one"});
-    }
-  };
-  check_sizes(inputs, node.inputs);
-  check_sizes(outputs, node.outputs);
 }
 
 }  // namespace tilewright

@@ -23,9 +23,6 @@ std::vector<ArrayType> buffered_types(NodeKind kind, int pieces, std::span<const
 // parameter.
 void check_arguments(const Node& node, std::span<const Argument> arguments);
 
-// Of a result or a constant of `whole` bytes, a kernel can take an aligned run, and anything else only all.
-void check_part(const ArrayType& type, const AccessPattern& pattern, int64_t whole, bool by_kernel);
-
 // A buffer is not empty, nor shorter than an array parameter declares.
 void check_extent(const Node& node, const Parameter& parameter, const ArrayType& type);
 
@@ -33,7 +30,7 @@ void check_extent(const Node& node, const Parameter& parameter, const ArrayType&
 [[noreturn]] void refuse_write_target(std::string_view target);
 void check_write_size(const ArrayType& from, const ArrayType& to);
 
-// A later call has the ports of the first, and blocks of the same sizes.
-void check_same_ports(const Node& node, std::span<const NodePort> inputs, std::span<const NodePort> outputs);
+// A later call has the ports of the first.
+void check_same_ports(const Node& node, std::span<const NodePort> inputs);
 
 }  // namespace tilewright

@@ -94,6 +94,8 @@ Footprint measure(const llvm_ir::Module& module, const ReachedCode& reached, std
   footprint.stores_unaligned = reaches_api(reached, {"store_unaligned"});
   footprint.sets_modes =
       reaches_api(reached, {"set_rounding", "set_saturation", "set_rnd", "set_sat", "clr_sat"});
+  footprint.puts_cascade = reaches_api(reached, {"put_mcd"});
+  footprint.gets_cascade = reaches_api(reached, {"get_scd"});
   add_globals(footprint, module, reached, written);
   return footprint;
 }

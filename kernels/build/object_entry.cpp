@@ -11,7 +11,7 @@ namespace fs = std::filesystem;
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceLocation, file, line, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Footprint, static_bytes, constant_bytes, stack_bytes, unbounded_stack,
                                    unbounded_at, statics, constants, unportable_calls, uses_of_long,
-                                   stores_unaligned, sets_modes)
+                                   stores_unaligned, sets_modes, puts_cascade, gets_cascade)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompiledKernel, footprint, compiler_warnings)
 
 namespace {

@@ -56,6 +56,14 @@ int Flow::count_sinks(Site site) const {
   return static_cast<int>(std::ranges::count(sinks, site, &Terminal::site));
 }
 
+int64_t bytes_moved(const Plan& plan, const Flow& flow) {
+  if (!flow.is_copy()) return flow.objects * flow.bytes();
+  int64_t bytes = 0;
+  for (const ObjectAccess& read : flow.source.accesses)
+    bytes += plan.patterns[plan.views[read.view()].pattern].bytes();
+  return bytes;
+}
+
 void tidy_sinks(Flow& flow) {
   std::ranges::stable_sort(flow.sinks, {}, &Terminal::place);
   std::vector<Terminal> distinct;

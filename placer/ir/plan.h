@@ -2,13 +2,14 @@
 // host. Passes rewrite a Plan to use fewer channels or less memory, through the operations declared here.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "graph/access_pattern.h"
 #include "placer/ir/schedule.h"
+#include "support/patterns/access_pattern.h"
 
 namespace tilewright {
 
@@ -20,7 +21,8 @@ using PatternId = Id<AccessPattern>;
 
 enum class Site { Core, Fifo, Host };
 
-// What flows run between: a core, a FIFO or, by default, the host.
+// What flows run between: a core, a FIFO, a store or, by default, the host. A store's views are moved as the
+// host's are, so it too is a Site::Host.
 struct PlanNode {
   Site site = Site::Host;
   int index = 0;
@@ -28,16 +30,20 @@ struct PlanNode {
   PlanNode() = default;
   PlanNode(CoreId core) : site(Site::Core), index(core.index) {}
   PlanNode(FifoId fifo) : site(Site::Fifo), index(fifo.index) {}
+  PlanNode(StoreId store) : index(store.index + 1) {}
 
   auto operator<=>(const PlanNode&) const = default;
 };
+
+// As a port: the core only keeps the object.
+inline constexpr int kHeld = -1;
 
 // One reading or writing of one part of one object.
 struct ObjectAccess {
   Time time = 0;
   int object = 0;
   int part = 0;
-  int port = 0;  // at a core, the kernel's parameter; at the host, see view()
+  int port = 0;  // at a core, the kernel's parameter, or kHeld; at the host, see view()
 
   ViewId view() const { return ViewId(port); }
 };
@@ -46,7 +52,7 @@ struct ObjectAccess {
 // the host move each once, in order.
 struct Terminal {
   Site site = Site::Core;
-  int index = 0;  // of the core or the FIFO
+  int index = 0;  // as in PlanNode
   std::string name;
   LineId line;
   std::vector<ObjectAccess> accesses;
@@ -54,8 +60,9 @@ struct Terminal {
 
   CoreId core() const { return CoreId(index); }
   FifoId fifo() const { return FifoId(index); }
+  StoreId store() const { return StoreId(index - 1); }  // none for host memory
   PlanNode place() const {
-    return site == Site::Core ? PlanNode(core()) : site == Site::Fifo ? PlanNode(fifo()) : PlanNode();
+    return site == Site::Core ? PlanNode(core()) : site == Site::Fifo ? PlanNode(fifo()) : PlanNode(store());
   }
 };
 
@@ -72,6 +79,8 @@ struct Flow {
     return sink.site == Site::Core && sink.place() == source.place();
   }
   bool is_local() const;
+  // From one memory straight to another. With no ring on the way, its objects may be of any sizes.
+  bool is_copy() const { return source.site == Site::Host && !sinks.empty() && sinks[0].site == Site::Host; }
   int count_sinks(Site site) const;
 };
 
@@ -82,6 +91,10 @@ struct Fifo {
   std::vector<int64_t> leg_bytes;
   std::optional<int> depth;        // if the user pinned it
   std::vector<GraphNodeId> nodes;  // of the graph, that it serves; none if the mapper added it
+  // By leg, where it is not simply from start to end: the order in which it is filled, and the view that is
+  // sent.
+  std::map<int, AccessPattern> filled_as;
+  std::map<int, AccessPattern> sent_as;
 };
 
 struct HostView {
@@ -89,6 +102,7 @@ struct HostView {
   PatternId pattern;
   int64_t offset = 0;
   StepId step;
+  FormulaId shift;
 };
 
 struct Plan {
@@ -101,6 +115,9 @@ struct Plan {
 
   const Graph& graph() const { return *schedule->graph; }
 };
+
+// In a call, at the largest counts.
+int64_t bytes_moved(const Plan& plan, const Flow& flow);
 
 // Orders the sinks, and joins those at one core into one.
 void tidy_sinks(Flow& flow);

@@ -12,8 +12,8 @@ namespace {
 std::vector<Piece> fit(const std::vector<Piece>& runs, const TileLimits& limits) {
   std::vector<Piece> joined;
   for (const Piece& run : runs) {
-    if (!joined.empty() && joined.back().lane == run.lane &&
-        joined.back().offset + joined.back().bytes == run.offset) {
+    if (!joined.empty() && joined.back().lane == run.lane && joined.back().order == nullptr &&
+        run.order == nullptr && joined.back().offset + joined.back().bytes == run.offset) {
       joined.back().bytes += run.bytes;
     } else {
       joined.push_back(run);
@@ -21,7 +21,11 @@ std::vector<Piece> fit(const std::vector<Piece>& runs, const TileLimits& limits)
   }
   const int64_t longest = limits.max_length_words * kWordBytes;
   std::vector<Piece> pieces;
-  for (const auto [lane, offset, bytes] : joined) {
+  for (const auto [lane, offset, bytes, order] : joined) {
+    if (order != nullptr) {
+      pieces.push_back({lane, offset, bytes, order});
+      continue;
+    }
     // What no tile can hold is refused for its size, and needs no more pieces than that.
     for (int64_t done = 0; done < std::min(bytes, limits.memory_bytes); done += longest) {
       pieces.push_back({lane, offset + done, std::min(longest, bytes - done)});
@@ -75,7 +79,7 @@ std::vector<Piece> core_pieces(const Flow& flow, const Device& device) {
 }
 
 std::vector<Piece> fifo_pieces(const Fifo& fifo, const std::vector<Lane>& lanes, const Terminal& terminal,
-                               const Device& device) {
+                               Direction direction, const Device& device) {
   std::map<int, Piece> places;
   for (int lane = 0; lane < std::ssize(lanes); ++lane) {
     int64_t offset = 0;
@@ -86,7 +90,11 @@ std::vector<Piece> fifo_pieces(const Fifo& fifo, const std::vector<Lane>& lanes,
   }
   std::vector<Piece> runs;
   runs.reserve(terminal.legs.size());
-  for (const int leg : terminal.legs) runs.push_back(places.at(leg));
+  const auto& orders = direction == Direction::ToMemory ? fifo.filled_as : fifo.sent_as;
+  for (const int leg : terminal.legs) {
+    runs.push_back(places.at(leg));
+    if (const auto order = orders.find(leg); order != orders.end()) runs.back().order = &order->second;
+  }
   return fit(runs, device.limits(TileKind::Memory));
 }
 

@@ -24,6 +24,7 @@ struct Piece {
   int lane = 0;  // 0 at a core
   int64_t offset = 0;
   int64_t bytes = 0;
+  const AccessPattern* order = nullptr;  // from `offset`, if it is no mere run
 };
 
 // Where each part starts in a slot at a core, and then where the last ends.
@@ -31,6 +32,6 @@ std::vector<int64_t> part_offsets(const Flow& flow, const Device& device);
 
 std::vector<Piece> core_pieces(const Flow& flow, const Device& device);
 std::vector<Piece> fifo_pieces(const Fifo& fifo, const std::vector<Lane>& lanes, const Terminal& terminal,
-                               const Device& device);
+                               Direction direction, const Device& device);
 
 }  // namespace tilewright

@@ -94,13 +94,21 @@ bool Allocator::try_pools(int tile, bool pairs_loops) {
 }
 
 void Allocator::list_streams() {
-  const auto terminal = [&](int end) { return RouteTerminal{placement_.homes[end], pools_[end]}; };
   for (const NetId net : claims_.netlist().nets.ids()) {
+    const Net& described = claims_.netlist().nets[net];
+    const auto terminal = [&](int end) {
+      const int sink = end - claims_.source_of(net) - 1;
+      return RouteTerminal{placement_.homes[end], pools_[end],
+                           (sink < 0 ? described.source : described.sinks[sink]).reaches_neighbours};
+    };
     RouteRequest stream{.net = net, .source = terminal(claims_.source_of(net))};
     for (int end = claims_.source_of(net) + 1; end < claims_.end_of(net); ++end) {
       if (placement_.homes[end] != kShared) stream.sinks.push_back(terminal(end));
     }
     if (stream.sinks.empty()) continue;
+    // A packet holds its links until it ends, and a task of the host's may be the whole call.
+    const bool sends_objects = described.source.fifo || claims_.ends()[claims_.source_of(net)].at_core;
+    stream.may_share = claims_.netlist().may_use_packets && stream.sinks.size() == 1 && sends_objects;
     streams_.push_back(std::move(stream));
   }
 }
@@ -227,6 +235,7 @@ Layout Allocator::finish(const std::vector<RoutedStream>& routes) {
       if (channel_claims_[end] >= 0) result.sinks[sink].channel = take_channel(end, *number++);
     }
     result.route = routes[stream].connections;
+    result.packet_id = routes[stream].packet_id;
     layout_.stream_hops += routes[stream].hops;
   }
   for (int tile = 0; tile < grid_.size(); ++tile) {

@@ -30,6 +30,7 @@ class ShortfallFinder {
     for (const TileKind kind : kKinds) {
       if (auto found = check_total(kind)) return found;
     }
+    if (netlist_.may_use_packets) return std::nullopt;
     if (auto found = check_crossing(PortKind::South)) return found;
     return check_crossing(PortKind::North);
   }

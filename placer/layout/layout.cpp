@@ -4,6 +4,7 @@
 #include <set>
 
 #include "placer/layout/allocator.h"
+#include "placer/layout/broadcast_grid.h"
 #include "placer/layout/counting.h"
 #include "placer/layout/explanation.h"
 #include "placer/layout/search.h"
@@ -48,6 +49,33 @@ void penalize_congested_cuts(const TileGrid& grid, const std::vector<RouteReques
     }
   }
   for (const int cut : cuts) ledger.penalize(cut);
+}
+
+Layout search(const Claims& claims, const LayoutOptions& options) {
+  const Netlist& netlist = claims.netlist();
+  const TileGrid grid(claims.device(), options.columns);
+  Annealer annealer(grid, claims, options.style, options.seed);
+  Floorplan& floorplan = annealer.floorplan();
+  for (int attempt = 1;; ++attempt) {
+    if (!annealer.run(options.effort)) {
+      give_up(claims, options.columns,
+              explain_overuse(grid, claims, floorplan.placement(), floorplan.ledger()));
+    }
+    Allocator allocator(grid, claims, floorplan.placement());
+    std::vector<int> token_tiles;
+    for (const NetlistNodeId node : netlist.nodes.ids()) {
+      if (netlist.nodes[node].issues_tokens) token_tiles.push_back(floorplan.placement().tiles[node]);
+    }
+    Routing routing = route(grid, allocator.streams(), options.seed + attempt, token_tiles);
+    if (routing.congested.empty()) return allocator.finish(routing.routes);
+
+    log(LogLevel::Debug, format("routing attempt {} left {}", attempt,
+                                counted(std::ssize(routing.congested), "congested link")));
+    penalize_congested_cuts(grid, allocator.streams(), routing.congested, floorplan.ledger());
+    if (attempt < kMaxRoutingAttempts) continue;
+    give_up(claims, options.columns,
+            explain_congestion(grid, netlist, allocator.streams(), routing.congested.front()));
+  }
 }
 
 bool is_laid_out(const Netlist& netlist, const Device& device, LayoutOptions options, int columns) {
@@ -98,25 +126,16 @@ Layout lay_out(const Netlist& netlist, const Device& device, const LayoutOptions
   if (auto shortfall = prove_shortfall(claims, options.columns)) {
     throw LayoutError(std::move(*shortfall), Certainty::Proven);
   }
-  const TileGrid grid(device, options.columns);
-  Annealer annealer(grid, claims, options.style, options.seed);
-  Floorplan& floorplan = annealer.floorplan();
-  for (int attempt = 1;; ++attempt) {
-    if (!annealer.run(options.effort)) {
-      give_up(claims, options.columns,
-              explain_overuse(grid, claims, floorplan.placement(), floorplan.ledger()));
+  std::optional<Layout> best;
+  for (const Netlist& pinned : pinned_as_grid(netlist, device, options.columns)) {
+    try {
+      Layout found = lay_out(pinned, device, options);
+      if (!best || found.stream_hops < best->stream_hops) best = std::move(found);
+    } catch (const LayoutError& error) {
+      log(LogLevel::Debug, "no fit as a grid: " + error.diagnostic().message);
     }
-    Allocator allocator(grid, claims, floorplan.placement());
-    Routing routing = route(grid, allocator.streams(), options.seed + attempt);
-    if (routing.congested.empty()) return allocator.finish(routing.routes);
-
-    log(LogLevel::Debug, format("routing attempt {} left {}", attempt,
-                                counted(std::ssize(routing.congested), "congested link")));
-    penalize_congested_cuts(grid, allocator.streams(), routing.congested, floorplan.ledger());
-    if (attempt < kMaxRoutingAttempts) continue;
-    give_up(claims, options.columns,
-            explain_congestion(grid, netlist, allocator.streams(), routing.congested.front()));
   }
+  return best ? std::move(*best) : search(claims, options);
 }
 
 Layout lay_out_or_advise(const Netlist& netlist, const Device& device, const LayoutOptions& options) {

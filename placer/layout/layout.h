@@ -56,6 +56,7 @@ struct NetLayout {
   EndLayout source;
   std::vector<EndLayout> sinks;
   std::vector<Connection> route;  // a tree from the source's channel to the sinks'; empty if none is streamed
+  std::optional<int> packet_id;   // if it shares a link with another net
 };
 
 struct LaneLayout {

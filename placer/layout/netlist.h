@@ -23,7 +23,7 @@ struct Depth {
   int wanted = 2;
 };
 
-// Memory of a compute node that no net passes through.
+// Memory of a node that is no ring.
 struct Reservation {
   std::string name;
   int64_t bytes = 0;
@@ -37,9 +37,10 @@ struct NetlistNode {
   std::optional<Tile> pin;
   // A compute node always has its tile to itself. Others share tiles, as resources allow, unless exclusive.
   bool exclusive = false;
-  // The first is the stack, if there are any, and goes at address 0.
+  // At a compute node, the first is the stack, and goes at address 0.
   std::vector<Reservation> reservations;
-  int locks = 0;  // of its own tile, besides those of its nets
+  int locks = 0;               // of its own tile, besides those of its nets
+  bool issues_tokens = false;  // at a memory node: it needs a link to the interface tile for them
 };
 
 // Buffering in a memory node: one ring for each lane, all of one depth, each with a pair of locks.
@@ -55,7 +56,8 @@ struct NetlistFifo {
 struct NetEnd {
   NetlistNodeId node;
   std::string name;  // for messages: "blend_0.a"
-  // Ignored at an interface node, whose channel takes as many descriptors as its task queue holds.
+  // Ignored at an interface node, and at a memory node without `fifo`. The host gives such a channel its
+  // tasks, and it takes as many descriptors as its queue holds.
   int descriptors_per_slot = 1;
   NetlistFifoId fifo;  // at a memory node: the FIFO whose rings it moves
   Depth depth;         // at a compute node: of the ring at this end of a stream
@@ -63,6 +65,7 @@ struct NetEnd {
   // A ring with several readers is as deep as the deepest of them needs, the source's `depth` counting only
   // if some sink is streamed.
   Depth shared_depth;
+  bool reaches_neighbours = false;  // at a memory node: only some channels do
 };
 
 struct Net {
@@ -79,6 +82,7 @@ struct Netlist {
   IdVector<NetlistNodeId, NetlistNode> nodes;
   IdVector<NetlistFifoId, NetlistFifo> fifos;
   IdVector<NetId, Net> nets;
+  bool may_use_packets = false;  // so that streams share links, where there are too few
 };
 
 }  // namespace tilewright

@@ -9,6 +9,7 @@
 #include <set>
 #include <tuple>
 
+#include "device/registers.h"
 #include "placer/layout/model/port_graph.h"
 #include "support/error.h"
 #include "support/random.h"
@@ -20,6 +21,8 @@ namespace {
 constexpr int64_t kHopCost = 64;
 constexpr int64_t kFirstSharingCost = kHopCost / 2;
 constexpr int64_t kMaxSharingCost = 64 * kHopCost;
+// A detour of this length is better than a link that is shared.
+constexpr int64_t kPacketCost = 4 * kHopCost;
 constexpr int64_t kForbidden = int64_t{1} << 32;
 constexpr int kNegotiationRounds = 64;
 constexpr int kShorteningPasses = 2;
@@ -33,6 +36,7 @@ struct RouteTree {
   std::vector<Branch> branches;  // each after its parent
   std::vector<int> channels;
   int hops = 0;
+  bool may_share = false;
 };
 
 class Router {
@@ -46,17 +50,33 @@ class Router {
         states_(ports_.size()),
         tile_costs_(grid.size()) {}
 
+  void reserve_token_link(int tile) {
+    for (int vertex = 0; vertex < ports_.size(); ++vertex) {
+      const SwitchPort& port = ports_[vertex];
+      if (port.tile == tile && port.is_output && port.port == kMemoryTokenPort) states_[vertex].users = 1;
+    }
+  }
+
   Routing run() {
-    if (!negotiate()) return {.congested = congested()};
-    shorten();
+    if (negotiate()) {
+      shorten();
+    } else if (std::vector<CongestedLink> links = congested(); !share_links()) {
+      return {.congested = std::move(links)};
+    }
     Routing routing;
-    for (const RouteTree& tree : trees_) routing.routes.push_back(describe(tree));
+    for (int next_id = 0; const RouteTree& tree : trees_) {
+      routing.routes.push_back(describe(tree));
+      if (!is_shared(tree)) continue;
+      if (next_id == kTokenPacketId) ++next_id;
+      routing.routes.back().packet_id = next_id++;
+    }
     return routing;
   }
 
  private:
   struct VertexState {
     int users = 0;
+    int sharers = 0;      // of the users, those that may share it
     int64_t history = 0;  // PathFinder's cost for congestion in earlier rounds
     int tree = 0;         // the last tree that was grown through it
     int search = 0;       // the last search that reached it; `cost` and `parent` are of that search
@@ -67,18 +87,58 @@ class Router {
   using FrontierEntry = std::tuple<int64_t, int, int>;
 
   void occupy(const RouteTree& tree, int times) {
-    for (const RouteTree::Branch& branch : tree.branches) states_[branch.vertex].users += times;
+    for (const RouteTree::Branch& branch : tree.branches) {
+      states_[branch.vertex].users += times;
+      if (tree.may_share && ports_[branch.vertex].channel < 0) states_[branch.vertex].sharers += times;
+    }
   }
-  bool is_contested(const RouteTree& tree) const {
+
+  // An input has a slot for each stream whose packets it takes.
+  static bool is_overused(const VertexState& state) {
+    return state.users > 1 && (state.sharers < state.users || state.users > kPacketSlots);
+  }
+
+  bool is_shared(const RouteTree& tree) const {
     return std::ranges::any_of(tree.branches,
                                [&](const RouteTree::Branch& b) { return states_[b.vertex].users > 1; });
   }
+
+  bool share_links() {
+    if (std::ranges::none_of(streams_, &RouteRequest::may_share)) return false;
+    uses_packets_ = true;
+    sharing_cost_ = kFirstSharingCost;
+    for (VertexState& state : states_) state.history = 0;
+    if (!negotiate()) return false;
+    // Each output that carries packets takes one of its switch's arbiters.
+    std::vector<std::set<int>> outputs(grid_.size());
+    int streams = 0;
+    for (const RouteTree& tree : trees_) {
+      if (!is_shared(tree)) continue;
+      ++streams;
+      for (const RouteTree::Branch& branch : tree.branches) {
+        if (ports_[branch.vertex].is_output) outputs[ports_[branch.vertex].tile].insert(branch.vertex);
+      }
+    }
+    return streams < kPacketIds &&
+           std::ranges::all_of(
+               outputs, [](const std::set<int>& each) { return each.size() <= kTokenArbiter; });
+  }
+  bool is_contested(const RouteTree& tree) const {
+    return std::ranges::any_of(tree.branches,
+                               [&](const RouteTree::Branch& b) { return is_overused(states_[b.vertex]); });
+  }
+
   bool serves(int vertex, const RouteTerminal& terminal) const {
     const int pools = grid_.device().limits(grid_.kind(terminal.tile)).descriptor_pools;
     const SwitchPort& port = ports_[vertex];
-    return port.tile == terminal.tile && (!terminal.pool || port.channel % pools == *terminal.pool);
+    return port.tile == terminal.tile && (!terminal.pool || port.channel % pools == *terminal.pool) &&
+           (!terminal.reaches_neighbours || port.channel < kNeighbourChannels);
   }
-  int64_t price(int vertex) const { return states_[vertex].history + states_[vertex].users * sharing_cost_; }
+  int64_t price(int vertex) const {
+    const VertexState& state = states_[vertex];
+    const bool can_join = may_share_ && state.sharers == state.users && state.users < kPacketSlots;
+    return state.history + state.users * (can_join ? kPacketCost : sharing_cost_);
+  }
 
   int least_hops(const RouteRequest& stream) const {
     TileSet terminals = tile_bit(stream.source.tile);
@@ -103,7 +163,7 @@ class Router {
       }
       bool settled = true;
       for (VertexState& state : states_) {
-        if (state.users <= 1) continue;
+        if (!is_overused(state)) continue;
         settled = false;
         state.history += kHopCost / 4 + sharing_cost_ / 8;
       }
@@ -141,7 +201,8 @@ class Router {
   // random.
   RouteTree grow(const RouteRequest& stream, bool varied) {
     ++trees_grown_;
-    RouteTree tree{.channels = std::vector<int>(1 + stream.sinks.size())};
+    may_share_ = uses_packets_ && stream.may_share;
+    RouteTree tree{.channels = std::vector<int>(1 + stream.sinks.size()), .may_share = may_share_};
     std::vector<int> waiting(stream.sinks.size());
     std::iota(waiting.begin(), waiting.end(), 0);
     std::vector<int> gaps;
@@ -288,12 +349,17 @@ class Router {
   int64_t sharing_cost_ = kFirstSharingCost;
   int trees_grown_ = 0;
   int searches_ = 0;
+  bool uses_packets_ = false;
+  bool may_share_ = false;  // of the stream whose tree is growing
 };
 
 }  // namespace
 
-Routing route(const TileGrid& grid, const std::vector<RouteRequest>& streams, uint64_t seed) {
-  return Router(grid, streams, seed).run();
+Routing route(const TileGrid& grid, const std::vector<RouteRequest>& streams, uint64_t seed,
+              std::span<const int> token_tiles) {
+  Router router(grid, streams, seed);
+  for (const int tile : token_tiles) router.reserve_token_link(tile);
+  return router.run();
 }
 
 }  // namespace tilewright::layout

@@ -5,11 +5,12 @@
 //   out: channels 0 and 0; at (0, 2), DMA 0 -> North 0; at (0, 3), South 0 -> DMA 0
 //
 // Negotiated congestion, after McMurchie and Ebeling's PathFinder: streams may share a port at first, and its
-// price rises until all but one have left it.
+// price rises until all but one have left it. If that fails, those that may share links do, as packets.
 #pragma once
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "placer/layout/model/tile_grid.h"
@@ -21,18 +22,21 @@ namespace tilewright::layout {
 struct RouteTerminal {
   int tile = 0;
   std::optional<int> pool;
+  bool reaches_neighbours = false;
 };
 
 struct RouteRequest {
   NetId net;
   RouteTerminal source;
   std::vector<RouteTerminal> sinks;
+  bool may_share = false;  // links, as packets
 };
 
 struct RoutedStream {
   std::vector<int> channels;            // the source's, then the sinks'
   std::vector<Connection> connections;  // each after the one that feeds it
   int hops = 0;
+  std::optional<int> packet_id;
 };
 
 // The outputs of one switch in one direction, with more streams on them than there are ports.
@@ -47,6 +51,8 @@ struct Routing {
   std::vector<CongestedLink> congested;
 };
 
-Routing route(const TileGrid& grid, const std::vector<RouteRequest>& streams, uint64_t seed);
+// No stream takes the link for tokens from any of `token_tiles`.
+Routing route(const TileGrid& grid, const std::vector<RouteRequest>& streams, uint64_t seed,
+              std::span<const int> token_tiles = {});
 
 }  // namespace tilewright::layout

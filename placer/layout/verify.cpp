@@ -37,7 +37,8 @@ void check_net_end(const Netlist& netlist, const Net& net, const NetEnd& end, Fa
   if (!faults.require(netlist.nodes.contains(end.node), "an end is at no node")) return;
   const TileKind kind = netlist.nodes[end.node].kind;
   if (kind == TileKind::Memory) {
-    faults.require(netlist.fifos.contains(end.fifo) && netlist.fifos[end.fifo].node == end.node,
+    faults.require(end.fifo ? netlist.fifos.contains(end.fifo) && netlist.fifos[end.fifo].node == end.node
+                            : netlist.nodes[end.node].issues_tokens,
                    "an end at a memory node names none of that node's fifos");
   } else {
     faults.require(!end.fifo, "an end away from the memory nodes names a fifo");
@@ -184,6 +185,8 @@ class LayoutVerifier {
     for (int i = 0; i < node.reservations.size(); ++i) {
       const Location location = placed.reservations.at(i);
       take_memory(location, node.reservations[i].bytes);
+      if (node.kind == TileKind::Memory && require(location.tile == placed.tile, "a store left its tile"))
+        continue;
       require(reaches(placed.tile, location.tile), "a reservation is out of reach");
       require(location.tile == placed.tile || (i > 0 && !node.reservations[i].own_tile),
               "a reservation left its tile");
@@ -216,6 +219,8 @@ class LayoutVerifier {
       const size_t descriptors =
           !end.fifo ? device_.limits(tile).queue_depth : depth_of_fifo(end.fifo) * end.descriptors_per_slot;
       take_channel(served.channel.value(), tile, direction, descriptors);
+      require(!end.reaches_neighbours || served.channel->channel.number < kNeighbourChannels,
+              "a channel does not reach its neighbours");
       return;
     }
     const Ring& ring = own_ring(served.ring, net.slot_bytes, depth);
@@ -274,7 +279,9 @@ class LayoutVerifier {
         if (connection.tile != tile || connection.input != input) continue;
         ++followed;
         require(device_.can_connect(device_.kind(tile), input, connection.output), "a switch cannot do that");
-        require(outputs_.emplace(tile, connection.output).second, "a switch output is used twice");
+        const auto [user, is_free] =
+            outputs_.try_emplace({tile, connection.output}, net.packet_id.has_value());
+        require(is_free || (user->second && net.packet_id), "a switch output is used twice");
         if (const auto link = device_.across(tile, connection.output, layout_.columns)) {
           inputs.emplace_back(link->tile, link->input);
           edges.emplace(tile, link->tile);
@@ -309,7 +316,7 @@ class LayoutVerifier {
   std::map<Tile, TileUse> use_;
   std::set<std::pair<Tile, int>> locks_;
   std::set<std::pair<Tile, int>> descriptors_;
-  std::set<std::pair<Tile, Port>> outputs_;
+  std::map<std::pair<Tile, Port>, bool> outputs_;  // whether each carries packets
   std::set<Channel> channels_;
   std::set<RingId> owned_rings_;
   int hops_ = 0;
@@ -321,8 +328,8 @@ std::vector<std::string> find_faults(const Netlist& netlist) {
   FaultList faults;
   for (const NetlistNodeId id : netlist.nodes.ids()) {
     const NetlistNode& node = faults.enter("node", netlist.nodes, id);
-    faults.require(node.kind == TileKind::Compute || node.reservations.empty(),
-                   "only a compute node has reservations");
+    faults.require(node.kind != TileKind::Interface || node.reservations.empty(),
+                   "an interface node has reservations");
     faults.require(node.locks >= 0, "its number of locks is negative");
     for (const Reservation& reservation : node.reservations)
       faults.require(reservation.bytes >= 0, "a reservation's size is negative");

@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "placer/passes/iterations.h"
 #include "placer/passes/timing.h"
 #include "support/format.h"
 
@@ -136,19 +137,18 @@ void broadcast_host_reads(Plan& plan, int slack) {
   std::map<std::vector<int64_t>, std::vector<FlowId>> by_views;
   for (const FlowId index : plan.flows.ids()) {
     Flow& flow = plan.flows[index];
-    if (flow.source.site != Site::Host) continue;
+    if (flow.source.site != Site::Host || flow.is_copy()) continue;
     std::vector<int64_t> views;
-    bool may_change = false;
     for (const ObjectAccess& access : flow.source.accesses) {
       const HostView& view = plan.views[access.view()];
-      views.insert(views.end(), {view.buffer.index, view.pattern.index, view.offset});
-      may_change |= plan.graph().buffers[view.buffer].bytes_written > 0;
+      views.insert(views.end(), {view.buffer.index, view.pattern.index, view.offset, view.shift.index});
     }
-    if (may_change) continue;
-
     std::vector<FlowId>& broadcasts = by_views[std::move(views)];
-    const auto joined = std::ranges::find_if(
-        broadcasts, [&](FlowId other) { return in_step(plan.flows[other], flow, slack); });
+    const auto joined = std::ranges::find_if(broadcasts, [&](FlowId id) {
+      const Flow& other = plan.flows[id];
+      return in_step(other, flow, slack) && share_iterations(plan, other, flow) &&
+             can_read_early(plan, flow, other) && can_read_early(plan, other, flow);
+    });
     if (joined == broadcasts.end()) {
       broadcasts.push_back(index);
       continue;
@@ -205,7 +205,8 @@ void pool_local_rings(Plan& plan) {
     // A tie is worth taking: two rings of one slot make one of two, which any number more can then join.
     const auto absorbs = [&](Flow* pool) {
       Flow pooled = interleave(*pool, flow);
-      if (local_depth(pooled) > local_depth(*pool) + local_depth(flow)) return false;
+      if (local_depth(pooled) > local_depth(*pool) + local_depth(flow) || !keeps_iterations(plan, pooled))
+        return false;
       *pool = std::move(pooled);
       flow = {};
       return true;

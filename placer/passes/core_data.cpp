@@ -47,6 +47,51 @@ void tabulate(CoreData& data, ScalarSource& source, std::string name, const std:
   source.reservation = reserve(data, std::move(name), std::move(table));
 }
 
+// Each distinct value has an entry, and the host writes those that are formulas.
+void tabulate_formulas(CoreData& data, ScalarSource& source, std::string name, const Schedule& schedule,
+                       GraphNodeId kernel, int scalar) {
+  const Node& node = schedule.graph->nodes[kernel];
+  const ElementType element = *node.kernel.type->parameters[node.scalars[scalar].parameter].element;
+  source.kind = ScalarSource::Kind::Table;
+  source.reservation = static_cast<int>(data.reservations.size());
+  std::string table;
+  std::map<std::pair<bool, uint64_t>, int64_t> entries;
+  for (const StepId step : schedule.firings[kernel]) {
+    const bool is_formula = std::ranges::count(schedule.form(step).run_time_scalars, scalar) > 0;
+    const uint64_t value = schedule.scalar(step, scalar);
+    const auto [entry, is_new] = entries.try_emplace({is_formula, value}, table.size());
+    source.offsets.push_back(entry->second);
+    if (!is_new) continue;
+    for (int byte = 0; byte < source.bytes; ++byte) table.push_back(static_cast<char>(value >> 8 * byte));
+    if (is_formula) data.bound.push_back({source.reservation, entry->second, FormulaId(value), element});
+  }
+  reserve(data, std::move(name), std::move(table));
+}
+
+// A core follows the loops in which it fires, and those in which it only lets objects pass.
+void add_counts(CoreData& data, const Plan& plan, CoreId core) {
+  const RunTimeTable& table = plan.graph().run_time;
+  if (table.loops.empty()) return;
+  const auto reservation = static_cast<int>(data.reservations.size());
+  const auto follow = [&](Time time) {
+    for (GuardId guard = plan.schedule->guard_at(time); guard; guard = table.outer_of(guard)) {
+      const FormulaId count = table.loops[table.guards[guard].loop].count;
+      if (data.counts.try_emplace(count, data.bound.size()).second)
+        data.bound.push_back({reservation, (std::ssize(data.counts) - 1) * kWordBytes, count});
+    }
+  };
+  for (const GraphNodeId node : plan.cores[core]) {
+    for (const StepId step : plan.schedule->firings[node]) follow(firing_time(step));
+  }
+  for (const Flow& flow : plan.flows) {
+    if (std::ranges::count(flow.sinks, PlanNode(core), &Terminal::place) > 0)
+      std::ranges::for_each(flow.transfers, follow);
+  }
+  if (data.counts.empty()) return;
+  data.reservations.push_back({"loop counts", std::ssize(data.counts) * kWordBytes, true});
+  data.contents.emplace_back();
+}
+
 void add_scalars(CoreData& data, const Schedule& schedule, GraphNodeId kernel) {
   const Node& node = schedule.graph->nodes[kernel];
   std::vector<ScalarSource>& sources = data.scalars[kernel];
@@ -58,6 +103,14 @@ void add_scalars(CoreData& data, const Schedule& schedule, GraphNodeId kernel) {
     if (!node.scalars[index].varies) {
       source.offsets = {round_up(runtime_bytes, source.bytes)};
       runtime_bytes = source.offsets[0] + source.bytes;
+      continue;
+    }
+    const auto takes_formula = [&](StepId step) {
+      return std::ranges::count(schedule.form(step).run_time_scalars, index) > 0;
+    };
+    if (std::ranges::any_of(schedule.firings[kernel], takes_formula)) {
+      tabulate_formulas(data, source, format("{}.{} table", node.name, parameter.name), schedule, kernel,
+                        index);
       continue;
     }
     std::vector<int64_t> values;
@@ -83,7 +136,7 @@ void add_constants(CoreData& data, const Schedule& schedule, GraphNodeId kernel)
       if (schedule.form(step).operands[port].origin != Origin::Constant || data.constants.contains(constant))
         continue;
       data.constants[constant] = reserve(data, format("{}.{} constant", node.name, node.inputs[port].name),
-                                         schedule.graph->constants[constant]);
+                                         std::string(schedule.graph->constants[constant].view()));
     }
   }
 }
@@ -105,13 +158,15 @@ CoreData find_core_data(const Plan& plan, CoreId core, MemoryNeeds needs) {
   data.pads_outputs = pads_outputs(graph, kernels, needs);
   StepId first_step(schedule.size());
   for (const GraphNodeId kernel : kernels) {
-    add_scalars(data, schedule, kernel);
+    if (graph.is_kernel(kernel)) add_scalars(data, schedule, kernel);
     add_constants(data, schedule, kernel);
     first_step = std::min(first_step, schedule.firings[kernel].front());
   }
-  data.needs_start_lock = std::ranges::all_of(schedule.form(first_step).operands, [](const Operand& operand) {
-    return operand.origin == Origin::Constant;
-  });
+  add_counts(data, plan, core);
+  data.needs_start_lock = !data.counts.empty() ||
+                          std::ranges::all_of(schedule.form(first_step).operands, [](const Operand& operand) {
+                            return operand.origin == Origin::Constant;
+                          });
   return data;
 }
 

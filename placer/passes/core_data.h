@@ -28,13 +28,23 @@ struct ScalarSource {
   std::vector<int64_t> offsets;  // within the reservation: one, or for a table one for each firing
 };
 
+// A value that the host works out for each call, and writes into a reservation.
+struct BoundValue {
+  int reservation = 0;
+  int64_t offset = 0;
+  FormulaId formula;
+  ElementType element = ElementType::Int32;
+};
+
 struct CoreData {
   std::vector<Reservation> reservations;  // the stack first
   std::vector<std::string> contents;      // of each reservation when loaded; empty if it has none
   std::optional<int> statics;             // the reservation of the kernels' statics and constant tables
   std::map<ConstantId, int> constants;    // the reservation of each of Graph::constants that the core uses
   std::map<GraphNodeId, std::vector<ScalarSource>> scalars;
-  // Its first call has no input to wait for, and would run before the host has written its parameters.
+  std::vector<BoundValue> bound;
+  std::map<FormulaId, size_t> counts;  // of the run-time loops that it follows: where each is in `bound`
+  // It has no input to wait for first, and would run before the host has written its parameters.
   bool needs_start_lock = false;
   bool pads_outputs = false;  // see KernelMemory
 };

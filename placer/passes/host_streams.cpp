@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "support/format.h"
+#include "support/patterns/pattern_algebra.h"
 
 namespace tilewright {
 namespace {
@@ -47,16 +49,26 @@ class HazardFinder {
     int move;
   };
 
+  // Equal for buffers that may share bytes: scratch arrays with one home.
+  using Space = std::tuple<HostBufferId, Home::Kind, StoreId>;
+  Space space_of(HostBufferId buffer) const {
+    if (plan_.graph().buffers[buffer].role != BufferRole::Scratch) return {buffer, {}, {}};
+    const Home& home = plan_.schedule->storage.homes[buffer];
+    return {{}, home.kind, home.store};
+  }
+
   const HostMove& move_of(Touch touch) const { return streams_[touch.stream].moves[touch.move]; }
   int traced_at(const HostMove& move) const { return plan_.schedule->steps[move.view.step].traced_at; }
 
   // The moves, in trace order, of buffers that are written and that no single stream keeps in that order.
   std::vector<Touch> contested_touches() const {
-    std::map<HostBufferId, std::vector<Touch>> by_buffer;
+    std::map<Space, std::vector<Touch>> by_buffer;
     for (const HostStreamId stream : streams_.ids()) {
       for (int move = 0; move < std::ssize(streams_[stream].moves); ++move) {
         const HostBufferId buffer = streams_[stream].moves[move].view.buffer;
-        if (plan_.graph().buffers[buffer].bytes_written > 0) by_buffer[buffer].push_back({stream, move});
+        if (buffer && plan_.graph().buffers[buffer].bytes_written > 0 &&
+            !plan_.schedule->storage.unordered.contains(buffer))
+          by_buffer[space_of(buffer)].push_back({stream, move});
       }
     }
     const auto in_trace = [&](Touch touch) { return traced_at(move_of(touch)); };
@@ -85,6 +97,10 @@ class HazardFinder {
         const StepForm& form = schedule.form(step);
         for (int i = 0; i < std::ssize(form.operands); ++i) {
           if (form.operands[i].origin != Origin::Result) continue;
+          // What came from another iteration shows nothing, since that one may not have happened.
+          if (!plan_.graph().run_time.lies_in(schedule.steps[step].guard,
+                                              schedule.steps[schedule.producer(step, i)].guard))
+            continue;
           lineage[step] = std::max(lineage[step], lineage[schedule.producer(step, i)]);
         }
         const NodeKind kind = form.is_host_write() ? NodeKind::Kernel : plan_.graph().nodes[form.node].kind;
@@ -95,8 +111,10 @@ class HazardFinder {
 
   void order_after_earlier(Touch touch) {
     const HostView& view = move_of(touch).view;
-    const AccessPattern& pattern = plan_.patterns[view.pattern];
-    std::map<HostStreamId, LastMoves>& by_stream = last_moves_[view.buffer];
+    AccessPattern pattern = footprint(plan_.patterns[view.pattern]);
+    if (const auto [least, most] = plan_.graph().run_time.bounds_of(view.shift); view.shift)
+      pattern = run_of(pattern.end() - pattern.begin() + most - least, pattern.begin() + least);
+    std::map<HostStreamId, LastMoves>& by_stream = last_moves_[space_of(view.buffer)];
     for (const auto& [stream, last_moves] : by_stream) {
       if (!streams_[stream].writes() && !streams_[touch.stream].writes()) continue;
       int earlier = -1;
@@ -125,11 +143,15 @@ class HazardFinder {
 
     // Waiting for all that the other stream has moved by now spares later moves a wait of their own.
     // At one time, reads come before writes.
-    const Time limit = move_of(later).time - (first.writes() ? 1 : 0);
-    const auto after = static_cast<int>(std::ranges::upper_bound(first.moves, limit, {}, &HostMove::time) -
-                                        first.moves.begin()) -
-                       1;
+    const Time limit =
+        move_of(later).time - (first.writes() || first.flow == streams_[later.stream].flow ? 1 : 0);
+    auto after = static_cast<int>(std::ranges::upper_bound(first.moves, limit, {}, &HostMove::time) -
+                                  first.moves.begin()) -
+                 1;
     if (after < earlier.move) refuse(earlier, later);
+    // A ring's next fill is meant to overlap these reads.
+    if (first.writes() && first.store && plan_.schedule->storage.stores[first.store].wraps)
+      after = earlier.move;
     HostWait& latest =
         latest_waits_.try_emplace({later.stream, earlier.stream}, HostWait{.after = -1}).first->second;
     if (latest.before <= later.move && latest.after >= earlier.move) return;
@@ -154,30 +176,74 @@ class HazardFinder {
   const Plan& plan_;
   HostStreams& streams_;
   std::map<HostStreamId, IdVector<StepId, int>> lineage_;
-  std::map<HostBufferId, std::map<HostStreamId, LastMoves>> last_moves_;
+  std::map<Space, std::map<HostStreamId, LastMoves>> last_moves_;
   std::map<std::pair<HostStreamId, HostStreamId>, HostWait> latest_waits_;
 };
 
-HostStream stream_of(const Plan& plan, FlowId flow, int sink, std::vector<ObjectAccess> accesses) {
-  std::ranges::sort(accesses, {},
-                    [](const ObjectAccess& access) { return std::pair(access.object, access.part); });
-  HostStream stream{flow, sink};
-  for (const ObjectAccess& access : accesses) {
-    stream.moves.push_back({plan.views[access.view()], plan.flows[flow].transfers[access.object]});
+class StreamLister {
+ public:
+  StreamLister(Plan& plan, const Device& device)
+      : plan_(plan),
+        storage_(plan.schedule->storage),
+        tile_bytes_(device.limits(TileKind::Memory).memory_bytes) {}
+
+  HostStream stream_of(FlowId id, int sink) {
+    const Flow& flow = plan_.flows[id];
+    const Terminal& end = sink < 0 ? flow.source : flow.sinks[sink];
+    std::vector<ObjectAccess> accesses = end.accesses;
+    std::ranges::sort(accesses, {},
+                      [](const ObjectAccess& access) { return std::pair(access.object, access.part); });
+    HostStream stream{id, end.store(), sink};
+    stream.moves.reserve(accesses.size());
+    for (const ObjectAccess& access : accesses) {
+      HostMove move{plan_.views[access.view()], flow.transfers[access.object]};
+      const int64_t padding =
+          flow.is_copy() ? 0 : flow.parts[access.part] - plan_.patterns[move.view.pattern].bytes();
+      if (storage_.homes.contains(move.view.buffer))
+        move.view.offset += storage_.homes[move.view.buffer].offset;
+      add(stream, move);
+      if (padding > 0)
+        add(stream,
+            {{{}, number(run_of(padding)), stream.store ? 0 : storage_.filler.value(), move.view.step},
+             move.time});
+    }
+    return stream;
   }
-  return stream;
-}
+
+ private:
+  PatternId number(const AccessPattern& pattern) {
+    const auto [found, is_new] = patterns_.try_emplace(pattern, plan_.patterns.size());
+    if (is_new) plan_.patterns.push_back(pattern);
+    return found->second;
+  }
+
+  void add(HostStream& stream, HostMove move) {
+    const Store* store = stream.store ? &storage_.stores[stream.store] : nullptr;
+    if (store == nullptr || (!store->wraps && !store->first_column)) return stream.moves.push_back(move);
+    const AccessPattern view = shifted(plan_.patterns[move.view.pattern], move.view.offset);
+    for (AccessPattern part : cut_at_multiples(view, store->wraps ? store->bytes : tile_bytes_)) {
+      move.view.offset = std::exchange(part.offset, 0) % store->bytes;
+      move.view.pattern = number(part);
+      stream.moves.push_back(move);
+    }
+  }
+
+  Plan& plan_;
+  const Storage& storage_;
+  int64_t tile_bytes_;
+  std::map<AccessPattern, PatternId> patterns_;
+};
 
 }  // namespace
 
-HostStreams find_host_streams(const Plan& plan) {
+HostStreams find_host_streams(Plan& plan, const Device& device) {
+  StreamLister lister(plan, device);
   HostStreams streams;
   for (const FlowId index : plan.flows.ids()) {
     const Flow& flow = plan.flows[index];
-    if (flow.source.site == Site::Host) streams.push_back(stream_of(plan, index, -1, flow.source.accesses));
+    if (flow.source.site == Site::Host) streams.push_back(lister.stream_of(index, -1));
     for (int sink = 0; sink < std::ssize(flow.sinks); ++sink) {
-      if (flow.sinks[sink].site == Site::Host)
-        streams.push_back(stream_of(plan, index, sink, flow.sinks[sink].accesses));
+      if (flow.sinks[sink].site == Site::Host) streams.push_back(lister.stream_of(index, sink));
     }
   }
   HazardFinder(plan, streams).run();

@@ -9,6 +9,7 @@
 
 #include <vector>
 
+#include "device/device.h"
 #include "placer/ir/plan.h"
 
 namespace tilewright {
@@ -16,6 +17,7 @@ namespace tilewright {
 using HostStreamId = Id<struct HostStream>;
 
 struct HostMove {
+  // Its offset is in the memory that is its buffer's home. With no buffer, it only fills up a short object.
   HostView view;
   Time time = 0;
 };
@@ -29,6 +31,7 @@ struct HostWait {
 
 struct HostStream {
   FlowId flow;
+  StoreId store;  // none for host memory
   int sink = -1;  // -1 for the source, which reads the host's memory
   std::vector<HostMove> moves;
   std::vector<HostWait> waits;
@@ -44,7 +47,8 @@ class HostOrderError : public MappingError {
   explicit HostOrderError(Diagnostic diagnostic) : MappingError(std::move(diagnostic), Certainty::NotFound) {}
 };
 
-// Throws HostOrderError.
-HostStreams find_host_streams(const Plan& plan);
+// A view is cut where its store wraps round or goes on in the next tile, and the plan gains the parts'
+// patterns. Throws HostOrderError.
+HostStreams find_host_streams(Plan& plan, const Device& device);
 
 }  // namespace tilewright

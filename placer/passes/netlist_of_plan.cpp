@@ -4,6 +4,7 @@
 
 #include "placer/ir/slots.h"
 #include "placer/passes/timing.h"
+#include "support/arithmetic.h"
 #include "support/format.h"
 
 namespace tilewright {
@@ -20,6 +21,7 @@ class NetlistBuilder {
   Netlist run(const IdVector<CoreId, CoreData>& cores) && {
     for (const CoreId core : cores.ids()) add_core(plan_.cores[core], cores[core]);
     for (const FifoId fifo : plan_.fifos.ids()) add_fifo(fifo);
+    for (const Store& store : plan_.schedule->storage.stores) add_store(store);
     for (const Flow& flow : plan_.flows) add_net(flow, cores);
     return std::move(netlist_);
   }
@@ -31,10 +33,11 @@ class NetlistBuilder {
                      .where = graph_.lines[first.line],
                      .reservations = data.reservations,
                      .locks = data.needs_start_lock ? 1 : 0};
-    if (kernels.size() > 1)
-      node.name += (kernels.size() > 2 ? " ... " : " + ") + graph_.nodes[kernels.back()].name;
+    std::vector<GraphNodeId> named = kernels;
+    std::erase_if(named, [&](GraphNodeId each) { return !graph_.is_kernel(each); });
+    if (named.size() > 1) node.name += (named.size() > 2 ? " ... " : " + ") + graph_.nodes[named.back()].name;
     for (const GraphNodeId kernel : kernels) {
-      if (const auto& pin = graph_.nodes[kernel].kernel.tile) node.pin = Tile{pin->first, pin->second};
+      if (const auto pin = graph_.pin_of(kernel)) node.pin = Tile{pin->first, pin->second};
     }
     netlist_.nodes.push_back(std::move(node));
   }
@@ -55,6 +58,21 @@ class NetlistBuilder {
                           ? Depth{*fifo.depth, *fifo.depth}
                           : overlapped(buffering.depth.least, plan_.flows[lanes_.back()[0].writer].objects);
     netlist_.fifos.push_back(std::move(buffering));
+  }
+
+  void add_store(const Store& store) {
+    const int64_t tile_bytes = device_.limits(TileKind::Memory).memory_bytes;
+    const auto tiles = static_cast<int>(divide_up(store.bytes, tile_bytes));
+    const int middle = (tiles - 1) / 2;
+    store_nodes_.emplace_back(std::ssize(netlist_.nodes) + middle);
+    for (int part = 0; part < tiles; ++part) {
+      NetlistNode& node =
+          netlist_.nodes.emplace_back(NetlistNode{store.name, TileKind::Memory, graph_.lines[store.line]});
+      node.reservations = {{store.name, std::min(tile_bytes, store.bytes - part * tile_bytes), true}};
+      node.issues_tokens = part == middle;
+      if (store.first_column)
+        node.pin = device_.tiles(TileKind::Memory, device_.columns)[*store.first_column + part];
+    }
   }
 
   [[noreturn]] void refuse_depth(const Fifo& fifo, const Lane& lane, int least) const {
@@ -84,7 +102,12 @@ class NetlistBuilder {
       end.fifo = NetlistFifoId(terminal.index);
       end.node = netlist_.fifos[end.fifo].node;
       end.descriptors_per_slot = static_cast<int>(
-          fifo_pieces(plan_.fifos[terminal.fifo()], lanes_[terminal.fifo()], terminal, device_).size());
+          fifo_pieces(plan_.fifos[terminal.fifo()], lanes_[terminal.fifo()], terminal,
+                      &terminal == &flow.source ? Direction::ToStream : Direction::ToMemory, device_)
+              .size());
+    } else if (const StoreId store = terminal.store()) {
+      end.node = store_nodes_[store];
+      end.reaches_neighbours = plan_.schedule->storage.stores[store].first_column.has_value();
     } else {
       end.node = NetlistNodeId(netlist_.nodes.size());
       netlist_.nodes.push_back({terminal.name, TileKind::Interface, graph_.lines[terminal.line]});
@@ -97,7 +120,7 @@ class NetlistBuilder {
             .where = graph_.lines[flow.source.line],
             .source = end_of(flow, flow.source),
             .slot_bytes = part_offsets(flow, device_).back(),
-            .traffic = flow.objects * flow.bytes()};
+            .traffic = bytes_moved(plan_, flow)};
     const bool from_core = flow.source.site == Site::Core;
     if (from_core && cores[flow.source.core()].pads_outputs) net.slot_bytes += device_.vector_alignment;
     if (from_core) net.source.depth = overlapped(source_depth(flow), flow.objects);
@@ -120,6 +143,7 @@ class NetlistBuilder {
   const Graph& graph_;
   const Device& device_;
   IdVector<FifoId, std::vector<Lane>> lanes_;
+  IdVector<StoreId, NetlistNodeId> store_nodes_;  // whose channels serve each
   Netlist netlist_;
 };
 

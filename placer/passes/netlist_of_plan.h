@@ -1,7 +1,7 @@
 // In: a timed Plan and its cores' data. Out: the Netlist to lay out.
 //
-// Its nodes are the cores, then the FIFOs, then one for each end at the host. Its nets are the flows and its
-// FIFOs the plan's, in their order.
+// Its nodes are the cores, then the FIFOs, then each tile of each store, then one for each end at the host.
+// Its nets are the flows and its FIFOs the plan's, in their order.
 //
 //   x -> a -> b -> y   ->   compute nodes a and b, interface nodes x and y, and three nets whose rings need
 //                           1 slot and want 2

@@ -17,15 +17,6 @@ std::vector<Time> last_accesses(const Terminal& terminal, int objects) {
   return times;
 }
 
-void prefix_max(std::vector<Time>& times) {
-  std::partial_sum(times.begin(), times.end(), times.begin(), [](Time a, Time b) { return std::max(a, b); });
-}
-
-void suffix_min(std::vector<Time>& times) {
-  std::partial_sum(times.rbegin(), times.rend(), times.rbegin(),
-                   [](Time a, Time b) { return std::min(a, b); });
-}
-
 class TransferTimer {
  public:
   explicit TransferTimer(Plan& plan)
@@ -104,6 +95,15 @@ class TransferTimer {
 
 }  // namespace
 
+void prefix_max(std::vector<Time>& times) {
+  std::partial_sum(times.begin(), times.end(), times.begin(), [](Time a, Time b) { return std::max(a, b); });
+}
+
+void suffix_min(std::vector<Time>& times) {
+  std::partial_sum(times.rbegin(), times.rend(), times.rbegin(),
+                   [](Time a, Time b) { return std::min(a, b); });
+}
+
 void time_transfers(Plan& plan) {
   std::erase_if(plan.flows, [](const Flow& flow) { return flow.objects == 0; });
   IdVector<FlowId, Flow> ordered;
@@ -161,6 +161,13 @@ int live_depth(const Flow& flow, const Terminal& sink) {
   std::vector<Time> finished = last_accesses(sink, flow.objects);
   prefix_max(finished);
   return max_live(first_needed(sink, flow.objects), finished);
+}
+
+bool can_read_early(const Plan& plan, const Flow& flow, const Flow& other) {
+  return std::ranges::none_of(flow.source.accesses, [&](const ObjectAccess& read) {
+    return plan.schedule->is_written_between(plan.views[read.view()].buffer, other.transfers[read.object],
+                                             read.time);
+  });
 }
 
 bool in_step(const Flow& first, const Flow& second, int slack) {

@@ -20,6 +20,10 @@ namespace tilewright {
 // Throws MappingError if some object would have to move before it is made.
 void time_transfers(Plan& plan);
 
+// Each time becomes the latest up to it, or the earliest from it on.
+void prefix_max(std::vector<Time>& times);
+void suffix_min(std::vector<Time>& times);
+
 // Each of these gives a time for each object, and never goes backwards.
 
 // When the source has finished it.
@@ -38,6 +42,9 @@ int sink_depth(const Flow& flow, const Terminal& sink);
 int shared_depth(const Flow& flow, const Terminal& sink);
 // The most objects that a sink has between their first and last uses: its depth if none arrived early.
 int live_depth(const Flow& flow, const Terminal& sink);
+
+// Whether each view that `flow` reads holds the same bytes by the time that `other` moves its own object.
+bool can_read_early(const Plan& plan, const Flow& flow, const Flow& other);
 
 // Whether two flows have as many objects, and neither is ever more than `slack` of them ahead.
 bool in_step(const Flow& first, const Flow& second, int slack);

@@ -18,6 +18,13 @@ constexpr size_t kMaxSeparateOneShots = 8;
 
 Wiring::Wiring(const Schedule& schedule)
     : schedule_(schedule), graph_(*schedule.graph), fifo_of_(schedule.size(), -1) {
+  Numbering<std::pair<std::vector<int64_t>, std::vector<AccessPattern>>> shapes;
+  for (const StepForm& form : graph_.forms) {
+    std::vector<int64_t> sizes;
+    sizes.reserve(form.operands.size());
+    for (const Operand& operand : form.operands) sizes.push_back(operand.type.bytes());
+    shape_of_.push_back(shapes({std::move(sizes), form.layouts}));
+  }
   list_uses();
   join_one_shots();
   separate_fifos();
@@ -32,7 +39,7 @@ void Wiring::list_uses() {
   int results = 0;
   for (const StepId step : schedule_.steps.ids()) {
     first_result_.push_back(results);
-    if (node_of(step)) results += static_cast<int>(graph_.nodes[node_of(step)].outputs.size());
+    results += static_cast<int>(schedule_.form(step).results.size());
   }
   const auto for_each_use = [&](const auto& visit) {
     for (const StepId step : schedule_.steps.ids()) {
@@ -54,7 +61,7 @@ std::vector<Destination> Wiring::destinations(ResultId result) const {
   std::vector<Destination> found;
   std::map<Destination, int> visits;
   for (const auto [step, operand] : uses(result)) {
-    if (graph_.is_kernel(node_of(step))) {
+    if (graph_.runs_on_core(node_of(step))) {
       found.push_back({Site::Core, node_of(step).index});
       continue;
     }
@@ -68,6 +75,8 @@ std::vector<Destination> Wiring::destinations(ResultId result) const {
 }
 
 int Wiring::circuit_of(ResultId result) {
+  const auto is_at_core = [&](const ResultUse& use) { return graph_.runs_on_core(node_of(use.step)); };
+  if (std::ranges::all_of(uses(result), is_at_core)) return 0;
   std::vector<Destination> circuit = destinations(result);
   std::erase_if(circuit, [](const Destination& destination) { return destination.site == Site::Core; });
   std::ranges::sort(circuit);
@@ -81,14 +90,14 @@ void Wiring::join_one_shots() {
   for (const GraphNodeId node : graph_.nodes.ids()) representative_.push_back(node);
   std::map<std::vector<int64_t>, std::vector<StepId>> alike;
   for (const StepId step : schedule_.steps.ids()) {
-    if (!node_of(step) || graph_.is_kernel(node_of(step)) || firings_[node_of(step)].size() > 1) continue;
+    if (!node_of(step) || graph_.runs_on_core(node_of(step)) || firings_[node_of(step)].size() > 1) continue;
     const Node& node = graph_.nodes[node_of(step)];
     std::vector<int64_t> key = {static_cast<int>(node.kind), node.line.index, node.depth.value_or(0)};
-    for (const NodePort& input : node.inputs) key.push_back(input.type.bytes());
+    key.push_back(shape_of_[schedule_.steps[step].form]);
     for (int port = 0; port < std::ssize(node.outputs); ++port) {
       key.push_back(-1);
       for (const ResultUse& use : uses(result_of(step, port))) {
-        if (graph_.is_kernel(node_of(use.step))) key.push_back(node_of(use.step).index);
+        if (graph_.runs_on_core(node_of(use.step))) key.push_back(node_of(use.step).index);
       }
     }
     alike[key].push_back(step);
@@ -108,7 +117,7 @@ void Wiring::join_one_shots() {
 void Wiring::separate_fifos() {
   std::vector<StepId> steps;
   for (const StepId step : schedule_.steps.ids()) {
-    if (!node_of(step) || graph_.is_kernel(node_of(step))) continue;
+    if (!node_of(step) || graph_.runs_on_core(node_of(step))) continue;
     steps.push_back(step);
     fifo_of_[step] = representative_[node_of(step)].index;
   }
@@ -125,11 +134,11 @@ void Wiring::separate_fifos() {
 }
 
 std::vector<int> Wiring::wiring_key(StepId step) {
-  std::vector<int> key = {fifo_of_[step]};
+  std::vector<int> key = {fifo_of_[step], shape_of_[schedule_.steps[step].form]};
   const std::vector<Operand>& operands = schedule_.form(step).operands;
   for (int i = 0; i < std::ssize(operands); ++i) {
     if (operands[i].origin == Origin::Host) {
-      key.push_back(-1);
+      key.insert(key.end(), {-1, schedule_.storage.store_of(operands[i].buffer()).index});
       continue;
     }
     const StepId producer = schedule_.producer(step, i);

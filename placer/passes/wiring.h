@@ -67,6 +67,7 @@ class Wiring {
 
   const Schedule& schedule_;
   const Graph& graph_;
+  IdVector<FormId, int> shape_of_;  // equal for forms with the same sizes and layouts
   IdVector<StepId, int> first_result_;
   std::vector<int> first_use_;  // by result, in uses_
   std::vector<ResultUse> uses_;

@@ -4,6 +4,8 @@
 #include <optional>
 
 #include "python/bindings/proxy.h"
+#include "python/bindings/proxy_tracer.h"
+#include "python/bindings/symbol.h"
 #include "support/format.h"
 
 namespace tilewright::python {
@@ -89,6 +91,10 @@ PythonArgument classify(py::handle object) {
   if (const Proxy* proxy = as_proxy(object)) {
     given.proxy = proxy;
     given.kind = proxy->value.type().shape.empty() ? ArgumentKind::TracedElement : ArgumentKind::Buffer;
+  } else if (const Symbol* symbol = as_symbol(object)) {
+    given.symbol = symbol;
+    given.kind = ArgumentKind::Scalar;
+    given.number = symbol->tracer->tracer().graph().run_time.bounds_of(symbol->formula).most;
   } else if (const std::optional<Number> number = number_of(object)) {
     const bool is_plain =
         PyLong_Check(object.ptr()) || (PyFloat_Check(object.ptr()) && !is_numpy_scalar(object));

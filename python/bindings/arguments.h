@@ -13,6 +13,7 @@
 namespace tilewright::python {
 
 struct Proxy;
+struct Symbol;
 
 // One argument of a kernel call.
 struct PythonArgument {
@@ -20,9 +21,10 @@ struct PythonArgument {
   py::handle keyword;  // null if given by position
   ArgumentKind kind = ArgumentKind::Unusable;
   const Proxy* proxy = nullptr;
-  Number number;                // of a Scalar or an Element
-  std::vector<Number> numbers;  // of a list, flattened
-  std::vector<int64_t> shape;   // of a list or an array
+  const Symbol* symbol = nullptr;  // a Scalar, whose `number` is then the most that it can be
+  Number number;                   // of a Scalar or an Element
+  std::vector<Number> numbers;     // of a list, flattened
+  std::vector<int64_t> shape;      // of a list or an array
 };
 
 // The positional arguments, then those with keywords. The result borrows from both.

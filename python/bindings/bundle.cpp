@@ -18,11 +18,10 @@ auto without_gil(Work work) {
   return work();
 }
 
-Bundle read_bundle(const py::bytes& xclbin, const std::optional<py::bytes>& instructions) {
-  const std::string_view file = xclbin;
+Bundle read_bundle(const SharedBytes& xclbin, const std::optional<py::bytes>& instructions) {
   const auto stream = instructions ? std::optional<std::string_view>(*instructions) : std::nullopt;
   return without_gil([&] {
-    Bundle bundle = read_xclbin(file);
+    Bundle bundle = read_shared_xclbin(xclbin);
     if (stream) attach_instructions(bundle, *stream);
     return bundle;
   });
@@ -54,11 +53,19 @@ py::list list_operations(const std::vector<uint32_t>& words) {
 }  // namespace
 
 void bind_bundle(py::module_ module) {
+  py::class_<SharedBytes>(module, "SharedBytes")
+      .def(py::init([](const py::bytes& bytes) { return SharedBytes(std::string(bytes)); }))
+      .def_static("read",
+                  [](const std::filesystem::path& path) { return SharedBytes(read_bundle_file(path)); })
+      .def("__bytes__", [](const SharedBytes& self) { return py::bytes(self.view()); });
+  py::implicitly_convertible<py::bytes, SharedBytes>();
+
   py::class_<Bundle, py::smart_holder>(module, "Bundle")
       .def(py::init(&read_bundle), py::arg("xclbin"), py::arg("instructions") = py::none())
       .def_property_readonly("application", [](const Bundle& b) { return as_utf8(b.manifest.application); })
       .def_property_readonly("has_manifest", &Bundle::has_manifest)
       .def_property_readonly("has_instructions", &Bundle::has_instructions)
+      .def_property_readonly("has_run_time_values", [](const Bundle& b) { return !b.host.run_time.empty(); })
       .def_property_readonly("altered", [](const Bundle& b) { return b.origin.altered; })
       .def_property_readonly("instruction_words", &instruction_words)
       .def("describe",

@@ -6,6 +6,7 @@
 #include "codegen/compile.h"
 #include "codegen/generate/generate.h"
 #include "codegen/mlir.h"
+#include "codegen/mlir/mlir_gaps.h"
 #include "graph/graph_json.h"
 #include "python/bindings/bindings.h"
 #include "python/bindings/proxy_tracer.h"
@@ -33,14 +34,14 @@ Design compile_traced(const TracedGraph& traced, const BuildOptions& options,
 }
 
 // A KernelMemory, in a form that pickles.
-using PlainNeed = std::tuple<int64_t, int64_t, int64_t, int, bool>;
+using PlainNeed = std::tuple<int64_t, int64_t, int64_t, int, bool, bool>;
 
 std::vector<PlainNeed> plain_needs(const TracedGraph& traced, const std::string& device) {
   const LongWork work;
   std::vector<PlainNeed> plain;
-  for (const auto& [stack, statics, constants, source, pads] :
-       memory_needs(*traced.graph, Device::named(device)))
-    plain.emplace_back(stack, statics, constants, source, pads);
+  for (const KernelMemory& need : memory_needs(*traced.graph, Device::named(device)))
+    plain.emplace_back(need.stack_bytes, need.static_bytes, need.constant_bytes, need.source,
+                       need.pads_outputs, need.keeps_state);
   return plain;
 }
 
@@ -48,25 +49,29 @@ std::string report_of(const std::string& graph, const std::vector<PlainNeed>& pl
                       const BuildOptions& options) {
   std::vector<KernelMemory> needs;
   needs.reserve(plain.size());
-  for (const auto& [stack, statics, constants, source, pads] : plain)
-    needs.push_back({stack, statics, constants, source, pads});
+  for (const auto& [stack, statics, constants, source, pads, keeps_state] : plain)
+    needs.push_back({stack, statics, constants, source, pads, keeps_state});
   return report(map_and_generate(std::make_shared<const Graph>(deserialize_graph(graph)), options.mapping,
                                  options.copies, needs));
 }
 
 std::vector<std::pair<int, int>> tiles_of(const MappedGraph& design) {
   std::vector<std::pair<int, int>> tiles;
-  tiles.reserve(design.mapping.tiles.size());
-  for (const Tile tile : design.mapping.tiles) tiles.emplace_back(tile.column, tile.row);
+  tiles.reserve(design.graph->nodes.size());
+  for (const Tile tile : design.tiles()) tiles.emplace_back(tile.column, tile.row);
   return tiles;
 }
 
 py::dict host_channels_of(const MappedGraph& design) {
   py::dict channels;
-  for (const HostStream& stream : design.mapping.host_streams) {
-    const Channel channel = design.mapping.layout_of(stream).channel->channel;
+  const Mapping& mapping = design.mapping();
+  for (const HostStream& stream : mapping.host_streams) {
+    if (stream.store) continue;
+    const Channel channel = mapping.layout_of(stream).channel->channel;
     std::set<std::string> names;
-    for (const HostMove& move : stream.moves) names.insert(design.graph->buffers[move.view.buffer].name);
+    for (const HostMove& move : stream.moves) {
+      if (move.view.buffer) names.insert(mapping.schedule->graph->buffers[move.view.buffer].name);
+    }
     channels[py::make_tuple(channel.tile.column, stream.writes(), channel.number)] = names;
   }
   return channels;
@@ -101,10 +106,9 @@ void bind_codegen(py::module_ module) {
                        const TracedGraph& traced) { return TracedGraph{self.graph, traced.trails}; })
       .def("tiles", &tiles_of)
       .def("bundle_to_draw",
-           [](const MappedGraph& self) { return generate_without_instructions(self.mapping); })
+           [](const MappedGraph& self) { return generate_without_instructions(self.mapping()); })
       .def("host_channels", &host_channels_of)
-      .def("riallto_mlir",
-           [](const MappedGraph& self) { return as_utf8(riallto_mlir(*self.graph, self.mapping)); });
+      .def("riallto_mlir", [](const MappedGraph& self) { return as_utf8(riallto_mlir(self)); });
 
   py::class_<Design, MappedGraph>(module, "CompiledDesign")
       .def("mlir_aie_project",
@@ -114,15 +118,16 @@ void bind_codegen(py::module_ module) {
                files[py::bytes(path)] = py::bytes(bytes);
              return files;
            })
-      .def("xclbin", [](const Design& self) { return py::bytes(self.xclbin); })
+      .def("xclbin", [](const Design& self) { return self.xclbin; })
       .def("seq", [](const Design& self) { return write_seq(self.bundle); })
       .def("report", py::overload_cast<const Design&>(&report), py::call_guard<LongWork>())
       .def("kernels", &kernels_of)
-      .def("architecture", [](const Design& self) { return self.mapping.device->architecture; })
+      .def("architecture", [](const Design& self) { return self.mapping().device->architecture; })
       .def("times", &times_of)
       .def("warnings", [](const Design& self) { return self.warnings; });
 
   module.def("serialize", [](const TracedGraph& traced) { return py::bytes(serialize(*traced.graph)); });
+  module.def("refuse_partial_words", [](const TracedGraph& traced) { refuse_partial_words(*traced.graph); });
   module.def("memory_needs", &plain_needs);
   module.def("report_of", &report_of, py::call_guard<LongWork>());
   module.def("map_to_describe", &map_traced);

@@ -3,17 +3,19 @@
 
 #include <array>
 
+#include "graph/listing/loop_check.h"
 #include "graph/rules/port_rules.h"
 #include "kernels/kernel.h"
 #include "python/bindings/arguments.h"
 #include "python/bindings/proxy_tracer.h"
 #include "python/bindings/step_table.h"
+#include "support/format.h"
 
 namespace tilewright::python {
 namespace {
 
 // In the order of NodeKind.
-constexpr std::array<std::string_view, 4> kNodeKinds = {"kernel", "passthrough", "split", "concat"};
+constexpr std::array<std::string_view, 5> kNodeKinds = {"kernel", "passthrough", "split", "concat", "pad"};
 
 py::tuple described(const ArrayType& type) { return py::make_tuple(type.shape, type.dtype, type.item_bytes); }
 
@@ -35,8 +37,8 @@ py::list nodes_of(const TracedGraph& traced) {
 py::list buffers_of(const TracedGraph& traced) {
   py::list buffers;
   for (const HostBuffer& buffer : traced.graph->buffers) {
-    buffers.append(
-        py::make_tuple(buffer.name, buffer.label, described(buffer.type), buffer.bytes_written > 0));
+    buffers.append(py::make_tuple(buffer.name, buffer.label, described(buffer.type), buffer.bytes_written > 0,
+                                  buffer.is_callers()));
   }
   return buffers;
 }
@@ -50,8 +52,10 @@ py::list firing_types_of(const TracedGraph& traced) {
       forms[form].append(described(operand.type));
   }
   std::vector<py::list> firings(graph.nodes.size());
+  CallValues traced_values(graph.run_time);
   graph.for_each_step([&](const Step& step) {
-    if (graph.is_kernel(step.form.node)) firings[step.form.node.index].append(forms[step.form_id.index]);
+    if (graph.is_kernel(step.form.node) && traced_values.holds(step.guard))
+      firings[step.form.node.index].append(forms[step.form_id.index]);
   });
   return py::cast(firings);
 }
@@ -60,18 +64,31 @@ void bind_tracer(py::module_& module) {
   py::class_<ProxyTracer, std::shared_ptr<ProxyTracer>>(module, "ProxyTracer")
       .def(py::init<std::string, py::object, bool>())
       .def("argument", &ProxyTracer::argument)
-      .def(
-          "add_kernel",
-          [](ProxyTracer& self, const Kernel& signature, std::string name, std::optional<int64_t> stack_bytes,
-             bool stateless, bool overwrites, std::vector<std::string> size_parameters) {
-            return self.add_kernel({signature.type(),
-                                    std::move(name),
-                                    {},
-                                    stack_bytes,
-                                    stateless,
-                                    overwrites,
-                                    std::move(size_parameters)});
-          })
+      .def("add_kernel",
+           [](ProxyTracer& self, const Kernel& signature, std::string name,
+              std::optional<int64_t> stack_bytes, bool stateless, bool overwrites,
+              std::vector<std::string> size_parameters, std::vector<int> in_place) {
+             return self.add_kernel({signature.type(),
+                                     std::move(name),
+                                     {},
+                                     stack_bytes,
+                                     stateless,
+                                     overwrites,
+                                     std::move(size_parameters),
+                                     std::move(in_place)});
+           })
+      .def("scratch", &ProxyTracer::scratch)
+      .def("variable", &ProxyTracer::variable)
+      .def("begin_loop",
+           [](ProxyTracer& self, const Symbol& count) {
+             return at_user_line([&] {
+               return self.tracer().run_time().begin_loop(self.own(count),
+                                                          format("the loop at line {}", user_line().line));
+             });
+           })
+      .def("next_iteration", [](ProxyTracer& self) { self.tracer().run_time().next_iteration(); })
+      .def("end_loop", [](ProxyTracer& self) { self.tracer().run_time().end_loop(); })
+      .def("cascade", [](ProxyTracer& self, int from, int to) { self.tracer().cascade({from}, {to}); })
       .def("pin", &ProxyTracer::pin)
       .def("add_buffer",
            [](ProxyTracer& self, std::string_view mode, int pieces, std::optional<int> depth) {
@@ -103,6 +120,18 @@ void bind_tracer(py::module_& module) {
              for (const HostBufferId buffer : self.graph->call_order) order.push_back(buffer.index);
              return order;
            })
+      .def("first_difference",
+           [](const TracedGraph& self, const TracedGraph& cut_short, int64_t limit) -> py::object {
+             const std::optional<SourceLocation> where =
+                 first_difference(*self.graph, *cut_short.graph, limit);
+             return where ? py::object(py::make_tuple(where->file, where->line, where->text)) : py::none();
+           })
+      .def("without_empty_loops",
+           [](const TracedGraph& self) {
+             auto graph = std::make_shared<Graph>(*self.graph);
+             for (RunTimeLoop& loop : graph->run_time.loops) loop.least = 1;
+             return TracedGraph{std::move(graph), self.trails};
+           })
       .def("warnings", [](const TracedGraph& self) { return self.graph->warnings; })
       .def("check_complete", [](const TracedGraph& self) { check_complete(*self.graph); });
 
@@ -117,6 +146,7 @@ void bind_tracer(py::module_& module) {
 
 void bind_graph(py::module_ module) {
   bind_proxy(module);
+  bind_symbol(module);
   bind_tracer(module);
   module.def("user_line", [] {
     const SourceLocation where = user_line();

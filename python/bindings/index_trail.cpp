@@ -5,6 +5,7 @@
 
 #include "python/bindings/arguments.h"
 #include "python/bindings/proxy.h"
+#include "python/bindings/symbol.h"
 #include "support/format.h"
 
 namespace tilewright::python {
@@ -24,7 +25,8 @@ constexpr size_t kMaxTrailSize = 256;
 int64_t integer_index(py::handle item) {
   if (!PyLong_Check(item.ptr()) || PyBool_Check(item.ptr())) {
     const ArgumentKind kind = classify(item).kind;
-    if (as_proxy(item) != nullptr) refuse_traced_data("an index");
+    if (as_proxy(item) != nullptr) refuse_traced_data("a size, or an end of a slice");
+    if (as_symbol(item) != nullptr) item.attr("__index__")();  // which refuses
     if (kind == ArgumentKind::Buffer || PyBool_Check(item.ptr()) || py::isinstance(item, numpy("bool_"))) {
       refuse({.id = "fancy-index",
               .message = "a DMA cannot follow a list, an array or a mask of indices",

@@ -7,6 +7,7 @@
 
 #include "python/bindings/arguments.h"
 #include "python/bindings/proxy_tracer.h"
+#include "python/bindings/symbol.h"
 #include "support/format.h"
 
 namespace tilewright::python {
@@ -22,15 +23,6 @@ constexpr std::array kArithmetic = {"add", "sub",    "mul",    "matmul", "truedi
 constexpr std::array kOtherOperators = {"neg", "pos", "abs", "invert", "lt",      "le",
                                         "gt",  "ge",  "eq",  "ne",     "contains"};
 constexpr std::array kConversions = {"int", "float", "complex", "index", "round"};
-// The NumPy functions that only name a method or an attribute that proxies have.
-constexpr std::array kViewFunctions = {"reshape", "transpose", "ravel", "squeeze", "swapaxes", "copy"};
-constexpr std::array kAttributeFunctions = {"shape", "ndim", "size"};
-// Those that take only the shape and the dtype of their first argument.
-constexpr std::array kLikeFunctions = {"empty_like", "zeros_like", "ones_like", "full_like"};
-// Those that NumPy writes in terms of indexing and such methods, so that its own code works on a proxy.
-constexpr std::array kDerivedFunctions = {"moveaxis",    "rollaxis", "flip",   "split",
-                                          "array_split", "hsplit",   "vsplit", "dsplit"};
-
 const Sizes& shape_of(const Proxy& proxy) { return proxy.value.type().shape; }
 py::tuple as_tuple(const Sizes& sizes) { return py::cast(sizes); }
 
@@ -57,7 +49,7 @@ size_t axis_of(const Proxy& proxy, int64_t axis) {
   return axis < 0 ? axis + rank : axis;
 }
 
-Proxy indexed(const Proxy& proxy, py::handle index) {
+Proxy at_fixed_indices(const Proxy& proxy, py::handle index) {
   const std::vector<Index> items = parse_index(index);
   return {at_user_line([&] { return proxy.value.index(items); }),
           proxy.tracer,
@@ -66,6 +58,18 @@ Proxy indexed(const Proxy& proxy, py::handle index) {
           proxy.base,
           extended(proxy.trail, items, PyTuple_Check(index.ptr())),
           proxy.writes_seen};
+}
+
+Proxy indexed(const Proxy& proxy, py::handle index) {
+  if (!has_run_time_index(index)) return at_fixed_indices(proxy, index);
+  auto rest = py::reinterpret_borrow<py::object>(index);
+  const Proxy moved = at_run_time_indices(proxy, rest);
+  return at_fixed_indices(moved, rest);
+}
+
+Proxy broadcast(const Proxy& proxy, const py::object& shape, bool /*subok*/) {
+  const Sizes sizes = sizes_in(py::make_tuple(shape));
+  return proxy.viewed(at_user_line([&] { return proxy.value.broadcast_to(sizes); }));
 }
 
 Proxy transposed(const Proxy& proxy, const Sizes& axes) {
@@ -141,33 +145,6 @@ int64_t length_of(const Proxy& proxy) {
   refuse({.id = "view-index", .message = "a single element has no length"}, Builtin::Type);
 }
 
-[[noreturn]] void refuse_numpy(std::string_view what) {
-  refuse({.id = "traced-data",
-          .message = format(
-              "{} needs the data of a traced array, which exists only when the application runs", what),
-          .hint =
-              "do it in a kernel, or in NumPy before or after the call; MTSplit and MTConcat split and join"},
-         Builtin::Type);
-}
-
-py::object array_function(const py::object& self, const py::object& function, const py::object& /*types*/,
-                          const py::tuple& args, const py::dict& kwargs) {
-  const auto name = function.attr("__name__").cast<std::string>();
-  if (!args.empty() && self.is(args[0])) {
-    const py::object others = args[py::slice(1, std::ssize(args), 1)];
-    if (std::ranges::count(kViewFunctions, name) > 0) return self.attr(name.c_str())(*others, **kwargs);
-    if (name == "sliding_window_view") return self.attr("_windows")(*others, **kwargs);
-    if (std::ranges::count(kDerivedFunctions, name) > 0) return function.attr("__wrapped__")(*args, **kwargs);
-    if (std::ranges::count(kLikeFunctions, name) > 0) {
-      return function(numpy("empty")(self.attr("shape"), self.attr("dtype")), *others, **kwargs);
-    }
-    if (std::ranges::count(kAttributeFunctions, name) > 0 && args.size() + kwargs.size() == 1) {
-      return self.attr(name.c_str());
-    }
-  }
-  refuse_numpy("numpy." + name);
-}
-
 // A method of NumPy's is refused only when it is called, so that hasattr() stays harmless.
 py::object missing_attribute(const Proxy& /*proxy*/, const std::string& name) {
   const py::object member = py::getattr(numpy("ndarray"), name.c_str(), py::none());
@@ -199,6 +176,7 @@ void bind_views(py::class_<Proxy>& proxy) {
       .def_property_readonly("mT", [](const Proxy& self) { return swapped(self, -1, -2); })
       .def("swapaxes", &swapped)
       .def("_windows", &with_windows, py::arg("window_shape"), py::arg("axis") = py::none())
+      .def("_broadcast_to", &broadcast, py::arg("shape"), py::arg("subok") = false)
       .def("squeeze", &squeezed, py::arg("axis") = py::none())
       .def("ravel", &raveled, py::arg("order") = "C")
       .def(

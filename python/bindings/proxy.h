@@ -37,6 +37,13 @@ const Proxy* as_proxy(py::handle object);
 // `use` is what the data was wanted as: "a condition".
 [[noreturn]] void refuse_traced_data(std::string_view use);
 
+// `what` needs the data: "numpy.sort".
+[[noreturn]] void refuse_numpy(std::string_view what);
+
+// NumPy's `__array_function__` of a proxy.
+py::object array_function(const py::object& self, const py::object& function, const py::object& types,
+                          const py::tuple& args, const py::dict& kwargs);
+
 void bind_proxy(py::module_& module);
 
 }  // namespace tilewright::python

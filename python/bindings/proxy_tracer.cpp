@@ -20,14 +20,21 @@ void append_shape(std::string& key, const std::vector<int64_t>& shape) {
   for (const int64_t size : shape) append(key, size);
 }
 
+[[noreturn]] void refuse_stale() {
+  refuse({.id = "stale-value",
+          .message = "this value belongs to a trace that has ended",
+          .hint = "do not keep traced values from one run of a callgraph to the next"},
+         Builtin::Value);
+}
+
 const Proxy& require_proxy(py::handle object, std::string_view use) {
   if (const Proxy* proxy = as_proxy(object)) return *proxy;
-  refuse(
-      {.id = "constant-use",
-       .message = format("{} must be traced, and this is of type {}", use, type_name(object)),
-       .notes = {"only kernels take constants: numbers, and arrays that are not arguments of the callgraph"},
-       .hint = "make it an argument or a kernel's result, or do this in NumPy before the call"},
-      Builtin::Type);
+  refuse({.id = "constant-use",
+          .message = format("{} must be traced, and this is of type {}", use, type_name(object)),
+          .notes = {"kernels, memory tiles and scratch take constants: arrays that are not arguments of the "
+                    "callgraph"},
+          .hint = "make it an argument or a kernel's result, or do this in NumPy before the call"},
+         Builtin::Type);
 }
 
 }  // namespace
@@ -39,10 +46,7 @@ ProxyTracer::ProxyTracer(std::string application, py::object planner, bool logs_
 
 ProxyTracer::OpenTrace& ProxyTracer::live() {
   if (live_) return *live_;
-  refuse({.id = "stale-value",
-          .message = "this value belongs to a trace that has ended",
-          .hint = "do not keep traced values from one run of a callgraph to the next"},
-         Builtin::Value);
+  refuse_stale();
 }
 
 void ProxyTracer::close() { live_.reset(); }
@@ -77,9 +81,26 @@ Proxy ProxyTracer::argument(const py::array& array, std::string label) {
           numpy("asarray")(array, py::arg("order") = "C")};
 }
 
+Proxy ProxyTracer::scratch(const py::array& zeros) {
+  Value value = tracer().scratch(type_of(zeros), line());
+  writes_.push_back(0);
+  return {std::move(value), shared_from_this(), zeros.dtype(), zeros};
+}
+
+Symbol ProxyTracer::variable(std::string name, int64_t value, int64_t maximum) {
+  return {at_user_line([&] { return tracer().run_time().variable(name, value, maximum); }),
+          shared_from_this()};
+}
+
+const Formula& ProxyTracer::own(const Symbol& symbol) {
+  if (symbol.tracer.get() != this) refuse_stale();
+  return symbol.formula;
+}
+
 int ProxyTracer::add_kernel(KernelInstance instance) {
   const NodeId node = at_user_line([&] { return tracer().add_kernel(instance); });
-  live().nodes.push_back({instance.type, instance.name});
+  live().nodes.resize(node.index);  // the tracer declares pads by itself
+  live().nodes.push_back({instance.type, instance.name, instance.in_place});
   return node.index;
 }
 
@@ -88,7 +109,7 @@ int ProxyTracer::add_buffer(NodeKind kind, int pieces, std::optional<int> depth)
     if (kind == NodeKind::Split) return tracer().add_split(pieces, depth);
     return kind == NodeKind::Concat ? tracer().add_concat(depth) : tracer().add_pass_through(depth);
   });
-  live().nodes.emplace_back();
+  live().nodes.resize(node.index + 1);
   return node.index;
 }
 
@@ -123,6 +144,7 @@ std::shared_ptr<const ProxyTracer::CallPlan> ProxyTracer::make_plan(const py::ob
                 fields[2].cast<std::vector<py::array>>(), fields[3].cast<int64_t>(), fields[4].cast<bool>()};
   const std::vector<Parameter>& parameters = live().nodes.at(plan.node).type->parameters;
   for (size_t i = 0; i < parameters.size(); ++i) {
+    if (std::ranges::count(live().nodes[plan.node].in_place, i) > 0) plan.output_views.emplace_back();
     if (plan.slots.at(i) != kOutputParameter) continue;
     ArrayType& type = plan.output_types.emplace_back(type_of(plan.outputs.at(plan.output_views.size())));
     std::optional<ArrayType>& view = plan.output_views.emplace_back();
@@ -163,23 +185,40 @@ std::shared_ptr<const ProxyTracer::CallPlan> ProxyTracer::plan_for(
   return plan;
 }
 
-Value ProxyTracer::constant(const Parameter& parameter, const PythonArgument& argument,
-                            std::string_view owner) {
+void ProxyTracer::require_untraced(py::handle object, const std::string& use) {
   const auto is_shared = [&](const py::array& other) {
-    return numpy("may_share_memory")(argument.object, other).cast<bool>() &&
-           numpy("shares_memory")(argument.object, other).cast<bool>();
+    return numpy("may_share_memory")(object, other).cast<bool>() &&
+           numpy("shares_memory")(object, other).cast<bool>();
   };
-  if (py::isinstance<py::array>(argument.object) && std::ranges::any_of(live().arguments, is_shared)) {
-    refuse({.id = "untraced-view",
-            .message = format("'{}' of '{}' is given traced data as a plain NumPy array, which would be "
-                              "frozen into the application as a constant",
-                              parameter.name, owner),
-            .hint = "index the callgraph's own parameter; pass a copy if a constant is meant"},
-           Builtin::Value);
-  }
-  const py::array array = array_for(parameter, argument, owner);
+  if (!py::isinstance<py::array>(object) || std::ranges::none_of(live().arguments, is_shared)) return;
+  refuse({.id = "untraced-view",
+          .message = use + " is given traced data as a plain NumPy array, which would be frozen into the "
+                           "application as a constant",
+          .hint = "index the callgraph's own parameter; pass a copy if a constant is meant"},
+         Builtin::Value);
+}
+
+Value ProxyTracer::constant(const py::array& array) {
   return tracer().constant(type_of(array),
                            {static_cast<const char*>(array.data()), static_cast<size_t>(array.nbytes())});
+}
+
+Value ProxyTracer::constant(const Parameter& parameter, const PythonArgument& argument,
+                            std::string_view owner) {
+  require_untraced(argument.object, format("'{}' of '{}'", parameter.name, owner));
+  return constant(array_for(parameter, argument, owner));
+}
+
+Proxy ProxyTracer::held_value(py::handle object) {
+  if (!py::isinstance<py::array>(object)) return require_proxy(object, "what a memory tile holds");
+  require_untraced(object, "a memory tile");
+  const py::array array = numpy("asarray")(object, py::arg("order") = "C");
+  return {constant(array), shared_from_this(), array.dtype(), array};
+}
+
+bool ProxyTracer::is_scratch(const Value& value) {
+  return value.origin() == Origin::Host &&
+         tracer().graph().buffers.at(HostBufferId(value.source())).role == BufferRole::Scratch;
 }
 
 void ProxyTracer::log_trails(std::span<const Proxy* const> operands) {
@@ -210,6 +249,8 @@ py::object ProxyTracer::call(const py::object& kernel, const py::tuple& args, co
         plan->slots.at(i) == kOutputParameter ? nullptr : &given.at(plan->slots[i]);
     if (argument == nullptr) {
       arguments.emplace_back(*output_type++);
+    } else if (argument->symbol != nullptr) {
+      arguments.emplace_back(own(*argument->symbol));
     } else if (!parameters[i].is_buffer) {
       arguments.emplace_back(argument->number);
     } else if (operands.emplace_back(argument->proxy) != nullptr) {
@@ -237,15 +278,18 @@ py::object ProxyTracer::call(const py::object& kernel, const py::tuple& args, co
 py::list ProxyTracer::buffer(int node, const py::sequence& inputs) {
   std::vector<const Proxy*> operands;
   std::vector<Value> values;
-  const py::tuple held(inputs);
-  for (const py::handle input : held) {
-    values.push_back(operands.emplace_back(&require_proxy(input, "what a memory tile holds"))->value);
+  std::vector<Proxy> held;
+  for (const py::handle input : py::tuple(inputs)) held.push_back(held_value(input));
+  int64_t bytes = 0;
+  for (const Proxy& input : held) {
+    values.push_back(operands.emplace_back(&input)->value);
+    bytes += input.value.type().bytes();
   }
   const std::vector<Value> results = tracer().buffer({node}, values, line());
   log_trails(operands);
 
   std::optional<py::array>& data = live().nodes.at(node).data;
-  if (!data) {
+  if (!data || data->nbytes() != bytes) {
     py::list parts;
     for (const Proxy* input : operands) parts.append(input->view_of(input->data).attr("tobytes")());
     data = numpy("frombuffer")(py::bytes().attr("join")(parts), "u1");
@@ -266,7 +310,24 @@ py::list ProxyTracer::buffer(int node, const py::sequence& inputs) {
   return outputs;
 }
 
+Value ProxyTracer::pad(const Proxy& value, std::span<const PadWidth> widths, PadMode mode,
+                       const py::array& fill) {
+  const bool is_zero = std::ranges::all_of(std::span(static_cast<const char*>(fill.data()), fill.nbytes()),
+                                           std::logical_not());
+  Value padded =
+      tracer().pad(value.value, widths, mode, is_zero ? std::nullopt : std::optional(constant(fill)), line());
+  log_trails(std::vector<const Proxy*>(tracer().graph().nodes[GraphNodeId(padded.source())].inputs.size()));
+  return padded;
+}
+
 void ProxyTracer::write(const Proxy& destination, py::handle value) {
+  if (destination.tracer.get() != this) refuse_stale();
+  if (as_proxy(value) == nullptr && (is_scratch(destination.value) || !tracer().graph().run_time.empty())) {
+    require_untraced(value, "an assignment");
+    const py::array converted(destination.dtype, destination.value.type().shape);
+    converted[py::ellipsis()] = value;
+    return write(destination, py::cast(held_value(converted)));
+  }
   const Proxy& source = require_proxy(value, "a value that is assigned");
   tracer().write(destination.value, source.value, line());
   log_trails(std::array{&source, &destination});
@@ -287,7 +348,8 @@ Proxy ProxyTracer::output(py::handle value) {
 
 Proxy ProxyTracer::returned(const Proxy& value) {
   value.tracer->live();  // refuses a value from a trace that has ended
-  if (value.value.origin() != Origin::Host || value.tracer.get() != this) {
+  if (value.value.origin() != Origin::Host || value.tracer.get() != this || is_scratch(value.value) ||
+      !value.value.shift().is_constant()) {
     // The callgraph has returned, so the current line is its caller's. Recording that line would make the
     // bundle depend on where it was compiled from.
     return output_at(value, live().latest_line ? *live().latest_line : line());

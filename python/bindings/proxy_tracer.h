@@ -12,6 +12,7 @@
 #include "graph/tracer.h"
 #include "python/bindings/arguments.h"
 #include "python/bindings/proxy.h"
+#include "python/bindings/symbol.h"
 
 namespace tilewright::python {
 
@@ -29,12 +30,20 @@ class ProxyTracer : public std::enable_shared_from_this<ProxyTracer> {
   ProxyTracer(std::string application, py::object planner, bool logs_trails);
 
   Proxy argument(const py::array& array, std::string label);
+  Proxy scratch(const py::array& zeros);
+  Symbol variable(std::string name, int64_t value, int64_t maximum);
+  // Refuses a symbol of another trace.
+  const Formula& own(const Symbol& symbol);
+  // Refuses once the trace has ended.
+  Tracer& tracer() { return live().tracer; }
+
   int add_kernel(KernelInstance instance);
   void pin(int node, std::optional<std::pair<int, int>> tile) { tracer().pin({node}, tile); }
   int add_buffer(NodeKind kind, int pieces, std::optional<int> depth);
 
   py::object call(const py::object& kernel, const py::tuple& args, const py::dict& kwargs);
   py::list buffer(int node, const py::sequence& inputs);
+  Value pad(const Proxy& value, std::span<const PadWidth> widths, PadMode mode, const py::array& fill);
   void write(const Proxy& destination, py::handle value);
   // Sends `value` to a new host buffer.
   Proxy output(py::handle value);
@@ -57,10 +66,10 @@ class ProxyTracer : public std::enable_shared_from_this<ProxyTracer> {
   struct CallPlan {
     int node = 0;
     std::vector<int> slots;          // as bind_call gives them
-    std::vector<py::array> outputs;  // stand-ins, in the order of the parameters
+    std::vector<py::array> outputs;  // stand-ins, in the order of the parameters; updated ones too
     int64_t cycles = 0;
     bool depends_on_scalars = false;
-    std::vector<ArrayType> output_types;
+    std::vector<ArrayType> output_types;  // of those that take no argument
     // Where a model reads an output's bytes as a type of its own: the kernel gives `output_types`, which the
     // callgraph sees as these.
     std::vector<std::optional<ArrayType>> output_views;
@@ -69,7 +78,8 @@ class ProxyTracer : public std::enable_shared_from_this<ProxyTracer> {
   struct ProxyNode {
     std::shared_ptr<const KernelType> type;  // of a kernel
     std::string name;
-    std::optional<py::array> data;  // of a memory-tile node, from its first call
+    std::vector<int> in_place;
+    std::optional<py::array> data;  // of a memory-tile node, from its first call of the latest size
   };
 
   // All that lasts only as long as the trace.
@@ -88,7 +98,6 @@ class ProxyTracer : public std::enable_shared_from_this<ProxyTracer> {
   };
 
   OpenTrace& live();
-  Tracer& tracer() { return live().tracer; }
   void keep(py::handle object);
   Line line();
   std::shared_ptr<const CallPlan> make_plan(const py::object& kernel, const py::tuple& args,
@@ -96,7 +105,11 @@ class ProxyTracer : public std::enable_shared_from_this<ProxyTracer> {
   std::string key_of(py::handle kernel, std::span<const PythonArgument> arguments);
   std::shared_ptr<const CallPlan> plan_for(const py::object& kernel, const py::tuple& args,
                                            const py::dict& kwargs, std::span<const PythonArgument> arguments);
+  void require_untraced(py::handle object, const std::string& use);
+  Value constant(const py::array& array);
   Value constant(const Parameter& parameter, const PythonArgument& argument, std::string_view owner);
+  Proxy held_value(py::handle object);
+  bool is_scratch(const Value& value);
   Proxy output_at(const Proxy& value, Line where);
   void log_trails(std::span<const Proxy* const> operands);
 

@@ -16,10 +16,11 @@ namespace tilewright::python {
 namespace {
 
 std::vector<int> slots_of(const Kernel& signature, std::string name, std::vector<int> declared_outputs,
-                          std::vector<int> earlier_outputs, const py::tuple& args, const py::dict& kwargs) {
-  return bind_arguments(
-      {std::move(name), signature.parameters(), std::move(declared_outputs), std::move(earlier_outputs)},
-      classify(args, kwargs));
+                          std::vector<int> earlier_outputs, std::vector<int> in_place, const py::tuple& args,
+                          const py::dict& kwargs) {
+  return bind_arguments({std::move(name), signature.parameters(), std::move(declared_outputs),
+                         std::move(earlier_outputs), std::move(in_place)},
+                        classify(args, kwargs));
 }
 
 void check_buffer(const Parameter& parameter, const py::array& array, const std::string& owner,
@@ -74,6 +75,11 @@ py::dict rules_of(const Kernel& signature,
     by_output[py::int_(rules[i].output)] = input != nullptr ? py::cast(*input) : py::cast(outputs[i].second);
   }
   return by_output;
+}
+
+std::vector<int> in_place_of(const Kernel& signature, const std::vector<std::string>& names,
+                             const std::vector<int>& outputs) {
+  return in_place_parameters(signature.name(), signature.parameters(), names, outputs);
 }
 
 // The shape and the dtype.
@@ -154,6 +160,7 @@ void bind_rules(py::module_ module) {
   module.def("check_buffer", located(&check_buffer));
   module.def("model_dtype", located(&model_dtype));
   module.def("output_rules", located(&rules_of));
+  module.def("in_place_parameters", located(&in_place_of));
   module.def("type_like", located(&type_like));
   module.def("whole_count", located(&whole_count));
   module.def("positive_count", located(&positive_count));

@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <map>
+#include <set>
 
 #include "kernels/compiler.h"
 #include "kernels/kernel.h"
@@ -83,12 +84,15 @@ struct PythonFiring {
   std::string instance;
   int64_t number = 0;
   py::list arguments;
+  py::list updated;
   SourceLocation where;
 };
 
-PythonFiring firing_of(const Manifest& manifest, const FiringRecord& record) {
+PythonFiring firing_of(const Bundle& bundle, const FiringRecord& record) {
+  const Manifest& manifest = bundle.configurations().at(record.configuration)->manifest;
   const ManifestInstance& instance = manifest.instances.at(record.instance);
-  PythonFiring firing{instance.name, record.number, py::list()};
+  PythonFiring firing{instance.name, record.number, py::list(), py::list()};
+  for (const std::span<const std::byte> before : record.updated) firing.updated.append(bytes_of(before));
   if (record.line >= 0 && record.line < std::ssize(manifest.lines))
     firing.where = manifest.lines[record.line];
   for (size_t i = 0; i < record.arguments.size(); ++i) {
@@ -107,7 +111,8 @@ PythonFiring firing_of(const Manifest& manifest, const FiringRecord& record) {
 
 // `names` are those of the last arrays.
 std::vector<Diagnostic> call(Runner& runner, const std::vector<py::array>& arrays,
-                             const std::vector<std::string>& names, const py::object& on_firing) {
+                             const std::vector<std::string>& names, const py::object& on_firing,
+                             const std::vector<std::pair<std::string, int64_t>>& given) {
   ensure(names.size() <= arrays.size(), "each name has an array");
   const size_t by_position = arrays.size() - names.size();
   std::vector<std::string> dtypes(arrays.size());
@@ -122,11 +127,14 @@ std::vector<Diagnostic> call(Runner& runner, const std::vector<py::array>& array
   if (!on_firing.is_none()) {
     receiver = [&](const FiringRecord& record) {
       const py::gil_scoped_acquire gil;
-      on_firing(firing_of(runner.bundle().manifest, record));
+      on_firing(firing_of(runner.bundle(), record));
     };
   }
+  std::vector<VariableValue> variables;
+  variables.reserve(given.size());
+  for (const auto& [name, value] : given) variables.push_back({name, value});
   const LongWork work;
-  return runner.call(arguments, receiver, Caller::Python);
+  return runner.call(arguments, receiver, Caller::Python, variables);
 }
 
 py::list describe_buffers(const Runner& runner) {
@@ -143,9 +151,21 @@ py::list describe_buffers(const Runner& runner) {
   return buffers;
 }
 
+// Each once, though it may work in several configurations.
+std::vector<ManifestInstance> instances_of(const Bundle& bundle) {
+  std::vector<ManifestInstance> instances;
+  std::set<std::string> names;
+  for (const Bundle* configuration : bundle.configurations()) {
+    std::ranges::copy_if(
+        configuration->manifest.instances, std::back_inserter(instances),
+        [&](const ManifestInstance& instance) { return names.insert(instance.name).second; });
+  }
+  return instances;
+}
+
 py::list describe_instances(const Runner& runner) {
   py::list instances;
-  for (const ManifestInstance& instance : runner.bundle().manifest.instances) {
+  for (const ManifestInstance& instance : instances_of(runner.bundle())) {
     py::list parameters;
     for (const ManifestParameter& parameter : instance.parameters) {
       parameters.append(py::dict(py::arg("name") = parameter.name, py::arg("c_type") = parameter.c_type,
@@ -181,16 +201,17 @@ void bind_runner(py::module_& module) {
       .def_readonly("instance", &PythonFiring::instance)
       .def_readonly("number", &PythonFiring::number)
       .def_readonly("arguments", &PythonFiring::arguments)
+      .def_readonly("updated", &PythonFiring::updated)
       .def_property_readonly("where", [](const PythonFiring& self) {
         return py::make_tuple(self.where.file, self.where.line, self.where.text);
       });
 
-  const auto open = [](std::string xclbin, const std::optional<std::string>& instructions,
+  const auto open = [](const SharedBytes& xclbin, const std::optional<std::string>& instructions,
                        std::string backend, bool checks, std::optional<double> timeout,
                        std::optional<uint64_t> schedule_seed) {
     const LongWork work;
     return std::make_unique<Runner>(
-        std::move(xclbin), RunnerOptions{std::move(backend), checks, timeout, schedule_seed, print_in_python},
+        xclbin, RunnerOptions{std::move(backend), checks, timeout, schedule_seed, print_in_python},
         instructions);
   };
   py::enum_<Caller>(module, "Caller")
@@ -207,6 +228,7 @@ void bind_runner(py::module_& module) {
       .def_property_readonly("backend", &Runner::backend)
       .def_property_readonly("closed", &Runner::closed)
       .def("buffers", &describe_buffers)
+      .def("variables", &Runner::variables)
       .def("instances", &describe_instances)
       .def("allocate",
            [](Runner& self, int64_t bytes, const py::dtype& dtype) {
@@ -261,7 +283,8 @@ class PythonKernelProcess {
         process_(name, names_of(type_->parameters), built.first.tree, built.second.architecture,
                  {.print = print_in_python}) {}
 
-  void call(const py::list& values, const std::vector<size_t>& outputs) {
+  py::bytes call(const py::list& values, const std::vector<size_t>& outputs,
+                 const std::optional<std::string>& received, bool sends) {
     const std::vector<Parameter>& parameters = type_->parameters;
     ensure(values.size() == parameters.size(), "each parameter has a value");
     std::vector<uint64_t> scalars(parameters.size());
@@ -272,15 +295,21 @@ class PythonKernelProcess {
         ensure(py::isinstance<py::array>(values[i]), "a pointer is given an array");
         const HostMemory buffer = argument_of(values[i].cast<py::array>());
         ensure(buffer.writable || !is_output, "an output can be written");
-        arguments.push_back({is_output ? ParameterRole::Output : ParameterRole::Input, buffer.bytes});
+        arguments.push_back({is_output ? ParameterRole::InOut : ParameterRole::Input, buffer.bytes});
       } else {
         const std::string what = format("'{}'", parameters[i].name);
         scalars[i] = encode_scalar(*parameters[i].element, number_of(values[i], what), what);
         arguments.push_back({ParameterRole::Scalar, std::as_writable_bytes(std::span(&scalars[i], 1))});
       }
     }
-    const LongWork work;
-    process_.call(arguments);
+    CascadeWords cascade{.sends = sends};
+    if (received) cascade.received = std::as_bytes(std::span(*received));
+    std::vector<std::byte> sent;
+    {
+      const LongWork work;
+      sent = process_.call(arguments, cascade);
+    }
+    return bytes_of(sent);
   }
 
  private:

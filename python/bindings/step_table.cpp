@@ -118,6 +118,7 @@ py::dict StepTable::at(int64_t index) {
   if (!entry) throw py::error_already_set();
 
   if (item >= form.operands.size()) {
+    if (std::ranges::count(form.run_time_scalars, item - form.operands.size()) > 0) return entry;
     const Node& node = traced_.graph->nodes[form.node];
     const Parameter& parameter =
         node.kernel.type->parameters[node.scalars[item - form.operands.size()].parameter];

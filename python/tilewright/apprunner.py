@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
+from tilewright._core.bundle import SharedBytes
 from tilewright.display.notebook import show_picture
 from tilewright.display.repr_dict import ReprDict
 from tilewright.files import PathLike, write_named_or_own
@@ -38,7 +39,7 @@ class AppRunner(BundleRunner):
 
     def __init__(
         self,
-        xclbin_name: PathLike | bytes,
+        xclbin_name: PathLike | bytes | SharedBytes,
         fw_sequence: PathLike | None = None,
         handoff: PathLike | Mapping[str, Any] | None = None,
         *,

@@ -74,6 +74,7 @@ class Build:
 
     def mlir(self) -> str:
         self._trace.graph.check_complete()
+        codegen.refuse_partial_words(self._trace.graph)
         if self._mapping_options.get("device") is None:  # Riallto's dialect knows no other device
             self._mapping_options["device"] = "npu1"
             self._options = compile_options(**self._mapping_options)
@@ -113,6 +114,7 @@ class Build:
         """Compile and save, with the output and the logs that Riallto's `build` gives."""
         originals = self._trace.originals.values()
         try:
+            codegen.refuse_partial_words(self._trace.graph)
             design = self.compile()
         except Error as error:
             for kernel in originals:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tilewright._core import codegen
-from tilewright._core.bundle import Bundle
+from tilewright._core.bundle import Bundle, SharedBytes
 from tilewright.apprunner import AppRunner
 from tilewright.display.summaries import Report
 from tilewright.errors import GraphError
@@ -25,8 +25,13 @@ class Design:
         self.name = described.name
         self._compiled = compiled
         self._described = described
-        self._xclbin = compiled.xclbin()
+        self._contents = compiled.xclbin()
         self._seconds = {"trace": trace_seconds} | compiled.times()
+
+    @property
+    def _xclbin(self) -> bytes:
+        """A copy, which may be of gigabytes. Runners share `_contents`."""
+        return bytes(self._contents)
 
     @cached_property
     def _report(self) -> str:
@@ -78,7 +83,7 @@ class Design:
 
     def load(self, **options: Any) -> AppRunner:
         """A runner. `options` are those of `AppRunner`."""
-        runner = AppRunner(self._xclbin, **options)
+        runner = AppRunner(self._contents, **options)
         runner._describe_by(lambda: self._handoff)
         return runner
 
@@ -89,6 +94,7 @@ class Design:
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        self._contents = SharedBytes(state.pop("_xclbin"))
         vars(self).update(state, _handoff=json.loads(state["_texts"][".json"]))
 
     def __repr__(self) -> str:
@@ -97,4 +103,4 @@ class Design:
     def _repr_svg_(self) -> str:
         from tilewright.display.picture import draw
 
-        return draw(Bundle(self._xclbin))
+        return draw(Bundle(self._contents))

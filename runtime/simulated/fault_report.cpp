@@ -43,6 +43,19 @@ class Verdict {
         return {.id = "kernel-abort", .message = "threw an exception, which a core cannot do"};
       case FaultCause::OutsideVariable:
         return of_variable();
+      case FaultCause::NoCascade:
+        return {.id = "kernel-cascade",
+                .message = record_.writes ? "put a word on the cascade, which leads to no kernel"
+                                          : "waited for the cascade, which no kernel feeds",
+                .notes = {"on the NPU it would wait for ever"},
+                .hint = "join the kernels with tw.cascade(first, second, ...)"};
+      case FaultCause::CascadeUneven:
+        return {.id = "kernel-cascade",
+                .message = record_.writes
+                               ? format("left {} on the cascade", counted(record_.access_bytes, "byte"))
+                               : "waited for more of the cascade than the kernel before it put",
+                .notes = {"on the NPU one of the two would wait for ever"},
+                .hint = "have each call get as many words as the call before it in the cascade puts"};
       case FaultCause::LoopPromise:
         return of_loop();
       case FaultCause::NotOverwritten:

@@ -16,11 +16,12 @@ constexpr double kPatience = 0.25;
 }  // namespace
 
 KernelWorker::KernelWorker(const Bundle& bundle, int architecture, std::string_view xclbin,
-                           const Arena* arena, RunnerOptions options)
+                           const Arena* arena, RunnerOptions options, int configuration)
     : bundle_(bundle),
       compile_options_{.architecture = architecture, .checks = options.checks},
       xclbin_(xclbin),
       arena_(arena),
+      configuration_(configuration),
       options_(std::move(options)) {
   if (options_.timeout && !(*options_.timeout > 0)) {
     throw GraphError({.id = "runner-option",
@@ -39,6 +40,7 @@ bool KernelWorker::ensure_loaded() {
     request.put(options_.checks);
     request.put(kPatience * options_.timeout.value_or(kForeverSeconds));
     request.put(options_.schedule_seed);
+    request.put(configuration_);
     request.put_text(xclbin_);
     for (const ManifestInstance& instance : bundle_.manifest.instances) {
       request.put_text(kernels.at(instance.source).object.native());

@@ -16,7 +16,7 @@ class KernelWorker {
  public:
   // `xclbin` is empty for a lone kernel. `bundle`, `xclbin` and `arena` must outlive it.
   KernelWorker(const Bundle& bundle, int architecture, std::string_view xclbin, const Arena* arena,
-               RunnerOptions options);
+               RunnerOptions options, int configuration = 0);
 
   // Returns whether it had to start a worker.
   bool ensure_loaded();
@@ -30,6 +30,7 @@ class KernelWorker {
   HostCodeOptions compile_options_;
   std::string_view xclbin_;
   const Arena* arena_;
+  int configuration_;  // which of the xclbin's `bundle` is
   RunnerOptions options_;
   std::optional<WorkerProcess> process_;
 };

@@ -1,8 +1,9 @@
 // What passes between a process and its worker. Both are of one build, so nothing here is a stored format.
 //
-//   Load    checks, patience, seed, xclbin (empty for a lone kernel), each instance's object  -> Done
-//   Call    arena size, whether to record, new instructions or none, ranges  -> Firings..., Done with
-//   warnings Invoke  role and bytes of each argument  -> Done with the outputs
+//   Load    checks, patience, seed, configuration, xclbin (empty for a lone kernel), each instance's object
+//   -> Done Call    arena size, whether to record, new instructions or none, ranges  -> Firings..., Done with
+//   warnings Invoke  the cascade, and the role and bytes of each argument  -> Done with the cascade and the
+//   outputs
 //
 // Any request may be answered by Failed with an error. A worker that crashes leaves a FaultRecord instead.
 #pragma once
@@ -48,6 +49,8 @@ enum class FaultCause : int {
   NotOverwritten,
   SharedInput,
   LoopPromise,
+  NoCascade,
+  CascadeUneven,
 };
 
 inline constexpr uint64_t kNullPageBytes = 4096;

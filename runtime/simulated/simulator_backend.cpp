@@ -1,28 +1,30 @@
 #include "runtime/simulated/simulator_backend.h"
 
+#include <deque>
 #include "runtime/simulated/kernel_worker.h"
 
 namespace tilewright {
 namespace {
 
-class SimulatorBackend final : public Backend {
+// One configuration, in a worker of its own. Where there are several, none keeps state, so none need be
+// loaded again.
+class SimulatedConfiguration {
  public:
-  SimulatorBackend(const Bundle& bundle, std::string_view xclbin, const RunnerOptions& options)
+  SimulatedConfiguration(const Bundle& bundle, int number, std::string_view xclbin, Arena& arena,
+                         const RunnerOptions& options)
       : manifest_(bundle.manifest),
-        worker_(bundle, bundle.device().architecture, xclbin, arena_.get(), options) {
+        number_(number),
+        arena_(&arena),
+        worker_(bundle, bundle.device().architecture, xclbin, &arena, options, number) {
     if (bundle.has_core_programs()) worker_.ensure_loaded();
   }
 
-  BackendKind kind() const override { return BackendKind::Simulator; }
-  std::unique_ptr<DeviceMemory> allocate(int64_t bytes) override { return arena_->allocate(bytes); }
-
-  void set_instructions(std::vector<uint32_t> words) override {
+  void set_instructions(std::vector<uint32_t> words) {
     instructions_ = std::move(words);
     worker_has_instructions_ = false;
   }
 
-  std::vector<Diagnostic> launch(std::span<const BufferRange> buffers,
-                                 const FiringReceiver& receiver) override {
+  std::vector<Diagnostic> launch(std::span<const BufferRange> buffers, const FiringReceiver& receiver) {
     if (worker_.ensure_loaded()) worker_has_instructions_ = false;
     MessageWriter request(MessageKind::Call);
     request.put(arena_->size());
@@ -45,28 +47,57 @@ class SimulatorBackend final : public Backend {
  private:
   // Inputs and scalars come first, as the worker copies them before the firing.
   void deliver(MessageReader firings, const FiringReceiver& receiver) const {
-    FiringRecord record;
+    FiringRecord record{.configuration = number_};
     while (!firings.at_end()) {
       record.instance = firings.get<int>();
       record.line = firings.get<int>();
       record.number = firings.get<int64_t>();
       const std::vector<ManifestParameter>& parameters = manifest_.instances.at(record.instance).parameters;
       record.arguments.resize(parameters.size());
-      for (const bool outputs : {false, true}) {
-        for (size_t i = 0; i < parameters.size(); ++i) {
-          if ((parameters[i].role == ParameterRole::Output) == outputs)
-            record.arguments[i] = firings.get_bytes();
-        }
+      record.updated.resize(parameters.size());
+      for (size_t i = 0; i < parameters.size(); ++i) {
+        const ParameterRole role = parameters[i].role;
+        if (role != ParameterRole::Output)
+          (role == ParameterRole::InOut ? record.updated : record.arguments)[i] = firings.get_bytes();
+      }
+      for (size_t i = 0; i < parameters.size(); ++i) {
+        if (is_written(parameters[i].role)) record.arguments[i] = firings.get_bytes();
       }
       receiver(record);
     }
   }
 
   const Manifest& manifest_;
-  std::shared_ptr<Arena> arena_ = std::make_shared<Arena>();
+  int number_;
+  Arena* arena_;
   KernelWorker worker_;
   std::vector<uint32_t> instructions_;
   bool worker_has_instructions_ = false;
+};
+
+class SimulatorBackend final : public Backend {
+ public:
+  SimulatorBackend(const Bundle& bundle, std::string_view xclbin, const RunnerOptions& options) {
+    for (const Bundle* each : bundle.configurations())
+      configurations_.emplace_back(*each, static_cast<int>(configurations_.size()), xclbin, *arena_, options);
+  }
+
+  BackendKind kind() const override { return BackendKind::Simulator; }
+
+  std::unique_ptr<DeviceMemory> allocate(int64_t bytes) override { return arena_->allocate(bytes); }
+
+  void set_instructions(int configuration, std::vector<uint32_t> words) override {
+    configurations_[configuration].set_instructions(std::move(words));
+  }
+
+  std::vector<Diagnostic> launch(int configuration, std::span<const BufferRange> buffers,
+                                 const FiringReceiver& receiver) override {
+    return configurations_[configuration].launch(buffers, receiver);
+  }
+
+ private:
+  std::shared_ptr<Arena> arena_ = std::make_shared<Arena>();
+  std::deque<SimulatedConfiguration> configurations_;
 };
 
 }  // namespace

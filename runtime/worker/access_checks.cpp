@@ -229,7 +229,7 @@ PortUse Checker::use_of(const Instance& instance, size_t port) const {
   if (instance.roles[port] == ParameterRole::Input) return PortUse::Input;
   const bool is_blank =
       instance.outputs == OutputStart::Overwritten || (instance.outputs == OutputStart::Kept && strict_);
-  return is_blank ? PortUse::BlankOutput : PortUse::Output;
+  return is_blank && instance.roles[port] == ParameterRole::Output ? PortUse::BlankOutput : PortUse::Output;
 }
 
 [[gnu::noinline]] void Checker::fire_on_copies(Instance& instance, KernelEntry entry) {
@@ -245,7 +245,10 @@ PortUse Checker::use_of(const Instance& instance, size_t port) const {
               coverage_ == Coverage::Whole ? reinterpret_cast<uint8_t*>(buffer + kMarkDistance) : nullptr,
               any_marked_);
     held.port = static_cast<int>(port);
-    for (int64_t at = held.sound; at < held.bytes && held.use == PortUse::Input; ++at) {
+    const bool is_updated =
+        instance.roles[port] == ParameterRole::InOut && any_marked_ && held.marks != nullptr;
+    for (int64_t at = is_updated ? 0 : held.sound;
+         at < held.bytes && (is_updated || held.use == PortUse::Input); ++at) {
       if (held.marks[at] >= kFirstWriter) blame_writer(held.marks[at]);
     }
     arguments_[port] = held.copy;

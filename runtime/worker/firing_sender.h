@@ -34,7 +34,7 @@ class FiringSender final : public FiringObserver {
   void put_arguments(const Firing& firing, bool outputs) {
     const std::vector<ManifestParameter>& parameters = manifest_.instances[firing.instance].parameters;
     for (size_t i = 0; i < parameters.size(); ++i) {
-      if ((parameters[i].role == ParameterRole::Output) != outputs) continue;
+      if (outputs ? !is_written(parameters[i].role) : parameters[i].role == ParameterRole::Output) continue;
       const bool is_scalar = parameters[i].role == ParameterRole::Scalar && parameters[i].element;
       const int64_t bytes = is_scalar ? size_of(*parameters[i].element) : firing.sizes[i];
       batch_.put_items(std::span(static_cast<const std::byte*>(firing.arguments[i]), bytes));

@@ -11,6 +11,7 @@
 #include "runtime/simulated/message.h"
 #include "runtime/simulated/shared_memory.h"
 #include "runtime/worker/access_checks.h"
+#include "runtime/worker/cascade.h"
 #include "runtime/worker/faults.h"
 #include "runtime/worker/firing_sender.h"
 #include "runtime/worker/own_memory.h"
@@ -52,6 +53,7 @@ class Session {
     const bool checks = request.get<bool>();
     const auto patience = request.get<double>();
     const auto schedule_seed = request.get<std::optional<uint64_t>>();
+    const auto configuration = request.get<int>();
     const std::string xclbin = request.get_text();
     KernelHost host{.latest = &record_.firing};
     record_.loading = true;
@@ -63,7 +65,9 @@ class Session {
     record_.firing = {};
     if (!xclbin.empty()) {
       bundle_ = read_xclbin(xclbin);
+      if (configuration > 0) bundle_ = Bundle(std::move(bundle_.later.at(configuration - 1)));
       add_access_checks(bundle_, host, checks, patience);
+      join_cascades(bundle_.manifest, host);
       simulator_.emplace(bundle_, std::move(host), schedule_seed);
     }
     return MessageWriter(MessageKind::Done);
@@ -98,6 +102,9 @@ class Session {
 
   // The request is this process's own memory, and takes the outputs.
   MessageWriter invoke(MessageReader& request) {
+    const auto receives = request.get<bool>();
+    const auto sends = request.get<bool>();
+    const std::span<const std::byte> received = request.get_bytes();
     std::vector<ParameterRole> roles;
     std::vector<void*> arguments;
     std::vector<int64_t> sizes;
@@ -113,14 +120,17 @@ class Session {
         arguments.push_back(const_cast<std::byte*>(given.data()));
       }
       sizes.push_back(role == ParameterRole::Scalar ? 0 : std::ssize(given));
-      if (role == ParameterRole::Output) outputs.push_back(given);
+      if (is_written(role)) outputs.push_back(given);
     }
 
     record_.firing = {
         .running = true, .instance = 0, .number = invocations_++, .arguments = arguments, .sizes = sizes};
+    begin_cascaded_firing(receives ? std::optional(received) : std::nullopt, sends);
     fire_alone(roles);
+    const std::vector<std::byte> sent = end_cascaded_firing();
     record_.firing.running = false;
     MessageWriter reply(MessageKind::Done);
+    reply.put_items<std::byte>(sent);
     for (const std::span<const std::byte> output : outputs) reply.put_items(output);
     return reply;
   }

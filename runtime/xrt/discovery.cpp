@@ -64,7 +64,7 @@ const XrtModule& load_module(bool wants_no_op) {
     refuse(format("XRT does not load: {}", as_utf8(dlerror())),
            "unset TILEWRIGHT_XRT_MODULE if it is set, and source XRT's setup.sh");
   }
-  const XrtModule& module = *reinterpret_cast<decltype(&tilewright_xrt_module_2)>(symbol)();
+  const XrtModule& module = *reinterpret_cast<decltype(&tilewright_xrt_module_3)>(symbol)();
   if (!wants_no_op && !module.has_hardware_contexts) {
     refuse("this XRT has no hardware contexts, so it is too old to drive an NPU",
            "install the XRT of https://github.com/amd/xdna-driver, and source its setup.sh");

@@ -27,6 +27,9 @@ class Context {
   virtual RunState wait(std::chrono::milliseconds limit) = 0;
   // Runs instructions that name no buffer, and leaves those of the calls as they are. Not during a call.
   virtual void run_aside(std::span<const uint32_t> words) = 0;
+  // Another kernel of the same xclbin, on the same columns. The firmware loads its configuration when it
+  // starts.
+  virtual std::unique_ptr<Context> sibling(const std::string& kernel) = 0;
 };
 
 // Memory and contexts may outlive it.
@@ -47,7 +50,7 @@ struct XrtModule {
 };
 
 // The module's one export. The number changes whenever this file does.
-extern "C" __attribute__((visibility("default"))) const XrtModule* tilewright_xrt_module_2();
-inline constexpr const char* kModuleSymbol = "tilewright_xrt_module_2";
+extern "C" __attribute__((visibility("default"))) const XrtModule* tilewright_xrt_module_3();
+inline constexpr const char* kModuleSymbol = "tilewright_xrt_module_3";
 
 }  // namespace tilewright::driver

@@ -68,7 +68,8 @@ class XrtBackend : public Backend {
         xclbin_(xclbin),
         kind_(kind),
         timeout_(options.timeout.value_or(INFINITY)),
-        npu_(std::move(npu)) {
+        npu_(std::move(npu)),
+        configurations_(bundle.later.size() + 1) {
     if (!(timeout_.count() > 0)) {
       throw GraphError({.id = "runner-option",
                         .message = format("timeout= cannot be {}", timeout_.count()),
@@ -89,24 +90,25 @@ class XrtBackend : public Backend {
         });
   }
 
-  void set_instructions(std::vector<uint32_t> words) override {
-    words_ = std::move(words);
-    context_has_words_ = false;
+  void set_instructions(int configuration, std::vector<uint32_t> words) override {
+    configurations_[configuration].words = std::move(words);
+    configurations_[configuration].has_words = false;
   }
 
-  std::vector<Diagnostic> launch(std::span<const BufferRange> buffers,
+  std::vector<Diagnostic> launch(int configuration, std::span<const BufferRange> buffers,
                                  const FiringReceiver& receiver) override {
     if (receiver) {
       throw GraphError({.id = "runner-option",
                         .message = "single firings cannot be watched on the NPU",
                         .hint = "pass backend='simulator'"});
     }
-    if (context_ == nullptr) load();
+    Loaded& loaded = configurations_[configuration];
+    if (loaded.context == nullptr) load();
     try {
       const auto paused = keeper_ ? keeper_->pause() : std::unique_lock<std::mutex>();
       check_state();
-      start(buffers);
-      await();
+      start(loaded, buffers);
+      await(*loaded.context);
     } catch (...) {
       // The run may still be going, and the array's locks and rings are anywhere.
       unload();
@@ -119,9 +121,15 @@ class XrtBackend : public Backend {
   }
 
  private:
+  struct Loaded {
+    std::unique_ptr<driver::Context> context;  // null after a failed call
+    std::vector<uint32_t> words;
+    bool has_words = false;  // whether the context has
+  };
+
   void unload() {
     keeper_.reset();
-    context_.reset();
+    for (Loaded& each : configurations_) each.context.reset();
   }
 
   void keep_state() {
@@ -134,7 +142,7 @@ class XrtBackend : public Backend {
     }
     keeper_.emplace([this, words] {
       try {
-        if (!words.empty()) context_->run_aside(words);
+        if (!words.empty()) configurations_[0].context->run_aside(words);
       } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
         // If the NPU then sleeps, the next call says so.
       }
@@ -158,12 +166,15 @@ class XrtBackend : public Backend {
     through_xrt(
         "load the application",
         [&] {
-          context_ = npu_->load(xclbin_, bundle_.origin.kernel,
-                                bundle_.origin.convention == ArgumentConvention::Current);
-          buffer_group_ = context_->buffer_group();
+          std::unique_ptr<driver::Context> first = npu_->load(
+              xclbin_, bundle_.origin.kernel, bundle_.origin.convention == ArgumentConvention::Current);
+          buffer_group_ = first->buffer_group();
+          for (size_t later = 0; later < bundle_.later.size(); ++later)
+            configurations_[later + 1].context = first->sibling(bundle_.later[later].origin.kernel);
+          configurations_[0].context = std::move(first);
         },
         [&](Diagnostic& failure) { explain_contexts(failure); });
-    context_has_words_ = false;
+    for (Loaded& each : configurations_) each.has_words = false;
   }
 
   // The driver's own answer to one context too many is a bare error number.
@@ -179,28 +190,28 @@ class XrtBackend : public Backend {
     failure.hint = "close() the runners that you no longer need";
   }
 
-  void start(std::span<const BufferRange> buffers) {
+  void start(Loaded& loaded, std::span<const BufferRange> buffers) {
     ensure(std::ssize(buffers) <= bundle_.origin.declared_buffers,
            "an xclbin declares every buffer of a call");
     through_xrt(
         "start the call",
         [&] {
-          if (!context_has_words_) context_->set_instructions(words_);
-          context_has_words_ = true;
-          context_->start(buffers);
+          if (!loaded.has_words) loaded.context->set_instructions(loaded.words);
+          loaded.has_words = true;
+          loaded.context->start(buffers);
         },
         [&](Diagnostic& failure) {
           if (std::ssize(buffers) <= kTranslatedBuffers) return;
           failure.notes.push_back(format("the call has {} buffers, and only {} are safe with every driver",
                                          buffers.size(), kTranslatedBuffers));
-          failure.hint = "pass several arrays as slices of one";
+          failure.hint = "build the application again with this version, which packs its arrays";
         });
   }
 
-  void await() {
+  void await(driver::Context& context) {
     constexpr std::chrono::milliseconds kBetweenInterruptions(50);
     const auto started = std::chrono::steady_clock::now();
-    const auto wait = [&] { return context_->wait(kBetweenInterruptions); };
+    const auto wait = [&] { return context.wait(kBetweenInterruptions); };
     RunState state = RunState::New;
     while (is_unfinished(state = through_xrt("wait for the call", wait))) {
       check_interruption();
@@ -228,11 +239,9 @@ class XrtBackend : public Backend {
   BackendKind kind_;
   std::chrono::duration<double> timeout_;
   std::unique_ptr<driver::Npu> npu_;
-  std::unique_ptr<driver::Context> context_;  // null after a failed call
-  std::optional<StateKeeper> keeper_;         // from the first call, if there is state to lose
+  std::vector<Loaded> configurations_;
+  std::optional<StateKeeper> keeper_;  // from the first call, if there is state to lose
   std::atomic<int> buffer_group_ = 0;
-  std::vector<uint32_t> words_;
-  bool context_has_words_ = false;
 };
 
 std::vector<std::string> what_bundle_lacks(const Bundle& bundle, bool is_no_op) {

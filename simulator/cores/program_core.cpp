@@ -65,7 +65,13 @@ int64_t ProgramCore::flatten(const std::vector<CoreOp>& body, std::vector<int64_
       const int64_t count = modulo(advance->count, std::ssize(moved.slots));
       steps_.push_back({.code = Code::Advance, .count = count, .ring = &moved});
     } else if (const auto* call = std::get_if<CallOp>(&op)) {
-      steps_.push_back({.code = Code::Call, .site = &bind(*call, loops)});
+      add_call(*call, loops);
+    } else if (const auto* copy = std::get_if<CopyOp>(&op)) {
+      add_copy(&copy->from, copy->to, copy->copy);
+    } else if (const auto* clear = std::get_if<ClearOp>(&op)) {
+      add_copy(nullptr, clear->buffer, {.run = clear->buffer.bytes});
+    } else if (const auto* guard = std::get_if<GuardOp>(&op)) {
+      add_guard(*guard);
     } else if (const auto& loop = std::get<LoopOp>(op); loop.count > 0) {
       require(std::ssize(loops) < kMaxLoopDepth, "nests its loops too deeply");
       const int64_t first = std::ssize(steps_);
@@ -80,6 +86,52 @@ int64_t ProgramCore::flatten(const std::vector<CoreOp>& body, std::vector<int64_
     }
   }
   return std::min(executed, kCountless);
+}
+
+// On the chip the kernels of a cascade run at once, so none ends before the last has begun. Each handshake
+// here shows a core that one more of those after it has.
+void ProgramCore::add_call(const CallOp& call, std::span<const int64_t> loops) {
+  CallSite* const site = &bind(call, loops);
+  const std::vector<ManifestInstance>& instances = manifest_.instances;
+  const bool receives = std::ranges::count(instances, call.instance, &ManifestInstance::cascade_to) > 0;
+  int next = instances[call.instance].cascade_to;
+  if (!receives && next < 0) return steps_.push_back({.code = Code::Call, .site = site});
+  if (receives) steps_.push_back({.code = Code::Receive});
+  steps_.push_back({.code = Code::Fire, .site = site});
+  for (size_t count = 0; next >= 0; next = instances[next].cascade_to) {
+    require(next < std::ssize(instances) && ++count < instances.size(),
+            "calls a kernel whose cascade has no end");
+    steps_.push_back({.code = Code::Send});
+    if (receives) steps_.push_back({.code = Code::Receive});
+  }
+  steps_.push_back({.code = Code::Work, .site = site});
+}
+
+void ProgramCore::add_copy(const BufferArgument* from, const BufferArgument& to, const StridedCopy& copy) {
+  CopySite& site = copies_.emplace_back(
+      CopySite{from != nullptr ? std::optional(bind(*from)) : std::nullopt, bind(to), copy});
+  require(copy.fits(from != nullptr ? from->bytes : to.bytes, to.bytes), "copies past the end of a buffer");
+  site.cost = {tile(), -1, Timing::of(state().device()).copy_cycles(copy)};
+  steps_.push_back({.code = Code::Copy, .copy = &site});
+}
+
+void ProgramCore::add_guard(const GuardOp& guard) {
+  GuardSite& site = guards_.emplace_back();
+  for (const auto& [address, index] : guard.iterations) {
+    require(index.strides.size() <= kMaxLoopDepth, "has too many strides");
+    site.emplace_back(&parameter(address), &index);
+  }
+  steps_.push_back({.code = Code::Guard, .guard = &site});
+}
+
+ProgramCore::BufferBinding ProgramCore::bind(const BufferArgument& buffer) {
+  const BoundRing& from = ring(buffer.ring);
+  require(buffer.offset >= 0 && buffer.bytes >= 0 && buffer.bytes <= from.slot_bytes - buffer.offset,
+          "passes a buffer that does not fit its slot");
+  require(if_varying(buffer.slot) == nullptr || buffer.slot.strides.size() <= kMaxLoopDepth,
+          "has too many strides");
+  return {nullptr, &from, modulo(buffer.slot.base, std::ssize(from.slots)), buffer.offset,
+          if_varying(buffer.slot)};
 }
 
 ProgramCore::CallSite& ProgramCore::bind(const CallOp& call, std::span<const int64_t> loops) {
@@ -100,15 +152,11 @@ ProgramCore::CallSite& ProgramCore::bind(const CallOp& call, std::span<const int
   for (size_t i = 0; i < count; ++i) {
     site.arguments[i] = &site.values[i];
     if (const auto* buffer = std::get_if<BufferArgument>(&call.arguments[i])) {
-      const BoundRing& from = ring(buffer->ring);
-      require(buffer->offset >= 0 && buffer->bytes >= 0 && buffer->bytes <= from.slot_bytes - buffer->offset,
-              "passes a buffer that does not fit its slot");
+      site.buffers.emplace_back(bind(*buffer)).argument = &site.arguments[i];
       site.sizes[i] = buffer->bytes;
       const ManifestInstance& instance = instances[call.instance];
       if (instance.outputs == OutputStart::Cleared && instance.parameters[i].role == ParameterRole::Output)
         site.cleared.push_back(static_cast<int>(i));
-      site.buffers.push_back({&site.arguments[i], &from, modulo(buffer->slot.base, std::ssize(from.slots)),
-                              buffer->offset, varying(buffer->slot)});
     } else if (const auto* immediate = std::get_if<ImmediateArgument>(&call.arguments[i])) {
       site.values[i] = immediate->bits.base;
       if (varying(immediate->bits) != nullptr) site.scalars.push_back({&site.arguments[i], &immediate->bits});
@@ -131,8 +179,10 @@ Computation ProgramCore::cost_of(const CallOp& call) const {
   int64_t loaded = 0;
   int64_t stored = 0;
   for (size_t i = 0; const ManifestParameter& parameter : manifest_.instances[call.instance].parameters) {
-    if (const auto* buffer = std::get_if<BufferArgument>(&call.arguments[i++]))
-      (parameter.role == ParameterRole::Output ? stored : loaded) += buffer->bytes;
+    if (const auto* buffer = std::get_if<BufferArgument>(&call.arguments[i++])) {
+      if (is_written(parameter.role)) stored += buffer->bytes;
+      if (parameter.role != ParameterRole::Output) loaded += buffer->bytes;
+    }
   }
   const Timing timing = Timing::of(state().device());
   return {tile(), call.instance,
@@ -166,13 +216,40 @@ int64_t ProgramCore::evaluate(const Affine& affine) const {
   return static_cast<int64_t>(sum);
 }
 
+inline std::byte* ProgramCore::address_of(const BufferBinding& buffer) const {
+  const int64_t depth = std::ssize(buffer.ring->slots);
+  const int64_t ahead = buffer.varying == nullptr ? buffer.slot : modulo(evaluate(*buffer.varying), depth);
+  const int64_t slot = buffer.ring->position + ahead;
+  return buffer.ring->slots[slot < depth ? slot : slot - depth] + buffer.offset;
+}
+
+void ProgramCore::copy(const CopySite& site) {
+  std::byte* const to = address_of(site.to);
+  const std::byte* const from = site.from ? address_of(*site.from) : nullptr;
+  rearrange(state().marks, to, from, site.copy);
+  if (state().log != nullptr) state().log->add_rearrangement(to, from, site.copy);
+}
+
+bool ProgramCore::holds(const GuardSite& guard) const {
+  return std::ranges::all_of(
+      guard, [&](const auto& each) { return evaluate(*each.second) < static_cast<int32_t>(*each.first); });
+}
+
+inline const ProgramCore::Operation* ProgramCore::end_loop(const Operation* step) {
+  state().scheduler.spend(step->body);
+  if (++indices_[step->depth] < step->count) return step - (step->body - 1);
+  indices_[step->depth] = 0;
+  return step + 1;
+}
+
+const ProgramCore::Operation* ProgramCore::skip(const Operation* step) {
+  while (step->code != Code::EndPass && (step->code != Code::Guard || !holds(*step->guard)))
+    step = step->code == Code::EndLoop ? end_loop(step) : step + 1;
+  return step;
+}
+
 inline void ProgramCore::fire(CallSite& site) {
-  for (const BufferBinding& buffer : site.buffers) {
-    const int64_t depth = std::ssize(buffer.ring->slots);
-    const int64_t ahead = buffer.varying == nullptr ? buffer.slot : modulo(evaluate(*buffer.varying), depth);
-    const int64_t slot = buffer.ring->position + ahead;
-    *buffer.argument = buffer.ring->slots[slot < depth ? slot : slot - depth] + buffer.offset;
-  }
+  for (const BufferBinding& buffer : site.buffers) *buffer.argument = address_of(buffer);
   for (const ScalarBinding& scalar : site.scalars) {
     const int64_t value = evaluate(*scalar.varying);
     if (scalar.memory == nullptr) {
@@ -207,20 +284,36 @@ void ProgramCore::resume() {
       }
       case Code::Call:
         if (kernels_ != nullptr) fire(*step->site);
+        [[fallthrough]];
+      case Code::Work:
         if (DelayModel* delays = scheduler.delays()) [[unlikely]] {
           next_ = step + 1 - steps_.data();
-          sleep(delays->compute(scheduler.now(), step->site->cost));
-          return;
+          return sleep(delays->compute(scheduler.now(), step->site->cost));
         }
         break;
+      case Code::Fire:
+        if (kernels_ != nullptr) fire(*step->site);
+        break;
+      case Code::Send:
+        next_ = step + 1 - steps_.data();
+        return send(Endpoint::Kind::Cascade, handshake_);
+      case Code::Receive:
+        next_ = step + 1 - steps_.data();
+        return receive(Endpoint::Kind::Cascade, handshake_);
+      case Code::Copy:
+        if (state().has_data()) copy(*step->copy);
+        if (DelayModel* delays = scheduler.delays()) {
+          next_ = step + 1 - steps_.data();
+          return sleep(delays->compute(scheduler.now(), step->copy->cost));
+        }
+        break;
+      case Code::Guard:
+        if (holds(*step->guard)) break;
+        step = skip(step + 1);
+        continue;
       case Code::EndLoop:
-        scheduler.spend(step->body);
-        if (++indices_[step->depth] < step->count) {
-          step -= step->body - 1;
-          continue;
-        }
-        indices_[step->depth] = 0;
-        break;
+        step = end_loop(step);
+        continue;
       case Code::EndPass:
         end_pass();
         step = steps_.data();
@@ -240,7 +333,7 @@ void ProgramCore::end_pass() {
 void ProgramCore::describe(Wait& wait) const {
   for (size_t i = 0; i < steps_.size(); ++i) {
     const Operation& step = steps_[(next_ + i) % steps_.size()];
-    if (step.code != Code::Call) continue;
+    if (step.site == nullptr) continue;
     wait.who = format("'{}' on {}", manifest_.instances[step.site->call->instance].name, tile().str());
     wait.where = manifest_.line_at(step.site->call->line);
     return;

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <deque>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,7 +24,7 @@ class ProgramCore final : public Core {
 
   void resume() override;
   bool releases(const Lock& lock) const override;
-  // Kernels see the data, but take no lock, and a loop's count is a constant.
+  // Kernels see the data, but take no lock, and a loop's count is a constant or in the instructions.
   bool depends_on_data() const override { return false; }
   void add_to(Snapshot& snapshot) const override;
   int64_t least_steps() const override { return steps_per_pass_; }
@@ -62,7 +63,30 @@ class ProgramCore final : public Core {
     std::vector<ScalarBinding> scalars;
   };
 
-  enum class Code : uint8_t { Acquire, Release, Advance, Call, EndLoop, EndPass };
+  // A copy; or, with no source, a clearing.
+  struct CopySite {
+    std::optional<BufferBinding> from;
+    BufferBinding to;
+    StridedCopy copy;
+    Computation cost;
+  };
+  using GuardSite = std::vector<std::pair<const uint32_t*, const Affine*>>;  // counts and indices
+
+  // A cascaded call is a Fire among handshakes, and then its Work.
+  enum class Code : uint8_t {
+    Acquire,
+    Release,
+    Advance,
+    Call,
+    Copy,
+    Guard,
+    Fire,
+    Send,
+    Receive,
+    Work,
+    EndLoop,
+    EndPass
+  };
 
   struct Operation {
     Code code;
@@ -71,6 +95,8 @@ class ProgramCore final : public Core {
     Lock* lock = nullptr;
     BoundRing* ring = nullptr;
     CallSite* site = nullptr;
+    const CopySite* copy = nullptr;
+    const GuardSite* guard = nullptr;
     int64_t body = 0;  // how many steps a loop goes back
   };
 
@@ -78,12 +104,22 @@ class ProgramCore final : public Core {
   int64_t flatten(const std::vector<CoreOp>& body, std::vector<int64_t>& loops);
   CallSite& bind(const CallOp& call, std::span<const int64_t> loops);
   ScalarBinding bind(const MemoryArgument& argument, std::span<const int64_t> loops);
+  BufferBinding bind(const BufferArgument& argument);
+  void add_call(const CallOp& call, std::span<const int64_t> loops);
+  void add_copy(const BufferArgument* from, const BufferArgument& to, const StridedCopy& copy);
+  void add_guard(const GuardOp& guard);
   Computation cost_of(const CallOp& call) const;
   BoundRing& ring(int index);
   void require(bool holds, std::string_view fault) const;
 
   int64_t evaluate(const Affine& affine) const;
+  std::byte* address_of(const BufferBinding& buffer) const;
   void fire(CallSite& site);
+  void copy(const CopySite& site);
+  bool holds(const GuardSite& guard) const;
+  // Goes on with the loops alone, up to the next step that happens.
+  const Operation* skip(const Operation* step);
+  const Operation* end_loop(const Operation* step);
   void end_pass();
   void describe(Wait& wait) const override;
 
@@ -94,6 +130,9 @@ class ProgramCore final : public Core {
   std::array<int64_t, kMaxLoopDepth> indices_{};  // zero outside their loops
   std::vector<BoundRing> rings_;
   std::deque<CallSite> sites_;
+  std::deque<CopySite> copies_;
+  std::deque<GuardSite> guards_;
+  std::array<std::byte, kWordBytes> handshake_{};
   int64_t passes_ = 0;
   int64_t steps_per_pass_ = 0;
 };

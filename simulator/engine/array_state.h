@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "array/circuit.h"
 #include "array/configuration.h"
 #include "simulator/engine/scheduler.h"
 #include "simulator/memory/copies.h"
@@ -44,6 +45,12 @@ class ArrayState {
 
   std::span<Lock> locks() { return locks_; }
   Lock& lock(TileLock place) { return locks_[first_locks_[index_of(place.tile)] + place.id]; }
+  Lock& lock_of(Arbiter arbiter) {
+    return arbiters_.try_emplace(arbiter, Lock{.value = 1, .limit = 1}).first->second;
+  }
+  // What the instructions last wrote to a word of data memory. It is known in a run without data too.
+  uint32_t& parameter(TileAddress place) { return parameters_[place]; }
+
   // Null in a run without data.
   std::byte* memory(TileAddress place);
 
@@ -80,6 +87,8 @@ class ArrayState {
   std::function<LockLabel(TileLock)> label_lock_;
   std::vector<Lock> locks_;
   std::vector<size_t> first_locks_;  // by tile
+  std::map<Arbiter, Lock> arbiters_;
+  std::map<TileAddress, uint32_t> parameters_;
   GuardedBlocks blocks_;
   std::vector<std::byte*> memories_;                     // by tile, mapped at first use
   std::map<TileAddress, std::span<std::byte>> guarded_;  // by where they start

@@ -15,6 +15,7 @@
 #include "simulator/engine/agent.h"
 #include "simulator/engine/array_state.h"
 #include "simulator/engine/core_port.h"
+#include "support/arithmetic.h"
 
 namespace tilewright::simulation {
 
@@ -47,6 +48,11 @@ class Core : public Agent {
   Lock& lock(int id) const { return state_.lock(windows_, id, name_); }
   std::byte* memory(int64_t address, int64_t bytes) const {
     return state_.memory(windows_, address, bytes, name_);
+  }
+
+  const uint32_t& parameter(int64_t address) const {
+    memory(address, kWordBytes);
+    return state_.parameter(*state_.device().resolve_memory(windows_, address, kWordBytes));
   }
 
   // If it gives false, return from resume().

@@ -17,7 +17,7 @@ constexpr int kResolveSteps = 64;
 
 void require_modelled(const Descriptor& descriptor, const std::string& name) {
   const auto pads = [](const Dimension& d) { return d.pad_before != 0 || d.pad_after != 0; };
-  if (descriptor.packet) fail_unmodelled("the packet header of " + name);
+
   if (descriptor.compressed) fail_unmodelled("the compression of " + name);
   if (std::ranges::any_of(descriptor.dimensions, pads)) fail_unmodelled("the padding of " + name);
   if (descriptor.acquires && descriptor.acquire_value >= 0) {
@@ -66,6 +66,9 @@ void DmaChannel::push(const Task& task) {
     id = static_cast<int>(transfers_[id].next - transfers_.data());
   }
   tasks_.push_back(queued);
+  if (id_.direction == Direction::ToStream && arbiters_.empty() && !is_gated_) {
+    for (const Arbiter& arbiter : stream()->circuit().arbiters) arbiters_.push_back(&state_.lock_of(arbiter));
+  }
   if (phase_ == Phase::Idle) {
     phase_ = Phase::Starting;
     state_.scheduler.wake(*this);
@@ -85,6 +88,12 @@ void DmaChannel::resolve(int id) {
   if (!descriptor.valid) throw BundleError({.id = "descriptor-unusable", .message = name + " is not valid"});
   if (descriptor.has_next) require_usable(descriptor.next);
   require_modelled(descriptor, name);
+  // Only a sender makes a header, and its stream was traced for one id.
+  if (id_.direction == Direction::ToStream &&
+      (descriptor.packet ? std::optional(descriptor.packet_id) : std::nullopt) !=
+          stream()->circuit().packet_id) {
+    fail_unmodelled("the packet header of " + name);
+  }
 
   Transfer& transfer = transfers_[id];
   transfer.pattern = pattern_of(descriptor, state_.device().limits(id_.tile).dimensions);
@@ -134,11 +143,12 @@ inline bool DmaChannel::prepare() {
       }
     }
     const Transfer& transfer = *current_;
-    if (transfer.acquires != nullptr &&
+    if (phase_ != Phase::Arbitrating && transfer.acquires != nullptr &&
         !scheduler.acquire(*transfer.acquires, transfer.acquire_count, *this)) {
       phase_ = Phase::Acquiring;
       return false;
     }
+    if (!arbiters_.empty() && !arbitrate()) return false;
     if (transfer.pattern.bytes > 0) [[likely]] {
       offer(transfer.memory, transfer.pattern, transfer.iteration * transfer.iteration_step);
       phase_ = Phase::Moving;
@@ -152,9 +162,27 @@ inline void DmaChannel::finish_transfer() {
   Transfer& transfer = *current_;
   state_.scheduler.spend(kTransferSteps);
   if (++transfer.iteration == transfer.iterations) transfer.iteration = 0;
+  for (; arbiters_held_ > 0; --arbiters_held_) {
+    if (!is_gated_) state_.scheduler.release(*arbiters_[arbiters_held_ - 1], 1);
+  }
   if (transfer.releases != nullptr) state_.scheduler.release(*transfer.releases, transfer.release_count);
   current_ = transfer.next;
   if (current_ == nullptr) finish_chain();
+}
+
+// A packet keeps each arbiter while it waits for the next.
+bool DmaChannel::arbitrate() {
+  phase_ = Phase::Arbitrating;
+  for (; arbiters_held_ < arbiters_.size(); ++arbiters_held_) {
+    if (!state_.scheduler.acquire(*arbiters_[arbiters_held_], 1, *this)) return false;
+  }
+  phase_ = Phase::Starting;
+  return true;
+}
+
+void DmaChannel::replace_arbiters(Lock* gate) {
+  is_gated_ = true;
+  arbiters_.assign(gate != nullptr ? 1 : 0, gate);
 }
 
 bool DmaChannel::offer_taken() {
@@ -193,6 +221,11 @@ bool DmaChannel::uses_descriptor(int descriptor) const {
 
 Wait DmaChannel::current_wait() const {
   if (phase_ == Phase::Acquiring) return {.who = name_, .lock = current_->acquires};
+  if (phase_ == Phase::Arbitrating) {
+    return {.who = name_,
+            .reason = format("waits for a link of {} that another packet holds",
+                             stream()->circuit().arbiters[arbiters_held_].tile.str())};
+  }
   if (lost_token_) {
     return {.who = name_,
             .reason = "issued its token, but no route takes it from the tile's Control port to the firmware"};

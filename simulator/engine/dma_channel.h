@@ -37,6 +37,9 @@ class DmaChannel final : public Agent, public StreamEnd {
   // Takes a token, or has `actor` resumed when there is one.
   bool take_token(Actor& actor);
 
+  // Its packets then share no link. With a `gate`, each waits for a count of that instead.
+  void replace_arbiters(Lock* gate);
+
   Channel id() const { return id_; }
   int64_t tasks() const { return std::ssize(tasks_); }
   int64_t tokens() const { return tokens_; }
@@ -50,7 +53,7 @@ class DmaChannel final : public Agent, public StreamEnd {
   bool releases(const Lock& lock) const override;
 
  private:
-  enum class Phase { Idle, Starting, Acquiring, Moving };
+  enum class Phase { Idle, Starting, Acquiring, Arbitrating, Moving };
 
   struct QueuedTask {
     Task task;
@@ -62,6 +65,7 @@ class DmaChannel final : public Agent, public StreamEnd {
   bool reaches_firmware();
   // Goes on until it has to wait. Returns whether it has then made its stream an offer.
   bool prepare();
+  bool arbitrate();
   bool offer_taken() override;
   void finish_transfer();
   void finish_chain();
@@ -70,6 +74,9 @@ class DmaChannel final : public Agent, public StreamEnd {
   Phase phase_ = Phase::Idle;
   Transfer* current_ = nullptr;
 
+  std::vector<Lock*> arbiters_;  // that each of its packets holds
+  size_t arbiters_held_ = 0;
+  bool is_gated_ = false;
   const Sequencer& host_;
   Channel id_;
   std::string name_;

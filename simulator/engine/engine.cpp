@@ -94,12 +94,13 @@ void Engine::settle() {
   state_.scheduler.run();
 }
 
-void Engine::call(std::span<const Instruction> instructions, std::span<const HostRange> buffers) {
+void Engine::call(std::span<const Instruction> instructions, std::span<const HostRange> buffers,
+                  const std::function<bool()>& unblock) {
   state_.host_buffers.assign(buffers.begin(), buffers.end());
   ++state_.calls;
   sequencer_.start(instructions);
   state_.scheduler.run();
-
+  while (unblock && unblock()) state_.scheduler.run();
   if (!sequencer_.finished()) throw Deadlock(explain_deadlock(*this, sequencer_));
   for (const DmaChannel& channel : channels_) {
     const bool is_host = state_.device().kind(channel.id().tile) == TileKind::Interface;

@@ -31,7 +31,9 @@ class Engine {
   void settle();
   // Runs the instructions, and then the array until it is quiet. Throws Deadlock or BundleError, after which
   // the engine is of no more use.
-  void call(std::span<const Instruction> instructions, std::span<const HostRange> buffers);
+  // Whenever it is quiet, `unblock` may let something go on, and say so.
+  void call(std::span<const Instruction> instructions, std::span<const HostRange> buffers,
+            const std::function<bool()>& unblock = {});
 
   bool depends_on_data() const;
   // Unless it depends on data: if two are equal, the same call has the same effects from both.

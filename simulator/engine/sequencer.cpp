@@ -99,6 +99,8 @@ void Sequencer::write(uint32_t address, uint32_t value, uint32_t mask) {
   const auto merged = [&](uint32_t old) { return (old & ~mask) | (value & mask); };
   switch (state.registers.contains(target.tile) ? target.kind : RegisterKind::Unknown) {
     case RegisterKind::DataMemory:
+      state.parameter({target.tile, static_cast<uint32_t>(target.index)}) =
+          merged(state.parameter({target.tile, static_cast<uint32_t>(target.index)}));
       if (std::byte* memory = state.memory({target.tile, static_cast<uint32_t>(target.index)})) {
         write_word(memory, value, mask);
         if (state.log != nullptr) state.log->add_word(memory, value, mask);

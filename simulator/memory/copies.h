@@ -8,6 +8,7 @@
 #include "simulator/memory/block_moves.h"
 #include "simulator/memory/guarded_memory.h"
 #include "support/arithmetic.h"
+#include "support/patterns/strided_copy.h"
 
 namespace tilewright::simulation {
 
@@ -35,6 +36,8 @@ struct Place {
 class MemoryLog {
  public:
   virtual void add_copy(Place to, Place from, int64_t bytes, CopyKind kind) = 0;
+  // A core's own copy; or, from nowhere, zeros.
+  virtual void add_rearrangement(std::byte* to, const std::byte* from, const StridedCopy& copy) = 0;
   virtual void add_word(std::byte* memory, uint32_t value, uint32_t mask) = 0;
 
  protected:
@@ -67,6 +70,14 @@ inline void carry_marks(const Marks& marks, std::byte* to, const std::byte* from
   } else {
     copy_block(to, from, bytes, (kind == CopyKind::FromHost ? from : to) + bytes);
   }
+}
+
+inline void rearrange(const Marks& marks, std::byte* to, const std::byte* from, const StridedCopy& copy) {
+  const auto move = [&](int64_t distance) {
+    from == nullptr ? fill_block(to + distance, 0, copy.run) : copy.apply(from + distance, to + distance);
+  };
+  move(0);
+  if (marks.are_carried()) move(kMarkDistance);
 }
 
 inline void write_word(std::byte* memory, uint32_t value, uint32_t mask) {

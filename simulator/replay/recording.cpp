@@ -36,6 +36,10 @@ void Recording::add_copy(Place to, Place from, int64_t bytes, CopyKind kind) {
   add(effect);
 }
 
+void Recording::add_rearrangement(std::byte* to, const std::byte* from, const StridedCopy& copy) {
+  add({.code = Effect::Kind::Rearrangement, .to = to, .from = from, .copy = &copy});
+}
+
 void Recording::add_word(std::byte* memory, uint32_t value, uint32_t mask) {
   add({.code = Effect::Kind::Word, .to = memory, .value = value, .mask = mask});
 }
@@ -71,6 +75,8 @@ void Recording::replay(KernelCalls& kernels, std::span<const HostRange> buffers)
       std::byte* const at_host = effect.cursor < 0 ? nullptr : cursors_[effect.cursor] += effect.step;
       copy_run(marks, effect.to != nullptr ? effect.to : at_host,
                effect.from != nullptr ? effect.from : at_host, effect.bytes, effect.kind, effect.cursor / 2);
+    } else if (effect.code == Effect::Kind::Rearrangement) {
+      rearrange(marks, effect.to, effect.from, *effect.copy);
     } else {
       write_word(effect.to, effect.value, effect.mask);
     }

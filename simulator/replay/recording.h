@@ -19,6 +19,7 @@ class Recording final : public MemoryLog, public FiringLog {
   explicit Recording(std::span<const HostRange> buffers) { rewind(buffers); }
 
   void add_copy(Place to, Place from, int64_t bytes, CopyKind kind) override;
+  void add_rearrangement(std::byte* to, const std::byte* from, const StridedCopy& copy) override;
   void add_word(std::byte* memory, uint32_t value, uint32_t mask) override;
   void add_firing(const Firing& firing, std::span<const uint64_t> values) override;
 
@@ -28,7 +29,7 @@ class Recording final : public MemoryLog, public FiringLog {
 
  private:
   struct Effect {
-    enum class Kind : uint8_t { Copy, Word, Firing } code;
+    enum class Kind : uint8_t { Copy, Word, Firing, Rearrangement } code;
     CopyKind kind = CopyKind::Local;
     int cursor = -1;  // of a copy's host end, which moves by `step` first
     int64_t step = 0;
@@ -38,6 +39,7 @@ class Recording final : public MemoryLog, public FiringLog {
     uint32_t value = 0;
     uint32_t mask = 0;
     const Firing* firing = nullptr;
+    const StridedCopy* copy = nullptr;
 
     auto operator<=>(const Effect&) const = default;
   };

@@ -23,7 +23,35 @@ std::string bottleneck_of(const Manifest& manifest, const TimedCall& call) {
 
 }  // namespace
 
-Estimate estimate(const Bundle& bundle) { return summarise(time_call(bundle, 0), bundle.manifest); }
+Estimate estimate(const Bundle& bundle) {
+  std::vector<Estimate> parts;
+  for (const Bundle* each : bundle.configurations())
+    parts.push_back(summarise(time_call(*each, 0), each->manifest));
+  return in_turn(parts, Timing::of(bundle.device()));
+}
+
+Estimate in_turn(std::span<const Estimate> parts, const Timing& timing) {
+  if (parts.size() == 1) return parts[0];
+  // The next call begins with the first again, so there are as many changes as configurations.
+  const double changes = static_cast<double>(parts.size()) * timing.reconfiguration_seconds;
+  const Estimate& longest = *std::ranges::max_element(parts, {}, &Estimate::seconds);
+  Estimate whole{.seconds = changes,
+                 .bottleneck = changes > longest.seconds ? "changes of configuration" : longest.bottleneck,
+                 .clock_mhz = timing.clock_mhz};
+  for (const Estimate& part : parts) {
+    whole.seconds += part.seconds;
+    whole.launch_seconds += part.launch_seconds;
+  }
+  for (const Estimate& part : parts) {
+    const double weight = (part.seconds - part.launch_seconds) / (whole.seconds - whole.launch_seconds);
+    for (const CoreLoad& core : part.cores) whole.cores.emplace_back(core).use *= weight;
+    for (const LinkLoad& link : part.links) whole.links.emplace_back(link).use *= weight;
+    for (const std::string& name : part.bounded) {
+      if (std::ranges::count(whole.bounded, name) == 0) whole.bounded.push_back(name);
+    }
+  }
+  return whole;
+}
 
 Estimate summarise(const TimedCall& call, const Manifest& manifest) {
   Estimate estimate{.seconds = call.timing.launch_seconds + seconds_of(call, call.cycles),

@@ -3,11 +3,13 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "array/circuit.h"
 #include "bundle/bundle.h"
+#include "device/timing.h"
 
 namespace tilewright {
 
@@ -39,5 +41,7 @@ struct TimedCall;
 // Throws Deadlock or BundleError.
 Estimate estimate(const Bundle& bundle);
 Estimate summarise(const TimedCall& call, const Manifest& manifest);
+// Of configurations that follow each other.
+Estimate in_turn(std::span<const Estimate> parts, const Timing& timing);
 
 }  // namespace tilewright

@@ -187,7 +187,7 @@ TimedCall time_call(const Bundle& bundle, int64_t activities) {
   const std::unique_ptr<simulation::Engine> engine = simulation::load(bundle, nullptr, &delays);
   engine->state().scheduler.limit_steps(kMaxDryRunSteps);
   engine->settle();
-  engine->call(bundle.instructions, simulation::declared_buffers(bundle.manifest));
+  engine->call(bundle.instructions, simulation::declared_buffers(bundle));
   return delays.result(engine->state().scheduler.now());
 }
 

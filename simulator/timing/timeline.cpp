@@ -13,18 +13,11 @@ using Json = nlohmann::ordered_json;
 // Enough to show each row of a 1080p frame, and few enough to keep a full array's file to some megabytes.
 constexpr int64_t kMaxActivities = 4096;
 
-}  // namespace
-
-std::string timeline(const Bundle& bundle) {
-  const Manifest& manifest = bundle.manifest;
-  const TimedCall call = time_call(bundle, kMaxActivities);
+// Of one configuration, which begins `start` microseconds into the call.
+void add_events(const Manifest& manifest, const TimedCall& call, double start, int& thread, Json& events) {
   const auto microseconds = [&](int64_t cycles) {
     return static_cast<double>(cycles) / call.timing.clock_mhz;
   };
-  Json events = Json::array();
-  events.push_back(
-      {{"ph", "M"}, {"name", "process_name"}, {"pid", 1}, {"args", {{"name", manifest.application}}}});
-  int thread = 0;
   for (const Track& track : call.tracks) {
     ++thread;
     const char* category = track.kind == Track::Kind::Core     ? "kernel"
@@ -42,13 +35,30 @@ std::string timeline(const Bundle& bundle) {
            {"cat", category},
            {"pid", 1},
            {"tid", thread},
-           {"ts", microseconds(activity.start)},
+           {"ts", start + microseconds(activity.start)},
            {"dur", microseconds(activity.end - activity.start)},
            {"args",
             {{"count", activity.count}, {"busy", share(activity.busy, activity.end - activity.start)}}}});
     }
   }
-  const Estimate summary = summarise(call, manifest);
+}
+
+}  // namespace
+
+std::string timeline(const Bundle& bundle) {
+  const Timing timing = Timing::of(bundle.device());
+  Json events = Json::array();
+  events.push_back(
+      {{"ph", "M"}, {"name", "process_name"}, {"pid", 1}, {"args", {{"name", bundle.manifest.application}}}});
+  std::vector<Estimate> parts;
+  int thread = 0;
+  for (double start = 0; const Bundle* each : bundle.configurations()) {
+    const TimedCall call = time_call(*each, kMaxActivities);
+    add_events(each->manifest, call, start, thread, events);
+    parts.push_back(summarise(call, each->manifest));
+    start += (parts.back().seconds + timing.reconfiguration_seconds) * 1e6;
+  }
+  const Estimate summary = in_turn(parts, timing);
   const Json whole = {{"traceEvents", std::move(events)},
                       {"displayTimeUnit", "ns"},
                       {"otherData", {{"seconds", summary.seconds}, {"bottleneck", summary.bottleneck}}}};

@@ -42,8 +42,8 @@ TEST(Xclbin, ReadsBackWhatWasWritten) {
 
 // If this fails, files in the field no longer match what we write: raise kManifestFormat, and keep reading
 // these.
-TEST(Xclbin, FormatTwoHasTheSameBytesEverywhere) {
-  EXPECT_EQ(digest(write_xclbin(sample::bundle())).hex(), "0adeafdd1ea3c72e633eea3950b49cda");
+TEST(Xclbin, FormatThreeHasTheSameBytesEverywhere) {
+  EXPECT_EQ(digest(write_xclbin(sample::bundle())).hex(), "7a837ff7f442d08595304e00ca9a70c1");
 }
 
 TEST(Xclbin, UuidFollowsTheContents) {
@@ -98,7 +98,7 @@ TEST(Xclbin, AnEditedRegisterWriteIsReadAndMarked) {
 }
 
 TEST(Xclbin, ANewerFormatSaysSo) {
-  EXPECT_EQ(fault_of(replaced(write_xclbin(sample::bundle()), "\"format\":2", "\"format\":3")).id,
+  EXPECT_EQ(fault_of(replaced(write_xclbin(sample::bundle()), "\"format\":3", "\"format\":4")).id,
             "bundle-too-new");
 }
 
@@ -129,7 +129,8 @@ TEST(Xclbin, WithoutOurSectionsHasItsManifestInferred) {
   EXPECT_EQ(fault_with(SectionKind::GroupConnectivity, std::string(bytes_of({1, 3, 0, 2}))),
             "xclbin-connectivity");
   EXPECT_EQ(fault_with(SectionKind::IpLayout, std::string(bytes_of({9, 0}))), "xclbin-bounds");
-  EXPECT_EQ(fault_with(SectionKind::EmbeddedMetadata, write_kernel_xml({.name = "other", .id = 7})),
+  EXPECT_EQ(fault_with(SectionKind::EmbeddedMetadata,
+                       write_kernel_xml(std::array{DeclaredKernel{.name = "other", .id = 7}})),
             "xclbin-kernel");
   EXPECT_EQ(fault_with(SectionKind::EmbeddedMetadata, "<project>"), "xclbin-kernel");
   EXPECT_EQ(fault_with(SectionKind::EmbeddedMetadata, std::string(100'000, '<')), "bundle-limit");

@@ -23,12 +23,12 @@ GeneratedDesign chain(const std::vector<KernelMemory>& needs, int64_t block) {
 
 // Each core's range for the linker holds its kernels' statics, and touches no other core's and no buffer.
 void expect_room(const GeneratedDesign& design, const std::vector<KernelMemory>& needs) {
-  const Device& device = *design.mapping.device;
+  const Device& device = *design.mapping().device;
   const Manifest& manifest = design.bundle.manifest;
   std::vector<Region> taken = manifest.regions;
   std::erase_if(taken, [](const Region& region) { return region.kind == RegionKind::Statics; });
-  for (const std::vector<GraphNodeId>& kernels : design.mapping.plan.cores) {
-    const Tile core = design.mapping.tiles[kernels[0]];
+  for (const std::vector<GraphNodeId>& kernels : design.mapping().plan.cores) {
+    const Tile core = design.mapping().tiles[kernels[0]];
     const native::CoreMemory memory = native::core_memory(manifest, core);
     int64_t bytes = 0;
     for (const GraphNodeId kernel : kernels)
@@ -51,8 +51,8 @@ TEST(KernelMemory, OutputsOfUnalignedStoresEndInPaddingWhereItFits) {
   const CoreProgram& program = padded.bundle.programs[0];
   EXPECT_EQ(program.rings[0].slot_bytes, 1024);
   EXPECT_EQ(program.rings[1].slot_bytes, 1024 + 32);
-  EXPECT_TRUE(overhang_warnings(padded.mapping, needs).empty());
-  EXPECT_EQ(overhang_warnings(chain(needs, 65536).mapping, needs).at(0).id, "store-overhang");
+  EXPECT_TRUE(overhang_warnings(padded.mapping(), needs).empty());
+  EXPECT_EQ(overhang_warnings(chain(needs, 65536).mapping(), needs).at(0).id, "store-overhang");
 }
 
 TEST(KernelMemory, BuffersMakeWayForStatics) {
@@ -75,7 +75,9 @@ TEST(KernelMemory, KernelsShareTilesSoThatTheirStaticsFit) {
 
 TEST(KernelMemory, InstancesOnOneCoreShareATable) {
   EXPECT_NO_THROW(chain(std::vector<KernelMemory>(12, {.constant_bytes = 40'000, .source = 0}), 64));
-  EXPECT_THROW(chain(std::vector<KernelMemory>(12, {.static_bytes = 40'000, .source = 0}), 64), MappingError);
+  EXPECT_THROW(
+      chain(std::vector<KernelMemory>(12, {.static_bytes = 40'000, .source = 0, .keeps_state = true}), 64),
+      MappingError);
 }
 
 }  // namespace

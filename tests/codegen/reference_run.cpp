@@ -2,8 +2,11 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <deque>
 #include <map>
 
+#include "runtime/own_memories.h"
 #include "simulator/simulator.h"
 #include "support/digest.h"
 #include "support/random.h"
@@ -32,10 +35,10 @@ void interpret(const Graph& graph, Buffers& buffers, std::map<std::string, std::
       const Operand& operand = step.form.operands[index];
       const int64_t position = step.positions[index];
       const bool is_host = operand.origin == Origin::Host;
-      const std::string& whole = is_host ? buffers[operand.buffer()]
-                                 : operand.origin == Origin::Constant
-                                     ? graph.constants[ConstantId(position)]
-                                     : results[{operand.node(), operand.port}][position];
+      const std::string_view whole = is_host ? buffers[operand.buffer()]
+                                     : operand.origin == Origin::Constant
+                                         ? graph.constants[ConstantId(position)].view()
+                                         : results[{operand.node(), operand.port}][position];
       std::string bytes;
       operand.pattern.for_each_run(
           [&](int64_t run) { bytes.append(whole, run + (is_host ? position : 0), operand.pattern.run); });
@@ -69,9 +72,11 @@ void interpret(const Graph& graph, Buffers& buffers, std::map<std::string, std::
   });
 }
 
+using KernelStates = std::map<std::string, std::string>;
+
 class ToyKernels : public FiringObserver {
  public:
-  explicit ToyKernels(const Manifest& manifest) : manifest_(manifest) {}
+  ToyKernels(const Manifest& manifest, KernelStates& states) : manifest_(manifest), states_(states) {}
 
   void before(const Firing& firing) override {
     const ManifestInstance& instance = manifest_.instances[firing.instance];
@@ -91,7 +96,62 @@ class ToyKernels : public FiringObserver {
 
  private:
   const Manifest& manifest_;
-  std::map<std::string, std::string> states_;
+  KernelStates& states_;
+};
+
+class HeapMemory : public DeviceMemory {
+ public:
+  explicit HeapMemory(int64_t bytes) : bytes_(bytes) {}
+  std::span<std::byte> bytes() const override { return bytes_; }
+
+ private:
+  mutable std::vector<std::byte> bytes_;
+};
+
+// A bundle on the simulator, in this process.
+class ToyRunner {
+ public:
+  ToyRunner(const Bundle& bundle, std::optional<uint64_t> seed) : carried_(bundle.carried_bytes()) {
+    for (const Bundle* each : bundle.configurations()) loaded_.emplace_back(*each, states_, carried_, seed);
+  }
+
+  bool replays() const { return loaded_.front().simulator.replays(); }
+
+  void call(std::span<const HostMemory> arrays) {
+    std::vector<const HostMemory*> arguments;
+    for (const HostMemory& array : arrays) arguments.push_back(&array);
+    for (Loaded& each : loaded_) {
+      CallValues values(each.bundle.host.run_time);
+      each.memories.fill(arguments, each.memories.shifts_of_copies(values));
+      std::vector<std::span<std::byte>> buffers;
+      for (const NpuBuffer& buffer : each.bundle.npu_buffers())
+        buffers.push_back(buffer.memory < 0 ? each.memories.memory(buffer.memory).bytes()
+                                            : arrays[buffer.memory].bytes);
+      each.simulator.call(each.bundle.instructions, buffers);
+      each.memories.empty(arguments);
+    }
+  }
+
+ private:
+  struct Loaded {
+    Loaded(const Bundle& bundle, KernelStates& states, DeviceMemory& carried, std::optional<uint64_t> seed)
+        : bundle(bundle),
+          kernels(bundle.manifest, states),
+          simulator(
+              bundle,
+              {.entries = {bundle.manifest.instances.size(), [](void* const*) {}}, .observer = &kernels},
+              seed),
+          memories(bundle, [](int64_t bytes) { return std::make_unique<HeapMemory>(bytes); }, &carried) {}
+
+    const Bundle& bundle;
+    ToyKernels kernels;
+    Simulator simulator;
+    OwnMemories memories;
+  };
+
+  KernelStates states_;
+  HeapMemory carried_;
+  std::deque<Loaded> loaded_;
 };
 
 }  // namespace
@@ -102,30 +162,27 @@ GeneratedDesign expect_plain_result(const Graph& graph, const MappingOptions& op
   GeneratedDesign design =
       map_and_generate(std::make_shared<const Graph>(graph), options, copies, {}, expect_sound);
   Bundle bundle = design.bundle;
-  bundle.sources.assign(bundle.manifest.instances.size(), {"toy.cpp", {{"toy.cpp", ""}}});
+  bundle.sources.assign(graph.nodes.size(), {"toy.cpp", {{"toy.cpp", ""}}});
   bundle = read_xclbin(write_xclbin(bundle));
   for (const Diagnostic& fault : validate(bundle)) ADD_FAILURE() << fault.str();
 
   for (const std::optional<uint64_t> schedule_seed :
        {std::optional<uint64_t>(), std::optional(options.seed)}) {
-    ToyKernels kernels(bundle.manifest);
-    Simulator simulator(
-        bundle, {.entries = {bundle.manifest.instances.size(), [](void* const*) {}}, .observer = &kernels},
-        schedule_seed);
-    std::map<std::string, std::string> states;
+    ToyRunner runner(bundle, schedule_seed);
+    KernelStates states;
     // The second call starts with the rings wherever the first left them, and the third replays it.
     for (std::string noise : {"first", "second", "third"}) {
-      if (noise == "third" && !simulator.replays()) break;
+      if (noise == "third" && !runner.replays()) break;
       Buffers expected;
       for (const HostBuffer& buffer : graph.buffers)
         expected.push_back(next_output(noise, buffer.type.bytes()));
       Buffers actual = expected;
-      std::vector<std::span<std::byte>> arguments;
+      std::vector<HostMemory> arguments;
       arguments.reserve(graph.call_order.size());
       for (const HostBufferId buffer : graph.call_order)
-        arguments.push_back(std::as_writable_bytes(std::span(actual[buffer])));
+        arguments.push_back({std::as_writable_bytes(std::span(actual[buffer]))});
       interpret(graph, expected, states);
-      simulator.call(bundle.instructions, arguments);
+      runner.call(arguments);
       EXPECT_TRUE(actual == expected) << "the simulated result differs from the plain one";
     }
   }

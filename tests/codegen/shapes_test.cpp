@@ -107,7 +107,7 @@ class Shapes : public testing::Test {
   const Mapping& run(const MappingOptions& options = {}, std::optional<int> copies = 1) {
     if (!graph) graph = std::move(trace).finish();
     design = expect_plain_result(*graph, options, copies);
-    return mapping;
+    return design.mapping();
   }
 
   int64_t tasks() const {
@@ -119,7 +119,6 @@ class Shapes : public testing::Test {
   Tracer trace{"shape"};
   std::optional<Graph> graph;
   GeneratedDesign design;
-  const Mapping& mapping = design.mapping;
 };
 
 TEST_F(Shapes, AChainSharesMemoryOnOneColumnAndStaysALoop) {
@@ -128,7 +127,7 @@ TEST_F(Shapes, AChainSharesMemoryOnOneColumnAndStaysALoop) {
   const std::vector<NodeId> stages = kernels(4);
   for (int row = 0; row < 100; ++row) trace.write(out[row], chain(stages, in[row]));
   EXPECT_EQ(run().layout.columns, 1);
-  EXPECT_EQ(mapping.layout.stream_hops, 7);
+  EXPECT_EQ(design.mapping().layout.stream_hops, 7);
   EXPECT_EQ(tasks(), 2);
   for (const CoreProgram& program : design.bundle.programs) {
     ASSERT_EQ(program.body.size(), 1);
@@ -139,7 +138,7 @@ TEST_F(Shapes, AChainSharesMemoryOnOneColumnAndStaysALoop) {
 TEST_F(Shapes, RoutesCrossAnEmptyColumn) {
   trace.result(chain({pinned(0, 2), pinned(2, 5)}, array({64})));
   EXPECT_EQ(run().layout.columns, 3);
-  EXPECT_EQ(mapping.tiles[GraphNodeId(1)], (Tile{2, 5}));
+  EXPECT_EQ(design.mapping().tiles[GraphNodeId(1)], (Tile{2, 5}));
 }
 
 TEST_F(Shapes, TwelveMemoryTileInputsSplitSixAndSix) {
@@ -215,16 +214,13 @@ TEST_F(Shapes, ABlockThatNoTileHoldsIsRefusedWithAWayRound) {
   EXPECT_THAT(error.hint, HasSubstr("4 rows"));
 }
 
-TEST_F(Shapes, ARefusalSaysWhetherItIsProven) {
-  // Seven queues that run at seven rates can share no channel.
+TEST_F(Shapes, QueuesThatCanShareNoChannelStillFitOneColumn) {
   const Value x = array({8, 64});
   for (int rate = 1; rate <= 7; ++rate) {
     const NodeId stage = trace.add_pass_through();
     for (int row = 0; row < rate; ++row) trace.write(x[row], through(stage, {x[row]}));
   }
-  const Diagnostic error = refusal({.columns = 1}).diagnostic();
-  EXPECT_EQ(error.id, "dma-channels");
-  EXPECT_THAT(error.notes.back(), HasSubstr("not proven"));
+  run({.columns = 1});
 }
 
 TEST_F(Shapes, BuffersBeyondACoresReachAreProvenNotToFit) {
@@ -240,14 +236,12 @@ TEST_F(Shapes, OneValueOnFourPortsIsOneBuffer) {
   run();
 }
 
-TEST_F(Shapes, AShortfallOfTheMappersMakingIsNotCalledProven) {
+TEST_F(Shapes, ThreeHundredLegsMayFeedOneKernel) {
   std::vector<Value> rows = trace.buffer(trace.add_split(300), {array({300, 256})});
   const NodeId kernel = kernels(1)[0];
   for (Value& row : rows) row = call(kernel, {row}, 4);
   trace.result(through(trace.add_concat(), rows));
-  const MappingError error = refusal();
-  EXPECT_EQ(error.certainty(), Certainty::NotFound);
-  EXPECT_THAT(error.what(), HasSubstr("(300 blocks at a time)' needs 76,800 bytes"));
+  run();
 }
 
 TEST_F(Shapes, TooManyInputsAreToldAsChannelsAndNotAsTheDepthOfASharedOne) {
@@ -299,7 +293,7 @@ TEST_F(Shapes, OverlappingWritesOfSixteenKernelsKeepTheirOrder) {
 TEST_F(Shapes, ALateTapComesBackThroughMemoryTiles) {
   delay_line({0, 1, 30}, 4096);
   EXPECT_EQ(run().cores.size(), 2);
-  EXPECT_EQ(mapping.plan.fifos.size(), 2);
+  EXPECT_EQ(design.mapping().plan.fifos.size(), 2);
 }
 
 TEST_F(Shapes, ABacklogWithinOneCoreLeavesItIfItMust) {
@@ -317,9 +311,9 @@ TEST_F(Shapes, AWindowLargerThanATileTakesTwoRings) {
   EXPECT_EQ(run().layout.columns, 1);
 }
 
-TEST_F(Shapes, ABacklogBeyondTheMemoryTilesIsToldAsOne) {
+TEST_F(Shapes, ABacklogOfMoreBlocksThanDescriptorsFits) {
   skip_connection(100, 1280);
-  EXPECT_THAT(refusal().what(), HasSubstr("[long-backlog]: 100 blocks of 1,280 bytes from 'k_0.p1'"));
+  run();
   run({.device = "npu2"});
 }
 
@@ -383,7 +377,7 @@ TEST_F(Shapes, OneShotOperationsInALoopShareTheirStages) {
     trace.write(out[row], through(trace.add_concat(), legs));
   }
   EXPECT_EQ(run().plan.fifos.size(), 3);
-  EXPECT_EQ(mapping.tiles.back(), (Tile{0, 1}));
+  EXPECT_EQ(design.mapping().tiles.back(), (Tile{0, 1}));
 }
 
 TEST_F(Shapes, WideFansBetweenKernelsBecomeTrees) {
@@ -416,9 +410,9 @@ TEST_F(Shapes, KernelsOfOneTilePoolTheirBuffers) {
   EXPECT_EQ(run({.columns = 1}).cores.size(), 4);
 }
 
-TEST_F(Shapes, TwoKernelsCannotBePinnedToOneTile) {
+TEST_F(Shapes, TwoKernelsMayBePinnedToOneTile) {
   trace.result(chain({pinned(0, 3), pinned(0, 3)}, array({64})));
-  EXPECT_THAT(refusal().what(), HasSubstr("previously constrained"));
+  EXPECT_EQ(run().cores.size(), 1);
 }
 
 TEST_F(Shapes, OneKernelAppliedTwice) {
@@ -484,6 +478,32 @@ TEST_F(Shapes, ATiledProductOnSixteenTilesStraightFromTheHost) {
   }
   EXPECT_EQ(run().cores.size(), 16);
   EXPECT_EQ(run({.device = "npu2"}).cores.size(), 16);
+}
+
+TEST_F(Shapes, BroadcastsAlongRowsAndColumnsAreLaidOutAsAGrid) {
+  const Value a = array({4, 64});
+  const Value b = array({8, 64});
+  const Value c = array({4, 8, 64});
+  const std::vector<NodeId> grid = kernels(32, 2);
+  for (int core = 0; core < 32; ++core)
+    trace.write(c[core / 8][core % 8], call(grid[core], {a[core / 8], b[core % 8]}));
+  const Mapping& mapping = run({.device = "npu2"});
+  for (int core = 0; core < 32; ++core)
+    EXPECT_EQ(mapping.tiles[GraphNodeId(core)], (Tile{core % 8, 2 + core / 8}));
+}
+
+TEST_F(Shapes, AResultThatLingersAlsoGoesThroughAMemoryTile) {
+  const Value in = array({8, 64});
+  const Value out = array({2, 8, 64});
+  const std::vector<NodeId> stages = kernels(2);
+  const NodeId stage = trace.add_pass_through();
+  std::vector<Value> rows;
+  for (int row = 0; row < 8; ++row) {
+    rows.push_back(call(stages[0], {in[row]}));
+    trace.write(out[0][row], call(stages[1], {rows[0]}));
+    trace.write(out[1][row], through(stage, {rows[row]}));
+  }
+  run();
 }
 
 TEST_F(Shapes, TheSameSeedGivesTheSameBytes) {

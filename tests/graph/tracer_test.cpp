@@ -84,12 +84,11 @@ TEST_F(Tracing, SplitAndConcatWorkOnTheFirstAxis) {
 
 TEST_F(Tracing, AWrongStepIsRefusedAtItsLineAndNotRecorded) {
   const Value row = copy(in[0]);
-  const Diagnostic unequal = error_of<GraphError>([&] { copy(in[Slice{0, 2}]); });
-  EXPECT_EQ(unequal.id, "unequal-blocks");
+  const Diagnostic unequal = error_of<GraphError>([&] { trace.write(out, row); });
+  EXPECT_EQ(unequal.id, "write-size");
   EXPECT_THAT(unequal.where.file, HasSubstr("tracer_test.cpp"));
-  EXPECT_EQ(error_of<GraphError>([&] { trace.write(out, row); }).id, "write-size");
   EXPECT_EQ(error_of<GraphError>([&] { trace.write(out, in); }).id, "host-to-host");
-  EXPECT_EQ(error_of<GraphError>([&] { trace.result(row[Slice{0, 32}]); }).id, "result-view");
+
   EXPECT_EQ(error_of<GraphError>([&] { copy(in[Slice{5, 5}]); }).id, "empty-view");
   EXPECT_EQ(error_of<GraphError>([&] { Tracer("other").result(row); }).id, "stale-value");
   EXPECT_EQ(trace.graph().step_count, 1);
@@ -158,9 +157,9 @@ TEST_F(Tracing, AResultMustGoSomewhere) {
   EXPECT_EQ(completeness(), "unused-result");
 }
 
-TEST_F(Tracing, AViewMustStartOnAWord) {
+TEST_F(Tracing, AViewMayStartAtAnyByte) {
   trace.write(out[0][Slice{1, 9}], copy(in[0][Slice{0, 8}]));
-  EXPECT_EQ(completeness(), "whole-words");
+  EXPECT_EQ(completeness(), "no error");
 }
 
 }  // namespace

@@ -4,9 +4,11 @@
 
 #include "bundle/xclbin/container.h"
 #include "codegen/compile.h"
+#include "codegen/generate/generate.h"
 #include "codegen/native/machine_code.h"
 #include "device/installed_npu.h"
 #include "graph/tracer.h"
+#include "placer/configurations.h"
 #include "runtime/runner.h"
 #include "runtime/xrt/discovery.h"
 #include "simulator/simulator.h"
@@ -33,7 +35,7 @@ using Words = std::vector<int32_t>;
 // A context of the stand-in's board, with counting_kernel() for a kernel.
 class SimulatedContext : public FiringObserver {
  public:
-  explicit SimulatedContext(const std::string& xclbin) : bundle_(read_xclbin(xclbin)) {}
+  explicit SimulatedContext(const std::string& xclbin) : bundle_(read_xclbin(xclbin)) { load(bundle_); }
 
   void run(const stand_in::Arguments& arguments) {
     EXPECT_EQ(arguments.at(0).value, 3);
@@ -54,7 +56,10 @@ class SimulatedContext : public FiringObserver {
       for (const Instruction& instruction : instructions) EXPECT_EQ(std::get<MaskWrite>(instruction).mask, 0);
       return;
     }
-    simulator_.call(instructions, buffers);
+    for (const Bundle* each : bundle_.configurations()) {
+      if (each->origin.kernel == board().started && each != loaded_) load(*each);
+    }
+    simulator_->call(instructions, buffers);
   }
 
   void before(const Firing& firing) override {
@@ -64,9 +69,17 @@ class SimulatedContext : public FiringObserver {
   void after(const Firing& /*firing*/) override { ++firings_; }
 
  private:
+  // Another kernel's PDI resets the array.
+  void load(const Bundle& configuration) {
+    loaded_ = &configuration;
+    simulator_.emplace(configuration,
+                       KernelHost{.entries = {configuration.manifest.instances.size(), [](void* const*) {}},
+                                  .observer = this});
+  }
+
   Bundle bundle_;
-  Simulator simulator_{
-      bundle_, {.entries = {bundle_.manifest.instances.size(), [](void* const*) {}}, .observer = this}};
+  const Bundle* loaded_ = nullptr;
+  std::optional<Simulator> simulator_;
   int firings_ = 0;
 };
 
@@ -304,6 +317,64 @@ TEST_F(Xrt, FreesContextsAtOnceAndStatesTheirLimit) {
   EXPECT_THAT(error.message, HasSubstr("no free space on the NPU"));
   runners[0]->close();
   EXPECT_EQ(Runner(xclbin).backend(), "xrt");
+}
+
+TEST_F(Xrt, MakesTheInstructionsOfEachCallFromItsVariablesAndIndices) {
+  Tracer trace("Gather");
+  const Value table = trace.argument(ArrayType::of(ElementType::Int32, {5, 2}), "table");
+  const Value ids = trace.argument(ArrayType::of(ElementType::Int32, {3}), "ids");
+  const Value out = trace.argument(ArrayType::of(ElementType::Int32, {3, 2}), "out");
+  const NodeId stage = trace.add_pass_through();
+  RunTimeBuilder& run_time = trace.run_time();
+  for (int64_t row = 0, most = run_time.begin_loop(run_time.variable("n", 1, 3), "rows"); row < most; ++row) {
+    run_time.next_iteration();
+    trace.write(out[row], trace.buffer(stage, {trace.at(table, 0, trace.element(ids[row]))})[0]);
+  }
+  run_time.end_loop();
+  Runner runner(
+      write_xclbin(
+          map_and_generate(std::make_shared<const Graph>(std::move(trace).finish()), {}, 1, {}).bundle),
+      {.backend = "xrt"});
+
+  const auto gathered = [&](Words rows, int64_t count) {
+    Words values = {0, 1, 10, 11, 20, 21, 30, 31, 40, 41};
+    Words result(6, -1);
+    runner.call(std::array{HostMemory::of(std::span(values)), HostMemory::of(std::span(rows)),
+                           HostMemory::of(std::span(result))},
+                {}, Caller::Cpp, std::array{VariableValue{"n", count}});
+    return result;
+  };
+  EXPECT_THAT(gathered({4, 0, -2}, 3), ElementsAre(40, 41, 0, 1, 30, 31));
+  EXPECT_THAT(gathered({2, 99, 99}, 1), ElementsAre(20, 21, -1, -1, -1, -1));
+  EXPECT_EQ(gathered({2, 99, 99}, 0), Words(6, -1));
+  const int starts = board().starts;
+  EXPECT_EQ(error_of<GraphError>([&] { gathered({2, 99, 99}, 2); }).id, "index-range");
+  EXPECT_EQ(error_of<GraphError>([&] { gathered({0, 0, 0}, 4); }).id, "variable-range");
+  EXPECT_EQ(board().starts, starts);
+}
+
+TEST_F(Xrt, GoesThroughConfigurationsInOneContextWithConstantsAndOddSizes) {
+  Tracer trace("Parts");
+  const Value in = trace.argument(bytes_of_shape({7}));
+  const Value out = trace.argument(bytes_of_shape({2, 7}));
+  trace.write(out[0],
+              trace.buffer(trace.add_pass_through(), {trace.buffer(trace.add_pass_through(), {in})[0]})[0]);
+  trace.write(out[1],
+              trace.buffer(trace.add_pass_through(), {trace.constant(bytes_of_shape({7}), "weights")})[0]);
+  const Graph graph = std::move(trace).finish();
+  const std::vector<Mapping> parts =
+      map_in_parts(graph, [](const Graph& part) { return map(part, {}, {}); }, 2);
+  ASSERT_EQ(parts.size(), 2);
+
+  Runner runner(write_xclbin(generate(parts)), {.backend = "xrt"});
+  for (std::string text : {"seven 1", "seven 2"}) {
+    std::string result(14, '.');
+    runner.call(std::array{HostMemory::of(std::as_bytes(std::span(text))),
+                           HostMemory::of(as_writable_bytes(std::span(result)))});
+    EXPECT_EQ(result, text + "weights");
+  }
+  EXPECT_EQ(board().starts, 4);
+  EXPECT_EQ(board().contexts, 1);
 }
 
 TEST_F(Xrt, TakesEightBuffersAndChecksThemFirst) {

@@ -12,6 +12,7 @@
 #include "kernels/build/toolchain.h"
 #include "simulator/cores/program_core.h"
 #include "simulator/engine/engine.h"
+#include "support/digest.h"
 #include "support/system/files.h"
 #include "support/system/process.h"
 #include "tests/graph/toy_kernel.h"
@@ -81,6 +82,10 @@ class Journal : public FiringObserver {
           value = window.address_base + offset;
       }
       event += format(" {:#x}", value);
+      if (parameter.role == ParameterRole::InOut) {
+        event += " holding " + digest({reinterpret_cast<const char*>(argument), 64}).hex();
+        std::fill_n(argument, 64, static_cast<std::byte>(events.size() | 1));
+      }
     }
     events.push_back(event);
   }
@@ -238,6 +243,33 @@ Bundle with_depths(const std::vector<int>& depths) {
 
 TEST(CoreMain, FollowsTheSimulatorWithEveryKindOfArgument) {
   expect_the_simulators_sequence(with_depths({3, 5, 7}));
+}
+
+TEST(CoreMain, CopiesClearsAndSkipsIterationsAsTheSimulatorDoes) {
+  constexpr uint32_t kTable = HandBuilt::kOwnMemory + 0x500;
+  constexpr uint32_t kCount = HandBuilt::kOwnMemory + 0x2000;
+  Bundle bundle = with_depths({2});
+  bundle.manifest.instances[0].parameters = {{.role = ParameterRole::InOut}};
+  CoreProgram& program = bundle.programs[0];
+  program.rings.push_back({{kTable}, 256});
+  program.rings.push_back({{kCount}, 64});
+  const BufferArgument slot{0, {}, 0, 64};
+  const BufferArgument table{1, {}, 0, 256};
+  const CallOp call{.arguments = {slot}};
+  // The count is 0 and the index starts at -1, so only the first iteration happens.
+  const LoopOp loop{3,
+                    {{AcquireOp{HandBuilt::kOwnLocks + 1}},
+                     {ClearOp{slot}},
+                     {CopyOp{table, slot, {3, 1, {{4, 30, 13}, {3, -1, 2}}, 1}}},
+                     {call},
+                     {CopyOp{table, slot, {64, 0, {{2, 128, 32}}, 16}}},
+                     {call},
+                     {GuardOp{{{kCount, {-1, {1}}}}}},
+                     {call},
+                     {AdvanceOp{0}},
+                     {GuardOp{}}}};
+  program.body = {{ClearOp{{2, {}, 0, 64}}}, {loop}};
+  expect_the_simulators_sequence(bundle);
 }
 
 TEST(CoreMain, HasOneCallWhateverTheDepths) {

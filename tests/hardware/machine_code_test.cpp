@@ -176,7 +176,7 @@ void expect_code_for_every_core(const std::string& device) {
   trace.write(out, value);
   const Design design = compile(std::make_shared<const Graph>(std::move(trace).finish()), {device, 1});
 
-  const Bundle bundle = read_xclbin(design.xclbin);
+  const Bundle bundle = read_shared_xclbin(design.xclbin);
   EXPECT_TRUE(bundle.manifest.keeps_state);
   EXPECT_TRUE(bundle.manifest.has_machine_code);
   const Configuration loaded(bundle.device(), 1, bundle.configuration);

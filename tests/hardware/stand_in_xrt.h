@@ -45,6 +45,7 @@ struct Board {
   int contexts = 0;
   std::atomic<int> starts = 0;
   std::string registered;
+  std::string started;  // the name of the kernel
 };
 
 __attribute__((visibility("default"))) Board& board();
@@ -91,12 +92,13 @@ struct hw_context {
 };
 
 struct kernel {
-  kernel(hw_context context, const std::string& /*name*/) : context(std::move(context)) {}
+  kernel(hw_context context, std::string name) : context(std::move(context)), name(std::move(name)) {}
   static int group_id(int argument) {
     return argument == stand_in::board().instruction_argument ? stand_in::kInstructionGroup
                                                               : stand_in::kHostGroup;
   }
   hw_context context;
+  std::string name;
 };
 
 struct bo {
@@ -127,13 +129,14 @@ struct bo {
 };
 
 struct run {
-  explicit run(const kernel& kernel) : context(kernel.context) {}
+  explicit run(const kernel& kernel) : context(kernel.context), name(kernel.name) {}
 
   void set_arg(int index, const bo& buffer) { arguments[index] = buffer.argument; }
   void set_arg(int index, std::integral auto value) {
     arguments[index] = {.value = value, .value_bytes = sizeof value};
   }
   void start() const {
+    stand_in::board().started = name;
     ++stand_in::board().starts;
     stand_in::board().starts.notify_all();
     (*context.application)(arguments);
@@ -146,6 +149,7 @@ struct run {
   }
 
   hw_context context;
+  std::string name;
   stand_in::Arguments arguments;
 };
 

@@ -118,7 +118,7 @@ void CallChecker::start(Channel channel, Task task) {
   const TileConfiguration& tile = state_.at(channel.tile);
   const std::optional<Chain> chain = check_task(decoded_, state_, channel, task, findings_);
   if (!chain) return;
-  if (tile.kind != TileKind::Interface) {
+  if (!follows_tasks_in(tile.kind)) {
     findings_.leave_unchecked(
         "the bounds, locks and ends of the tasks that the instructions start inside the array");
     if (!task.issues_token) return;
@@ -126,7 +126,7 @@ void CallChecker::start(Channel channel, Task task) {
   LiveTask live{number_, 0, task.issues_token};
   for (const int id : chain->descriptors) {
     live.descriptors |= uint64_t{1} << id;
-    if (tile.kind != TileKind::Interface) continue;
+    if (!follows_tasks_in(tile.kind)) continue;
     const auto patch = patches_.find({channel.tile, id});
     check_host_transfer({channel, id, tile.descriptor(id)},
                         patch != patches_.end() ? &patch->second : nullptr);

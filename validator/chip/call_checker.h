@@ -30,7 +30,9 @@ class CallChecker {
  protected:
   virtual bool may_write(const Register& target, uint32_t address) const;
   virtual void after_write(const Register& /*target*/, const MaskWrite& /*word*/) {}
-  // For each descriptor of a task in an interface tile. `patch` is null if it has none.
+  // Whether tasks in tiles of this kind are followed as the host's own are.
+  virtual bool follows_tasks_in(TileKind kind) const { return kind == TileKind::Interface; }
+  // For each descriptor of such a task. `patch` is null if it has none.
   virtual void check_host_transfer(const DescriptorUse& use, const AddressPatch* patch);
   virtual void after_start(Channel /*channel*/, const Chain& /*chain*/) {}
   virtual void after_sync(const Sync& sync);

@@ -11,7 +11,7 @@ namespace {
 std::string_view unmodelled_field(const TileConfiguration& tile, int id, const Descriptor& descriptor) {
   const std::vector<uint32_t> words = encode(tile.kind, descriptor);
   if (!std::equal(words.begin(), words.end(), tile.descriptors[id].begin())) return "sets reserved bits";
-  if (descriptor.packet) return "sends packets, which are not simulated";
+
   if (descriptor.compressed) return "compresses, which is not simulated";
   return "";
 }

@@ -60,6 +60,24 @@ class ProgramChecker {
     counts_.pop_back();
   }
 
+  void operator()(const CopyOp& op) {
+    for (const BufferArgument* buffer : {&op.from, &op.to}) check_own_buffer(*buffer);
+    if (!op.copy.fits(op.from.bytes, op.to.bytes))
+      report({.id = "core-argument", .message = "copies past the end of a buffer"});
+  }
+
+  void operator()(const ClearOp& op) { check_own_buffer(op.buffer); }
+
+  void operator()(const GuardOp& op) {
+    for (const auto& [address, index] : op.iterations) {
+      std::string_view fault =
+          fault_of(MemoryArgument{{address}}, {.role = ParameterRole::Scalar, .element = ElementType::Int32});
+      if (!fits_loops(index)) fault = "an index that its loops cannot compute";
+      if (!fault.empty())
+        report({.id = "core-argument", .message = format("gives a run-time loop {}", fault)});
+    }
+  }
+
   void operator()(const CallOp& call) {
     const Manifest& manifest = decoded_.manifest;
     if (!has(call.instance, manifest.instances, "kernel") || !has(call.line, manifest.lines, "source line"))
@@ -99,6 +117,11 @@ class ProgramChecker {
 
   void check_body(const std::vector<CoreOp>& body) {
     for (const CoreOp& step : body) std::visit(*this, step.op);
+  }
+
+  void check_own_buffer(const BufferArgument& buffer) {
+    if (const std::string_view fault = fault_of(buffer, {}); !fault.empty())
+      report({.id = "core-argument", .message = format("gives a copy {}", fault)});
   }
 
   void check_ring(const CoreRing& ring) {

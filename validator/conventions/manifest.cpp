@@ -85,7 +85,8 @@ void check_instances(const Bundle& bundle, const TileChecker& tiles, Findings& f
     if (named.at(instance.name) != &instance) report("has the name of another");
     const auto original = named.find(instance.copy_of);
     if (!instance.copy_of.empty() &&
-        (original == named.end() || original->second->parameters.size() != instance.parameters.size())) {
+        (original == named.end() ? bundle.manifest.configurations == 1
+                                 : original->second->parameters.size() != instance.parameters.size())) {
       report(format("is a copy of '{}', which is missing or has other parameters", instance.copy_of));
     }
     if (!tiles.has_core(instance.tile))

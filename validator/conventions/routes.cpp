@@ -1,7 +1,9 @@
-// Data moves on circuits between started DMA channels, and no switch has a setting left over.
+// Data moves on circuits or as packets, between started DMA channels, and no switch has a setting left over.
+#include <algorithm>
 #include <set>
 #include <utility>
 
+#include "array/circuit.h"
 #include "validator/conventions/rules.h"
 
 namespace tilewright::validation::conventions {
@@ -14,6 +16,8 @@ void check_both_ends_started(const DecodedBundle& decoded, Findings& findings) {
       const bool sends = source && decoded.started.contains(*source);
       const bool receives = sink.channel && decoded.started.contains(*sink.channel);
       if (sends == receives) continue;
+      // A loop with no iterations starts no task. The dry runs show whether anything waits for one.
+      if (source && sink.channel && !decoded.bundle.host.run_time.loops.empty()) continue;
       if (!source) {
         findings.add(
             {.id = "route-no-source",
@@ -45,12 +49,43 @@ void check_no_stray_outputs(const DecodedBundle& decoded, Findings& findings) {
 
 }  // namespace
 
-void check_no_data_packets(const DecodedBundle& decoded, Findings& findings) {
+void check_packets(const DecodedBundle& decoded, Findings& findings) {
   for (const Route& route : decoded.routes) {
-    if (!route.packet_id || !route.source.channel) continue;
-    findings.add({.id = "route-packets",
-                  .message = format("the stream from {} is packet-switched, which is not simulated",
-                                    decoded.describe(*route.source.channel))});
+    if (!route.source.channel) continue;
+    const Channel source = *route.source.channel;
+    const auto has_other_header = [&](const DescriptorUse& use) {
+      return use.channel == source && (use.descriptor.packet ? std::optional(use.descriptor.packet_id)
+                                                             : std::nullopt) != route.packet_id;
+    };
+    std::string fault;
+    if (route.packet_id && route.breaks.empty())
+      fault = trace_circuit(decoded.configuration, Endpoint::of(source)).fault;
+    if (route.packet_id && decoded.configuration.at(source).tasks.empty())
+      fault = "only what the configuration starts may send packets";
+    if (std::ranges::any_of(decoded.descriptors, has_other_header))
+      fault = "its descriptors and its switch differ on its packets' id";
+    if (!fault.empty())
+      findings.add(
+          {.id = "route-packets",
+           .message = format("the stream from {} cannot be followed: {}", decoded.describe(source), fault)});
+  }
+}
+
+void check_cascades(const DecodedBundle& decoded, Findings& findings) {
+  const std::vector<ManifestInstance>& instances = decoded.manifest.instances;
+  std::set<int> receivers;
+  for (const ManifestInstance& sender : instances) {
+    if (sender.cascade_to == -1) continue;
+    const Circuit link =
+        trace_circuit(decoded.configuration, {sender.tile, Direction::ToStream, 0, Endpoint::Kind::Cascade});
+    const bool is_joined = sender.cascade_to >= 0 && sender.cascade_to < std::ssize(instances) &&
+                           link.fault.empty() && link.sinks[0].tile == instances[sender.cascade_to].tile;
+    if (is_joined && receivers.insert(sender.cascade_to).second) continue;
+    findings.add(
+        {.id = "cascade-route",
+         .message = format("the cascade of '{}' on {} does not lead to its receiver, and to it alone",
+                           sender.name, sender.tile.str()),
+         .notes = link.fault.empty() ? std::vector<std::string>() : std::vector{link.fault}});
   }
 }
 

@@ -12,11 +12,18 @@ namespace tilewright::validation::conventions {
 // Needs a device that has the bundle's columns. The others rely on this having found nothing.
 void check_manifest(const Bundle& bundle, Findings& findings);
 
+void check_host_program(const Bundle& bundle, Findings& findings);
+
+// The instructions of the calls with the least and the largest variables, where they differ from the stored
+// ones. The host program must be sound.
+std::vector<std::vector<Instruction>> extreme_calls(const Bundle& bundle);
+
 // The configuration sets only registers and modes that are simulated.
 void check_configuration(const DecodedBundle& decoded, Findings& findings);
 // Applies the chip's rules for instructions as well, in the same pass.
 void check_instructions(const DecodedBundle& decoded, Findings& findings);
-void check_no_data_packets(const DecodedBundle& decoded, Findings& findings);
+void check_packets(const DecodedBundle& decoded, Findings& findings);
+void check_cascades(const DecodedBundle& decoded, Findings& findings);
 void check_core_programs(const DecodedBundle& decoded, Findings& findings);
 
 // These need the chip's rules and those above to hold, or they would only repeat their faults.

@@ -57,6 +57,7 @@
 
 #include "tilewright/aie/api.h"
 #include "tilewright/bfloat16.h"
+#include "tilewright/native/cascade.h"
 #include "tilewright/native/compare.h"
 #include "tilewright/native/lanewise.h"
 #include "tilewright/native/multiply.h"

@@ -97,11 +97,11 @@ void Claims::add_net(NetId net) {
                   .channel = direction,
                   .end = static_cast<int>(ends_.size()),
                   .traffic = described.traffic};
-    if (kind == TileKind::Interface) {
+    if (!end.fifo) {
       channel.descriptors_per_slot = device_.limits(kind).queue_depth;
       of_nodes_[end.node].push_back(channel);
     } else {
-      ensure(end.fifo && netlist_.fifos.at(end.fifo).node == end.node,
+      ensure(netlist_.fifos.at(end.fifo).node == end.node,
              "an end at a memory node names one of that node's fifos");
       fifo_channels_[end.fifo].push_back(channel);
     }

@@ -4,6 +4,7 @@
 #include <bit>
 #include <limits>
 
+#include "device/registers.h"
 #include "support/arithmetic.h"
 
 namespace tilewright::layout {
@@ -122,7 +123,11 @@ Ledger::Ledger(const TileGrid& grid, const Claims& claims)
     even_traffic_[kind] = std::max({even_traffic_[kind], own.traffic_in, own.traffic_out, share});
   }
 
-  for (const Cut& cut : grid.cuts()) link_groups_.push_back({cut.capacity, cut.capacity});
+  for (const Cut& cut : grid.cuts()) {
+    const bool shares = claims.netlist().may_use_packets;
+    link_groups_.push_back(
+        {shares ? kPacketSlots * cut.capacity : cut.capacity, cut.capacity, shares ? kShallowRingCost : 0});
+  }
   const Tile lowest_core = grid.tile(grid.tiles(TileKind::Compute).front());
   const int down = links_from(device, grid.columns(), lowest_core, PortKind::South);
   const int up = links_from(device, grid.columns(), {0, lowest_core.row - 1}, PortKind::North);

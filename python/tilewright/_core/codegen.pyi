@@ -1,4 +1,4 @@
-from tilewright._core.bundle import Bundle
+from tilewright._core.bundle import Bundle, SharedBytes
 from tilewright._core.graph import TracedGraph
 from tilewright._core.support import Diagnostic
 
@@ -19,7 +19,7 @@ class MappedGraph:
 class CompiledDesign(MappedGraph):
     def mlir_aie_project(self) -> dict[bytes, bytes]:
         """The contents of each file, by relative path."""
-    def xclbin(self) -> bytes: ...
+    def xclbin(self) -> SharedBytes: ...
     def seq(self) -> str: ...
     def report(self) -> str:
         """JSON."""
@@ -39,3 +39,5 @@ def memory_needs(traced: TracedGraph, device: str, /) -> list[tuple[int, ...]]:
 
 def report_of(graph: bytes, needs: list[tuple[int, ...]], options: BuildOptions, /) -> str:
     """The report that `compile` would give, from what `serialize` and `memory_needs` gave."""
+
+def refuse_partial_words(graph: TracedGraph, /) -> None: ...

@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Literal, final
+from typing import Any, Literal, NoReturn, final
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -57,6 +57,12 @@ class Proxy:
     def _snapshot(self) -> Proxy: ...
     def _view_of(self, buffer: NDArray[Any], /) -> NDArray[Any]: ...
 
+@final
+class Symbol:
+    """Stands for a variable while a callgraph is traced."""
+
+    def __index__(self) -> NoReturn: ...
+
 class ProxyTracer:
     def __init__(
         self,
@@ -74,8 +80,16 @@ class ProxyTracer:
         stateless: bool,
         overwrites: bool,
         size_parameters: list[str],
+        in_place: list[int],
         /,
     ) -> int: ...
+    def scratch(self, zeros: NDArray[Any], /) -> Proxy: ...
+    def variable(self, name: str, value: int, maximum: int, /) -> Symbol: ...
+    def begin_loop(self, count: Symbol, /) -> int:
+        """Returns the most iterations that it can have."""
+    def next_iteration(self) -> None: ...
+    def end_loop(self) -> None: ...
+    def cascade(self, sender: int, receiver: int, /) -> None: ...
     def pin(self, node: int, tile: tuple[int, int] | None) -> None: ...
     def add_buffer(self, mode: str, pieces: int, depth: int | None, /) -> int: ...
     def call(
@@ -95,11 +109,14 @@ class TracedGraph:
     def has_trails(self) -> bool: ...
     def nodes(self) -> list[tuple[str, int, str, list[_ArrayType], list[_ArrayType]]]:
         """Name, the node that it is a copy of (or itself), kind, inputs and outputs."""
-    def buffers(self) -> list[tuple[str, str, _ArrayType, bool]]:
-        """Name, the callgraph's own name, type, and whether it is written."""
+    def buffers(self) -> list[tuple[str, str, _ArrayType, bool, bool]]:
+        """Name, the callgraph's own name, type, whether it is written, and whether the caller gives it."""
     def firing_types(self) -> list[list[list[_ArrayType]]]:
         """For each node: if it is a kernel, the types of its inputs in each firing."""
     def call_order(self) -> list[int]: ...
+    def first_difference(self, cut_short: TracedGraph, limit: int, /) -> tuple[str, int, str] | None:
+        """The line at which this graph, with loops of `limit` iterations, differs from such a trace."""
+    def without_empty_loops(self) -> TracedGraph: ...
     def warnings(self) -> list[Diagnostic]: ...
     def check_complete(self) -> None: ...
 

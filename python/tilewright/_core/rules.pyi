@@ -13,6 +13,7 @@ def bind_call(
     name: str,
     declared_outputs: Sequence[int],
     earlier_outputs: Sequence[int],
+    in_place: Sequence[int],
     args: tuple[Any, ...],
     kwargs: dict[str, Any],
     /,
@@ -33,6 +34,9 @@ def output_rules(
 ) -> dict[int, int | _ShapeAndDtype]:
     """By the output's parameter: that of the input which it is shaped like, or its own type."""
 
+def in_place_parameters(
+    signature: Signature, names: Sequence[str], outputs: Sequence[int], /
+) -> list[int]: ...
 def type_like(output: Parameter, input: Parameter, array: NDArray[Any], /) -> _ShapeAndDtype: ...
 def whole_count(value: float, what: str, /) -> int: ...
 def positive_count(value: int, what: str, /) -> int: ...

@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewright._core.bundle import Bundle
+from tilewright._core.bundle import Bundle, SharedBytes
 from tilewright._core.kernels import Signature
 from tilewright._core.support import Diagnostic
 
@@ -58,6 +58,9 @@ class FiringRecord:
     def arguments(self) -> list[bytes | int | float]:
         """For each parameter: an input before the firing, an output after it, or a scalar."""
     @property
+    def updated(self) -> list[bytes]:
+        """For each parameter: if it is updated in place, its bytes before the firing."""
+    @property
     def where(self) -> tuple[str, int, str]:
         """The file, line and text of the call in the callgraph."""
 
@@ -69,7 +72,7 @@ class Caller(enum.Enum):
 class Runner:
     def __init__(
         self,
-        xclbin: bytes,
+        xclbin: SharedBytes,
         instructions: bytes | None,
         backend: str,
         checks: bool,
@@ -101,9 +104,11 @@ class Runner:
         arrays: Sequence[NDArray[Any]],
         names: Sequence[str],
         on_firing: Callable[[FiringRecord], object] | None,
+        variables: Sequence[tuple[str, int]],
         /,
     ) -> list[Diagnostic]:
         """The arrays are C-contiguous, and `names` are those of the last ones. Returns warnings."""
+    def variables(self) -> list[str]: ...
     def is_traced_value(self, instance: str, name: str, value: object, /) -> bool: ...
     def parameter(self, instance: str, name: str, /) -> int | float: ...
     def set_parameter(self, instance: str, name: str, value: object, /) -> None: ...
@@ -116,8 +121,13 @@ class KernelProcess:
     """One kernel as a plain function, in a worker process. Its statics last from call to call."""
 
     def __init__(self, kernel: Signature, name: str, /) -> None: ...
-    def call(self, values: list[Any], outputs: Sequence[int], /) -> None:
-        """`values` has a C-contiguous array or a number for each parameter. Those at `outputs` are filled."""
+    def call(
+        self, values: list[Any], outputs: Sequence[int], received: bytes | None, sends: bool, /
+    ) -> bytes:
+        """`values` has a C-contiguous array or a number for each parameter. Those at `outputs` are updated.
+
+        `received` is what waits on the cascade. It returns what the kernel has put there.
+        """
 
 def loaded_applications() -> list[_LoadedApplication]:
     """Those that runners hold in this process, oldest first."""

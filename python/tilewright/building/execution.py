@@ -19,7 +19,7 @@ class HostArrays:
         self._trace = trace
         self._arguments = [argument for argument in trace.args if isinstance(argument, np.ndarray)]
         buffers = trace.graph.buffers()
-        for index, (name, label, _, is_written) in enumerate(buffers[: len(self._arguments)]):
+        for index, (name, label, _, is_written, _) in enumerate(buffers[: len(self._arguments)]):
             if is_written and not self._arguments[index].flags.writeable:
                 raise mistake(
                     ValueError,
@@ -28,8 +28,8 @@ class HostArrays:
                     hint="pass a copy",
                 )
         self._arrays: list[NDArray[Any]] = [np.asarray(argument) for argument in self._arguments]
-        for _, _, (shape, _, item_bytes), _ in buffers[len(self._arguments) :]:
-            self._arrays.append(np.zeros([*shape, item_bytes], np.uint8))
+        for _, _, (shape, _, item_bytes), _, is_callers in buffers[len(self._arguments) :]:
+            self._arrays.append(np.zeros([*shape, item_bytes] if is_callers else 0, np.uint8))
 
     def call(self, runner: BundleRunner, **options: Any) -> Any:
         """Run once, update the arguments, and give what the callgraph returns."""

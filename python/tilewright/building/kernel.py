@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self
 
 from tilewright._core import kernels as core
+from tilewright._core import rules
 from tilewright.building.kernel_builder import KernelObjectBuilder
 from tilewright.building.kernel_options import (
     bad_option,
+    inout_names,
     kernel_source,
     template_arguments,
     whole_number,
@@ -34,6 +36,7 @@ class Kernel(Node):
         top_function: The entry. The default is the last function in the text.
         requires_boilerplate: Supply the usual includes and C linkage.
         outputs: For each output, the name of the input that it is shaped like, or `(shape, dtype)`.
+        inout: The pointers that are updated in place. A call takes their values, and returns the new ones.
         defines: Macros.
         include_dirs: Folders to search for headers.
         sources: More source files, such as those of tables. Each is compiled apart, and linked in.
@@ -54,6 +57,7 @@ class Kernel(Node):
         requires_boilerplate: bool = False,
         *,
         outputs: Mapping[str, Any] | None = None,
+        inout: str | Iterable[str] = (),
         defines: Mapping[str, Any] | None = None,
         include_dirs: Iterable[PathLike] = (),
         sources: Iterable[PathLike] = (),
@@ -77,6 +81,7 @@ class Kernel(Node):
             bool(stateless),
             bool(overwrites),
             cycles if callable(cycles) else whole_number(cycles or 0, "cycles="),
+            inout=inout_names(inout),
         )
         self.stack = stack
         self._callee.declare_outputs(signature, outputs)
@@ -170,6 +175,19 @@ class Kernel(Node):
                 self._callee.declare_outputs(self._signature, outputs)
 
     @property
+    def inout(self) -> Any:
+        """As the constructor's argument. Assign it to a kernel that was made without, as a cell's is."""
+        return next((port for port in self.ports if port.name == "inout"), self._callee.inout)
+
+    @inout.setter
+    def inout(self, inout: str | Iterable[str]) -> None:
+        self._refresh()
+        with self._callee.lock:
+            names = inout_names(inout)
+            in_place = rules.in_place_parameters(self._signature, names, list(self._callee.output_rules))
+            self._callee.inout, self._callee.in_place, self._callee.earlier_outputs = names, in_place, []
+
+    @property
     def stack(self) -> Any:
         """As the constructor's argument. Assign it to a kernel that was made without, as a cell's is."""
         return next((port for port in self.ports if port.name == "stack"), self._callee.stack)
@@ -261,6 +279,7 @@ class Kernel(Node):
         for index, port in enumerate(self._callee.ports):
             direction = "out" if index in self._callee.output_rules else port.io
             role = {"in": "input", "out": "output", None: "buffer"}[direction]
+            role = "updated in place" if index in self._callee.in_place else role
             rows.append((port.name, port.pdtype, "scalar" if isinstance(port, RTPPort) else role))
         return kernel_html(self.name, facts, rows, self._srccode)
 

@@ -53,6 +53,15 @@ def _paths(given: Any, option: str) -> list[PathLike]:
     return paths
 
 
+def inout_names(given: Any) -> list[str]:
+    names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not all(isinstance(name, str) for name in names):
+        raise bad_option(
+            f"inout= cannot be {given!r}", "pass a parameter's name, or a list of names", TypeError
+        )
+    return names
+
+
 def kernel_source(
     srccode: PathLike,
     entry: str | None = None,

@@ -44,7 +44,10 @@ class Verifier:
         ):
             if kind != "kernel":
                 continue
-            if trace.originals[original].behavioralfx is None:
+            if (
+                trace.originals[original].behavioralfx is None
+                or trace.originals[original]._callee.is_cascaded
+            ):
                 unchecked.append(name)
             else:
                 scope = Scope(shapes=[arg.shape for arg in trace.args if isinstance(arg, np.ndarray)])
@@ -61,9 +64,12 @@ class Verifier:
         instance = self._instances[firing.instance]
         ports = instance.traced.ports
         arguments: list[Any] = firing.arguments
+        given = [
+            firing.updated[i] if i in instance.traced.in_place else arguments[i] for i in range(len(ports))
+        ]
         types = iter(instance.input_types[firing.number])
-        inputs = {}
-        for index, (port, argument) in enumerate(zip(ports, arguments, strict=True)):
+        inputs: dict[str, Any] = {}
+        for index, (port, argument) in enumerate(zip(ports, given, strict=True)):
             if port.io == "in" and isinstance(argument, bytes):
                 shape, dtype, _ = next(types)
                 inputs[port.name] = np.ndarray(shape, self._dtypes[instance.original, index, dtype], argument)
@@ -71,8 +77,8 @@ class Verifier:
                 inputs[port.name] = argument
         with instance.kernel._callee.lock, entered(instance.scope):
             call = Call(instance.kernel, instance.kernel._callee, (), inputs, instance.traced.signature)
-            expected = call.modelled_outputs()
-        for index, wanted in zip(call.outputs, expected, strict=True):
+            expected = call.modelled_results()
+        for index, wanted in zip(call.results, expected, strict=True):
             self._compare(firing, instance.tile, ports[index].name, arguments[index], wanted)
 
     def _compare(

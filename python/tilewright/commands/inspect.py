@@ -45,15 +45,28 @@ def _lines(bundle: Json) -> Iterator[str]:
     device = f"{bundle['device']}{' or later' * bundle['device_assumed']}"
     yield f"{bundle['application']}: {columns} of {device}, written by {producer}"
     yield f"uuid {bundle['uuid']}; {'has' if bundle['has_machine_code'] else 'no'} machine code for the NPU"
+    if bundle["configurations"] > 1:
+        yield f"a call goes through {bundle['configurations']} configurations; this is the first"
+    variables = [
+        f"{each['name']} = {each['value']}, at most {each['maximum']}" for each in bundle["variables"]
+    ]
+    yield from _section("Variables", variables)
     yield from _section("Host buffers", [_buffer(buffer) for buffer in bundle["buffers"]])
     yield from _section("Tiles", [line for tile in bundle["tiles"] for line in _tile_lines(tile)])
     yield from _section("Rings in a neighbour's memory", [_shared(ring) for ring in bundle["shared_rings"]])
+    yield from _section("Cascades", list(_cascades(bundle["instances"])))
     yield from _section("Routes", [line for route in bundle["routes"] for line in _route_lines(route)])
     instructions = [f"{number:4}  {step['text']}" for number, step in enumerate(bundle["instructions"])]
     if unlisted := bundle["instruction_count"] - len(instructions):
         instructions.append(f"and {unlisted:,} more")
     yield from _section("Instructions", instructions)
     yield from _section("Not checked by validate", bundle["unchecked"])
+
+
+def _cascades(instances: list[Json]) -> Iterator[str]:
+    for sender in instances:
+        if (receiver := sender["cascade_to"]) in range(len(instances)):
+            yield f"{sender['name']} -> {instances[receiver]['name']}"
 
 
 def _buffer(buffer: Json) -> str:

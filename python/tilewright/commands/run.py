@@ -14,6 +14,7 @@ from tilewright._core.runtime import Caller
 from tilewright._core.support import write_files
 from tilewright.apprunner import AppRunner
 from tilewright.errors import GraphError
+from tilewright.running.variables import integer_value
 
 if TYPE_CHECKING:
     from tilewright._core.runtime import _ManifestBuffer
@@ -36,8 +37,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=_setting,
         action="append",
         default=[],
-        metavar="INSTANCE.RTP=VALUE",
-        help="give a run-time parameter a value; may be repeated",
+        metavar="NAME=VALUE",
+        help="give a variable, or a run-time parameter as INSTANCE.RTP, a value; may be repeated",
     )
     parser.add_argument(
         "--instructions", metavar="FILE", help="a .seq file to run in place of the xclbin's own"
@@ -64,13 +65,17 @@ def run(arguments: argparse.Namespace) -> int:
             print("tilewright run: the same output file was given twice", file=sys.stderr)
             return 2
         for instance, name, value in arguments.set:
-            runner._core.set_parameter(instance, name, value)
+            if instance:
+                runner._core.set_parameter(instance, name, value)
+        values = [
+            (name, integer_value(name, value)) for instance, name, value in arguments.set if not instance
+        ]
         arrays = [
             _load(inputs[i], buffer) if i in inputs else _zeros(buffer) for i, buffer in enumerate(buffers)
         ]
         for index, path in inputs.items():
             _check(runner, index, arrays[index], path)
-        runner._call_in_order(arrays)
+        runner._call_in_order(arrays, values=values)
     write_files([(path, _encode(_typed(arrays[i], buffers[i]))) for i, path in outputs.items()])
     return 0
 
@@ -79,12 +84,12 @@ def _setting(text: str) -> tuple[str, str, int | float]:
     target, _, value = text.partition("=")
     instance, _, name = target.strip().rpartition(".")
     value = {"true": "1", "false": "0"}.get(value.strip().lower(), value)
-    for parse in (int, lambda digits: int(digits, 0), float) if instance else ():
+    for parse in (int, lambda digits: int(digits, 0), float) if name else ():
         try:
             return instance, name, parse(value)
         except ValueError:
             continue
-    raise argparse.ArgumentTypeError(f"{text!r} is not of the form INSTANCE.RTP=NUMBER")
+    raise argparse.ArgumentTypeError(f"{text!r} is not of the form INSTANCE.RTP=NUMBER or VARIABLE=NUMBER")
 
 
 def _paths(runner: AppRunner, files: list[str], caller: Caller) -> dict[int, Path]:

@@ -28,6 +28,18 @@ class MirroredSequence:
         """Send the edited words to the runner, and take its changes to RTPs."""
         words = self.sequence.buffer
         edited = words != self._unedited
+        if self._runner.bundle.has_run_time_values:
+            if edited.any():
+                words[:] = self._unedited
+                raise BundleError.of(
+                    ValueError,
+                    id="host-program",
+                    message="instructions that depend on variables or indices cannot be edited",
+                    notes=["each call makes them anew; the edit has been undone"],
+                )
+            self.sequence = Sequence.from_words(instruction_words(self._runner).tolist())
+            self._unedited = self.sequence.buffer.copy()
+            return
         if edited.any():
             self._runner.replace_instructions(np.where(edited, words, instruction_words(self._runner)))
         words[:] = self._unedited[:] = instruction_words(self._runner)

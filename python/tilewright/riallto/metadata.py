@@ -82,7 +82,7 @@ def _stand_in(described: tuple[list[int], str, int]) -> NDArray[Any]:
 
 def _nodes(graph: TracedGraph, kernels: Mapping[int, Kernel], tiles: list[tuple[int, int]]) -> Iterator[Node]:
     buffers = graph.buffers()
-    for index in graph.call_order():
+    for index in [*graph.call_order(), *(index for index, buffer in enumerate(buffers) if not buffer[4])]:
         yield ITBuffer(buffers[index][0], _stand_in(buffers[index][2]))
     for tile, (name, original, kind, inputs, outputs) in zip(tiles, graph.nodes(), strict=True):
         if kind == "kernel":

@@ -41,14 +41,14 @@ class ITBuffer(Buffer):
 
 
 class MTBuffer(Buffer):
-    """A buffer in a memory tile. `mtmode` is "passthrough", "split" or "concat"."""
+    """A buffer in a memory tile. `mtmode` is "passthrough", "split", "concat" or "pad"."""
 
     ttype = "MT"
 
     def __init__(
         self, name: str, mtmode: str, inputs: list[NDArray[Any]], outputs: list[NDArray[Any]]
     ) -> None:
-        super().__init__(name, outputs[0] if mtmode == "concat" else inputs[0])
+        super().__init__(name, outputs[0] if mtmode in ("concat", "pad") else inputs[0])
         self.mtmode = mtmode
         for array in inputs:
             self._add_port(array, is_input=True)

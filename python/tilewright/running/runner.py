@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from tilewright._core.bundle import Bundle, read_file
+from tilewright._core.bundle import Bundle, SharedBytes, read_file
 from tilewright._core.runtime import Caller, FiringRecord, Runner
 from tilewright.errors import BundleError, Deadlock, GraphError, warn
 from tilewright.files import PathLike
 from tilewright.running import side_files
 from tilewright.running.buffer import BufferObject, PynqBuffer, allocate_buffer, as_array
 from tilewright.running.rtps import KernelRtps, RtpTable, manifest_rtps
+from tilewright.running.variables import Values, split_variables
 
 if TYPE_CHECKING:
     from tilewright.display.timeline import Timeline
@@ -27,7 +28,7 @@ class BundleRunner:
 
     def __init__(
         self,
-        xclbin: PathLike | bytes,
+        xclbin: PathLike | bytes | SharedBytes,
         instructions: PathLike | None = None,
         *,
         backend: str = "auto",
@@ -38,10 +39,12 @@ class BundleRunner:
         _check_option_types(backend, timeout, schedule_seed)
         self._path: PathLike | None = None
         self._instructions_path = instructions or None
-        if isinstance(xclbin, bytes | bytearray | memoryview):
-            contents = bytes(xclbin)
+        if isinstance(xclbin, SharedBytes):
+            contents = xclbin
+        elif isinstance(xclbin, bytes | bytearray | memoryview):
+            contents = SharedBytes(bytes(xclbin))
         else:
-            self._path, contents = xclbin, read_file(xclbin)
+            self._path, contents = xclbin, SharedBytes.read(xclbin)
             if not instructions:
                 bundle = Bundle(contents)
                 side_files.require_same_instructions(xclbin, bundle)
@@ -61,6 +64,7 @@ class BundleRunner:
                 )
             raise
         self.kernel_name: str = self._core.bundle.application
+        self._variables = self._core.variables()
         self._set_rtps(manifest_rtps(self._core))
 
     def _set_rtps(self, rtps: RtpTable) -> None:
@@ -99,33 +103,45 @@ class BundleRunner:
         The keywords are the callgraph's parameter names, and `result` for what it returns. They are needed
         where its order is not Riallto's: inputs as they are first read, then outputs as first written.
         Arrays that `allocate` did not make work too, by copying.
+        A `Variable` takes an integer, and otherwise has the value that it was traced with.
         A function `on_firing` is given a record of every firing of every kernel.
         """
         if on_firing is not None and not callable(on_firing):  # the callgraph's own parameter
             named["on_firing"], on_firing = on_firing, None
-        if named:
+        if self._variables:
+            arrays, named, values = split_variables(self._variables, buffers, named)
+            self._call((*arrays, *named.values()), tuple(named), on_firing, values)
+        elif named:
             self._call((*buffers, *named.values()), tuple(named), on_firing)
         else:
             self._call(buffers, (), on_firing)
 
-    def _call_in_order(self, arrays: Iterable[NDArray[Any]], on_firing: _Receiver | None = None) -> None:
+    def _call_in_order(
+        self, arrays: Iterable[NDArray[Any]], on_firing: _Receiver | None = None, values: Values = ()
+    ) -> None:
         """For callers that know the order of the xclbin's buffers."""
-        self._call(tuple(arrays), tuple(buffer["name"] for buffer in self._core.buffers()), on_firing)
+        self._call(tuple(arrays), tuple(buffer["name"] for buffer in self._core.buffers()), on_firing, values)
 
-    def _call(self, buffers: tuple[Any, ...], names: tuple[str, ...], on_firing: _Receiver | None) -> None:
+    def _call(
+        self,
+        buffers: tuple[Any, ...],
+        names: tuple[str, ...],
+        on_firing: _Receiver | None,
+        values: Values = (),
+    ) -> None:
         """`names` are those of the last buffers."""
         if self._before_call is not None:
             self._before_call()
         for buffer in buffers:
             if not (isinstance(buffer, np.ndarray) and buffer.flags.c_contiguous):
-                return self._call_on_copies(buffers, names, on_firing)
+                return self._call_on_copies(buffers, names, on_firing, values)
             if isinstance(buffer, PynqBuffer) and buffer.bo is not None:
                 buffer.bo._live()
-        if warnings := self._core.call(buffers, names, on_firing):
+        if warnings := self._core.call(buffers, names, on_firing, values):
             warn(warnings)
 
     def _call_on_copies(
-        self, buffers: tuple[Any, ...], names: tuple[str, ...], on_firing: _Receiver | None
+        self, buffers: tuple[Any, ...], names: tuple[str, ...], on_firing: _Receiver | None, values: Values
     ) -> None:
         """The runtime takes only contiguous arrays, so the others are copied in, and outputs back."""
         given = [as_array(buffer) for buffer in buffers]
@@ -134,7 +150,7 @@ class BundleRunner:
         arrays = [given[indices.index(index)] for index in range(len(described))]
         self._core.require_apart(lambda one, other: np.shares_memory(arrays[one], arrays[other]))
         contiguous = [_contiguous(array) for array in arrays]
-        self._call_in_order(contiguous, on_firing)
+        self._call_in_order(contiguous, on_firing, values)
         for buffer, array, copy in zip(described, arrays, contiguous, strict=True):
             if buffer["bytes_written"] and copy is not array:
                 array[...] = copy

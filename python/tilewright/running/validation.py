@@ -18,7 +18,9 @@ def _bytes_of(file: File) -> bytes:
 
 def open_bundle(xclbin: File, instructions: File | None = None) -> _bundle.Bundle:
     """Reads an xclbin. If it holds no instructions, they default to the file beside it."""
-    contents = _bytes_of(xclbin)
+    contents = (
+        _bundle.SharedBytes(bytes(xclbin)) if isinstance(xclbin, _Bytes) else _bundle.SharedBytes.read(xclbin)
+    )
     if instructions is None:
         bundle = _bundle.Bundle(contents)
         instructions = None if isinstance(xclbin, _Bytes) else side_files.missing_instructions(xclbin, bundle)

@@ -14,6 +14,7 @@
 #define TILEWRIGHT_HARDWARE_CONTEXTS 1
 #elif __has_include(<experimental/xrt_hw_context.h>)
 #include <experimental/xrt_hw_context.h>
+#include <functional>
 #define TILEWRIGHT_HARDWARE_CONTEXTS 1
 #else
 #define TILEWRIGHT_HARDWARE_CONTEXTS 0
@@ -44,23 +45,30 @@ class XrtMemory : public DeviceMemory {
   std::span<std::byte> bytes_;
 };
 
-// The kernel keeps its context alive.
-xrt::kernel open_kernel(xrt::device& device, std::string_view file, const std::string& name) {
+using KernelFinder = std::function<xrt::kernel(const std::string&)>;
+
+// The result keeps the context alive.
+KernelFinder open_xclbin(xrt::device device, std::string_view file) {
   const xrt::xclbin xclbin(std::vector<char>(file.begin(), file.end()));
 #if TILEWRIGHT_HARDWARE_CONTEXTS
   device.register_xclbin(xclbin);
-  return {xrt::hw_context(device, xclbin.get_uuid()), name};
+  return [context = xrt::hw_context(device, xclbin.get_uuid())](const std::string& name) {
+    return xrt::kernel(context, name);
+  };
 #else
-  return {device, device.load_xclbin(xclbin), name};
+  return [device, uuid = device.load_xclbin(xclbin)](const std::string& name) {
+    return xrt::kernel(device, uuid, name);
+  };
 #endif
 }
 
 class XrtContext : public Context {
  public:
-  XrtContext(const xrt::device& device, std::string_view xclbin, const std::string& kernel, bool has_opcode)
+  XrtContext(const xrt::device& device, KernelFinder find_kernel, const std::string& kernel, bool has_opcode)
       : device_(device),
         has_opcode_(has_opcode),
-        kernel_(open_kernel(device_, xclbin, kernel)),
+        find_kernel_(std::move(find_kernel)),
+        kernel_(find_kernel_(kernel)),
         run_(kernel_) {}
 
   int buffer_group() const override { return kernel_.group_id(buffer_argument(0)); }
@@ -90,6 +98,10 @@ class XrtContext : public Context {
     give(run, aside_, words);
     run.start();
     run.wait(std::chrono::milliseconds(0));  // until it ends
+  }
+
+  std::unique_ptr<Context> sibling(const std::string& kernel) override {
+    return std::make_unique<XrtContext>(device_, find_kernel_, kernel, has_opcode_);
   }
 
  private:
@@ -125,6 +137,7 @@ class XrtContext : public Context {
   Instructions instructions_;
   Instructions aside_;
   std::vector<xrt::bo> arguments_;
+  KernelFinder find_kernel_;
   xrt::kernel kernel_;
   xrt::run run_;
 };
@@ -135,7 +148,7 @@ class XrtNpu : public Npu {
 
   std::unique_ptr<Context> load(std::string_view xclbin, const std::string& kernel,
                                 bool has_opcode) override {
-    return std::make_unique<XrtContext>(device_, xclbin, kernel, has_opcode);
+    return std::make_unique<XrtContext>(device_, open_xclbin(device_, xclbin), kernel, has_opcode);
   }
 
   std::unique_ptr<DeviceMemory> allocate(int64_t bytes, int group) override {
@@ -148,7 +161,7 @@ class XrtNpu : public Npu {
 
 }  // namespace
 
-const XrtModule* tilewright_xrt_module_2() {
+const XrtModule* tilewright_xrt_module_3() {
   static constexpr XrtModule kModule{TILEWRIGHT_HARDWARE_CONTEXTS != 0,
                                      []() -> std::unique_ptr<Npu> { return std::make_unique<XrtNpu>(); }};
   return &kModule;

@@ -1,6 +1,6 @@
 #include "placer/passes/buffering.h"
 #include "placer/passes/host_streams.h"
-#include "placer/passes/tile_sharing.h"
+#include "placer/passes/sharing/tile_sharing.h"
 
 #include "tests/placer/passes/pass_test.h"
 
@@ -74,10 +74,10 @@ TEST_F(Buffering, AWriteThatWouldOvertakeAReadWaitsInAMemoryTile) {
   trace.result(call(kernel("c"), {y}));
   trace.write(y, result);
   make_timed_plan();
-  EXPECT_THROW(find_host_streams(plan), HostOrderError);
+  EXPECT_THROW(find_host_streams(plan, device), HostOrderError);
   run(relay_early_writes);
   EXPECT_EQ(plan.fifos.size(), 1);
-  EXPECT_NO_THROW(find_host_streams(plan));
+  EXPECT_NO_THROW(find_host_streams(plan, device));
 }
 
 TEST_F(Buffering, ResultsWithinOneCoreShareARing) {

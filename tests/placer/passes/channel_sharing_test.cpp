@@ -1,5 +1,5 @@
-#include "placer/passes/channel_sharing.h"
-#include "placer/passes/fifo_spreading.h"
+#include "placer/passes/sharing/channel_sharing.h"
+#include "placer/passes/sharing/fifo_spreading.h"
 
 #include "tests/placer/passes/pass_test.h"
 
@@ -60,7 +60,7 @@ TEST_F(ChannelSharing, HostStreamsAreScatteredAndGathered) {
   const Value y = array("y", {4, 64});
   for (int row = 0; row < 4; ++row) trace.write(y[row], call(kernel("k"), {x[row]}));
   make_timed_plan();
-  run(share_host_channels, 2, 6);
+  run(share_host_channels, StoreId(), 2, 6);
   EXPECT_EQ(flows_from(host), 2);
   EXPECT_EQ(flows_to(host), 2);
 }

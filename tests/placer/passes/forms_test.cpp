@@ -80,9 +80,10 @@ TEST_F(Forms, TheMapperShowsEachPassInOrder) {
     passes.emplace_back(pass);
     expect_sound(pass, form);
   });
-  EXPECT_THAT(passes, testing::ElementsAre("trace_order", "find_flows", "share_tiles", "time_transfers",
-                                           "broadcast_host_reads", "relay_backlogs", "pool_local_rings",
-                                           "narrow_fifos", "netlist_of", "lay_out"));
+  EXPECT_THAT(passes,
+              testing::ElementsAre("trace_order", "lower", "find_flows", "share_tiles", "time_transfers",
+                                   "broadcast_host_reads", "relay_backlogs", "pool_local_rings",
+                                   "narrow_fifos", "relay_layouts", "netlist_of", "lay_out"));
   EXPECT_THAT(to_text(mapping), HasSubstr("stream1: writes 2 views for net2\n"));
   expect_faults(mapping, {{"not on its core's tile", [](Mapping& m) { m.tiles.front() = m.tiles.back(); }}});
 }

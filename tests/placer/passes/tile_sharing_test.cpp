@@ -1,4 +1,4 @@
-#include "placer/passes/tile_sharing.h"
+#include "placer/passes/sharing/tile_sharing.h"
 
 #include "tests/placer/passes/pass_test.h"
 

@@ -60,8 +60,8 @@ def test_a_failed_build_leaves_the_earlier_files_and_a_log(capsys):
         app.build(*frames())
     assert "undeclared" in capsys.readouterr().out
     assert "undeclared" in Path(app.ab.buildlog).read_text()
-    with pytest.raises(ValueError, match="Cannot move non 4B array"):
-        Rows().build(*frames(width=2))
+    with pytest.raises(tw.MappingError, match="buffer-too-large"):
+        Rows().build(*frames(width=100_000))
     assert folder_contents() == before
 
 

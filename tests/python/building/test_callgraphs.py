@@ -109,17 +109,15 @@ def test_rows_too_wide_for_a_descriptors_fields(width, repeats):
     check_like_numpy(callgraph, noise(64, 16384), blank(64 * repeats, width))
 
 
-def test_offsets_must_be_whole_words():
+def test_offsets_need_not_be_whole_words():
     def shifted(start, size):
         def callgraph(move, x, y):
             y[start : start + size] = move(x[0:size])
 
         return callgraph
 
-    check_like_numpy(shifted(4, 8), noise(16), blank(16))
-    for callgraph, line in (shifted(1, 8), r"y\[start :"), (shifted(4, 6), r"kernel\(view"):
-        with pytest.raises(ValueError, match=f"(?s)Cannot move non 4B array.*{line}"):
-            check_like_numpy(callgraph, noise(16), blank(16))
+    for start, size in (4, 8), (1, 8), (4, 6):
+        check_like_numpy(shifted(start, size), noise(16), blank(16))
 
 
 def test_an_irregular_order_of_more_rows_than_a_queue_holds():

@@ -161,12 +161,10 @@ def test_sums_accumulate_across_calls_from_a_kernel_with_no_input(columns):
     np.testing.assert_array_equal(c, np.einsum("ikn,kjn->ijn", a, b))
 
 
-def test_sixteen_host_buffers_and_no_more():
+def test_more_host_buffers_than_the_npu_is_handed():
     app = app_of(lambda *arrays: [adder()(x, 64, n) for n, x in enumerate(arrays)])
     arrays = [noise(64, seed=n) for n in range(9)]
-    np.testing.assert_array_equal(app.run(*arrays[:8]), [x + n for n, x in enumerate(arrays[:8])])
-    with pytest.raises(tw.GraphError, match="16"):
-        app.run(*arrays)
+    np.testing.assert_array_equal(app.run(*arrays), [x + n for n, x in enumerate(arrays)])
 
 
 @pytest.mark.parametrize("has_bystander", [False, True])

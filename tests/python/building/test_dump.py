@@ -36,9 +36,9 @@ def test_the_dump_is_as_the_manual_shows_it(folder, monkeypatch):
     section = manual.partition("## Watching the passes")[2].partition("\n## ")[0]
     names, plan, net = (textwrap.dedent(part) for part in section.split("\n\n") if part.startswith("    "))
     assert set(names.split()) - {"..."} <= texts.keys()
-    assert texts["Chain.1.004-time_transfers.plan.txt"] == plan + "\n"
-    assert net in texts["Chain.1.009-netlist_of.netlist.txt"]
-    assert json.loads(texts["Chain.1.011-generate.bundle.json"])["application"] == "Chain"
+    assert texts["Chain.1.005-time_transfers.plan.txt"] == plan + "\n"
+    assert net in texts["Chain.1.011-netlist_of.netlist.txt"]
+    assert json.loads(texts["Chain.1.013-generate.bundle.json"])["application"] == "Chain"
 
     monkeypatch.delenv("TILEWRIGHT_DUMP")
     assert Chain().compile(ROWS, ROWS)._xclbin == dumped._xclbin

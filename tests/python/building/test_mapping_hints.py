@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from frontend_kernels import ADD, MIX, app_of, noise
+from frontend_kernels import ADD, app_of, noise
 
 import tilewright as tw
 
@@ -54,34 +54,17 @@ def test_a_frame_is_advised_a_number_of_rows_that_divides_it(shape):
 
 
 def test_more_columns_are_advised_where_they_would_do():
-    stages = [tw.MTPassThrough() for _ in range(7)]
-
-    def callgraph(x):
-        for rate, stage in enumerate(stages, 1):
-            for r in range(rate):
-                x[r] = stage(x[r])
-
-    hint = refusal(app_of(callgraph), noise(8, 64), columns=1).hint
-    assert options_in(hint).keys() == {"columns"}
-    app_of(callgraph).compile(noise(8, 64), **options_in(hint))
-
-
-@pytest.mark.parametrize(("copies", "error_id"), [(16, "dma-channels"), (32, "host-order")])
-def test_fewer_copies_are_advised_where_they_would_do(copies, error_id):
-    add, stage = adder(stateless=True), tw.MTPassThrough()
-
-    def callgraph(x):
-        for r in range(len(x) - 1):
-            x[r + 1] = stage(add(x[r], 64, 1))
-
-    error = refusal(app_of(callgraph), noise(50, 64), replicate=copies)
-    assert (error.id, options_in(error.hint).keys()) == (error_id, {"replicate"})
-    app_of(callgraph).compile(noise(50, 64), **options_in(error.hint))
+    kernel = adder()
+    kernel.tloc = (2, 3)
+    app = app_of(lambda x: kernel(x, 64, 1))
+    hint = refusal(app, noise(64), columns=1).hint
+    assert options_in(hint) == {"columns": 3}
+    app.compile(noise(64), **options_in(hint))
 
 
 def test_only_the_pin_that_is_in_the_way_is_named():
     kernels = [adder(name=f"k{i}") for i in range(4)]
-    for kernel, tile in zip(kernels, [(0, 2), (0, 3), (0, 2), (0, 4)], strict=True):
+    for kernel, tile in zip(kernels, [(0, 2), (0, 3), (0, 9), (0, 4)], strict=True):
         kernel.tloc = tile
 
     def callgraph(x):
@@ -90,30 +73,3 @@ def test_only_the_pin_that_is_in_the_way_is_named():
         return x
 
     assert refusal(app_of(callgraph), noise(64)).hint == "leave out the `tloc` of 'k2'; it then fits"
-
-
-def skip(through_host):
-    """Each row of results waits until the last has been made."""
-    add, mix = adder(), tw.Kernel(MIX, outputs={"out": "a"})
-
-    def callgraph(x, spare, out):
-        made = spare if through_host else [None] * len(x)
-        for r, row in enumerate(x):
-            made[r] = add(row, row.nbytes, 1)
-        for r in range(len(x)):
-            out[r] = mix(made[r], made[-1], x[r].nbytes)
-
-    return app_of(callgraph)
-
-
-@pytest.mark.parametrize(("count", "nbytes"), [(200, 1024), (100, 4096), (70, 30_000)])
-def test_a_long_backlog_is_longer_than_what_can_wait_and_goes_through_the_host(count, nbytes):
-    x, spare, out = noise(3, count, nbytes)
-    error = refusal(skip(through_host=False), x, spare, out)
-    assert error.id == "long-backlog"
-    waiting, room = map(int, re.findall(r"^(\d+) blocks.*can keep (\d+) waiting", error.message)[0])
-    assert 0 < room < waiting <= count
-    assert room * nbytes <= 4 * 512 * 1024
-    assert "host array" in error.hint
-    skip(through_host=True).run(x, spare, out)
-    np.testing.assert_array_equal(out, x + np.uint8(1) + 2 * (x[-1] + np.uint8(1)))

@@ -1,9 +1,11 @@
-"""Bundles of format 1, as the release that wrote them stored them, give what it gave. Never regenerate them.
+"""Bundles of earlier formats, as they were stored, give what they gave then. Never regenerate them.
 
 Scale       y[r] = x[r] * factor, with the RTP `scale.factor` at 3
 Accumulate  y[r] += x[r], which finds in its two output buffers what it left there
 Subtract    callgraph(a, b, out) does out[:] = b - a, reading b first
 Stock       the library's PlusN, with n at 200
+
+Those are of format 1. Chain is of format 2: the library's Plus1 and Inverse with a memory tile between.
 """
 
 import base64
@@ -16,13 +18,13 @@ import pytest
 import tilewright as tw
 from tilewright.cli import main
 
-STORED = Path(__file__).parent / "stored" / "format1"
+STORED = Path(__file__).parent / "stored"
 
 
 @pytest.fixture(autouse=True)
 def stored_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for path in STORED.iterdir():
+    for path in STORED.glob("*/*"):
         data = path.read_bytes()
         name = path.stem if path.suffix in (".base64", ".txt") else path.name
         Path(name).write_bytes(base64.b64decode(data) if path.suffix == ".base64" else data)
@@ -41,6 +43,14 @@ def test_each_opens_whole(name):
     with tw.AppRunner(f"{name}.xclbin") as runner:
         assert runner.metadata == json.loads(Path(f"{name}.json").read_text())
         assert runner.sequence.bin == [int(word, 16) for word in Path(f"{name}.seq").read_text().split()]
+
+
+def test_format_two():
+    assert b'"format":2' in Path("Chain.xclbin").read_bytes()
+    x, y = np.arange(192, dtype=np.uint8).reshape(3, 64), np.zeros((3, 64), np.uint8)
+    with tw.AppRunner("Chain.xclbin") as runner:
+        runner.call(x, y)
+    np.testing.assert_array_equal(y, 254 - x)
 
 
 def test_a_run_time_parameter():

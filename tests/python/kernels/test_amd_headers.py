@@ -9,6 +9,7 @@ from pathlib import Path
 import amd_headers
 import numpy as np
 import pytest
+from dataflow_kernels import OnTheArray
 from frontend_kernels import app_of
 from ml_dtypes import bfloat16
 
@@ -195,4 +196,18 @@ def test_the_xrt_module_compiles_with_hardware_contexts():
         input="\n".join(lines),
         text=True,
         check=True,
+    )
+
+
+@on_each_device
+def test_a_main_that_copies_clears_and_counts_compiles(build, device):
+    def callgraph(x, out, n):
+        ops = OnTheArray()
+        fold, total = ops.fold(), np.zeros((4, 16), np.uint8)
+        for r in tw.range(n):
+            total = fold(x[r], total)
+        out[...] = ops.bump()(np.pad(total.T, 1))
+
+    build(
+        callgraph, np.zeros((9, 64), np.uint8), np.zeros((18, 6), np.uint8), tw.Variable(1, 9), device=device
     )

@@ -11,6 +11,8 @@ EXAMPLES = Path(__file__).parents[3] / "examples"
 RUNS = {
     "collatz.py": "the most steps are 237, from 3711",
     "matmul.py": "bfloat16: the 512 x 512 product agrees",
+    "whole_array.py": "npu2: the product agrees",
+    "decoder_step.py": "128 steps from one design agree",
     "fir.py": "1,048,576 samples agree",
     "digits.py": "All 1,797 predictions are NumPy's. Of the unseen digits, 9",
     "needleman_wunsch.py --kernels 9 --columns 1": "9 kernels on npu1",

@@ -19,13 +19,22 @@ ROOT = Path(__file__).parents[3]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 # What looks like a name of ours, and is C++, a file's section or the user's own variable.
-XCLBIN_SECTIONS = {"tw.instructions", "tw.manifest", "tw.programs", "tw.seal", "tw.sources"}
+XCLBIN_SECTIONS = {
+    "tw.instructions",
+    "tw.manifest",
+    "tw.programs",
+    "tw.seal",
+    "tw.host",
+    "tw.constants",
+    "tw.sources",
+}
 CPP_PAGES = {"aie-api.md", "architecture.md", "bundle-format.md", "cpp.md"}
 NOT_OURS = re.compile(r"Cls|app|[abfgk]|super|kernel|alignas|callgraph|len|named|type|\w+_aie")
 
 # What a table's first column lists the members or the parameters of, by its page and the heading above it.
 TABLE_SUBJECTS = {
     ("python.md", "`Kernel`"): "kernel",
+    ("python.md", "In a callgraph"): "tw",
     ("python.md", "`AppBuilder`"): "app",
     ("python.md", "`Design`"): "design",
     ("python.md", "`tilewright.testing`"): "testing",

@@ -111,11 +111,11 @@ def test_a_pin_must_be_a_compute_tile(tloc):
         app.to_json(*frames())
 
 
-def test_two_kernels_cannot_have_one_pin():
+def test_two_kernels_may_have_one_pin():
     first, second = adder(), adder()
     first.tloc = second.tloc = (0, 3)
-    with pytest.raises(ValueError, match="previously constrained"):
-        app_of(lambda x: second(first(x, 8, 1), 8, 1)).to_json(noise(8))
+    nodes = app_of(lambda x: second(first(x, 8, 1), 8, 1)).to_json(noise(8))["kernels"].values()
+    assert [node["tloc"] for node in nodes if node["type"] == "CT"] == [(0, 3)] * 2
 
 
 def test_each_call_traces_its_own_arguments():

@@ -152,5 +152,14 @@ def test_names_stay_text():
 def test_only_a_complete_graph_has_mlir():
     with pytest.raises(ValueError, match="cannot be zero"):
         app_of(lambda x: x).to_mlir(noise(8))
-    with pytest.raises(ValueError, match="Cannot move non 4B array"):
-        app_of(copier()).to_mlir(noise(2))
+
+
+def test_rialltos_methods_refuse_less_than_a_word(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    app = app_of(copier())
+    for method in app.to_mlir, app.build:
+        with pytest.raises(ValueError, match="Cannot move non 4B array"):
+            method(noise(2))
+    assert "not in whole words" in app.to_mlir(noise(27))
+    app.build(noise(27))
+    assert tw.validate("App.xclbin") == []

@@ -1,5 +1,6 @@
 """One call of a kernel: its arguments by parameter, its specialisation, and what its outputs are."""
 
+from collections import deque
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -8,12 +9,13 @@ from numpy.typing import NDArray
 
 from tilewright._core import kernels as core
 from tilewright._core import rules
-from tilewright._core.graph import Proxy
+from tilewright._core.graph import Proxy, Symbol
 from tilewright.building.kernel_options import whole_number
 from tilewright.building.tracing.callee import Callee
 from tilewright.errors import GraphError, KernelError, mistake
 
 OUTPUT = -1
+_CASCADE = object()  # in a kernel's state: what waits for it on the cascade
 
 
 class Modelled(Protocol):
@@ -47,6 +49,7 @@ class Call:
                 kernel.name,
                 list(callee.output_rules),
                 callee.earlier_outputs,
+                callee.in_place,
                 args,
                 kwargs,
             )
@@ -54,6 +57,7 @@ class Call:
             _require_readable(callee.signature)
             raise
         self.outputs = [index for index, slot in enumerate(self.slots) if slot == OUTPUT]
+        self.results = sorted(self.outputs + callee.in_place)
         given = (*args, *kwargs.values())
         arguments = [None if slot == OUTPUT else given[slot] for slot in self.slots]
         self.signature = signature or self._specialised(arguments)
@@ -102,7 +106,17 @@ class Call:
             callee.deduced[key] = signature
         return callee.deduced[key]
 
-    def blank_outputs(self) -> list[NDArray[Any]]:
+    def blank_results(self) -> list[NDArray[Any]]:
+        """What each result holds before the firing."""
+        return self._with_updated(
+            self._blank_outputs(), [self.values[index] for index in self.callee.in_place]
+        )
+
+    def _with_updated(self, outputs: list[NDArray[Any]], updated: list[NDArray[Any]]) -> list[NDArray[Any]]:
+        arrays = dict(zip(self.outputs + self.callee.in_place, outputs + updated, strict=True))
+        return [arrays[index] for index in self.results]
+
+    def _blank_outputs(self) -> list[NDArray[Any]]:
         """Zeros, shaped as `outputs=` says, or else as the arrays on the ports are."""
         if not self.callee.output_rules:
             return [np.zeros(array.shape, array.dtype) for array in self._from_ports()]
@@ -115,32 +129,34 @@ class Call:
             rules.check_buffer(parameter, arrays[-1], self.kernel.name, True)
         return arrays
 
-    def modelled_outputs(self) -> list[NDArray[Any]]:
+    def modelled_results(self) -> list[NDArray[Any]]:
         """What the model gives. As in the C++, its outputs start as zeros."""
         kernel, callee = self.kernel, self.callee
         assert kernel.behavioralfx is not None
         ports = [callee.ports[index] for index in self.outputs]
-        declared = self.blank_outputs() if callee.output_rules else []
+        declared = self._blank_outputs() if callee.output_rules else []
         for position, port in enumerate(ports):
             if declared:
                 port.array = declared[position]
             elif port.array is not None:
                 port.array = np.zeros_like(port.array)
         kernel.behavioralfx(kernel)
-        if not declared:
-            return self._from_ports()
-        arrays = []
-        for port, wanted in zip(ports, declared, strict=True):
-            if port.array is None or port.array.size != wanted.size:
-                raise mistake(
-                    ValueError,
-                    id="model-shape",
-                    message=f"the model of '{kernel.name}' gives '{port.name}' "
-                    f"the shape {port.shape}, and outputs= gives it {wanted.shape}",
-                    hint="correct one of the two",
-                )
-            arrays.append(port.array.reshape(wanted.shape).astype(wanted.dtype, order="C"))
-        return arrays
+        updated = [self._taken_like(callee.ports[index], self.values[index]) for index in callee.in_place]
+        outputs = list(map(self._taken_like, ports, declared)) if declared else self._from_ports()
+        return self._with_updated(outputs, updated)
+
+    def _taken_like(self, port: Any, wanted: NDArray[Any]) -> NDArray[Any]:
+        if port.array is None or port.array.size != wanted.size:
+            source = "its argument" if port.name in self.callee.inout else "outputs="
+            raise mistake(
+                ValueError,
+                id="model-shape",
+                message=f"the model of '{self.kernel.name}' gives '{port.name}' "
+                f"the shape {port.shape}, and {source} gives it {wanted.shape}",
+                hint="correct one of the two",
+            )
+        array: NDArray[Any] = port.array.reshape(wanted.shape).astype(wanted.dtype, order="C")
+        return array
 
     def _from_ports(self) -> list[NDArray[Any]]:
         """Copies of the outputs' arrays, converted where NumPy has promoted them."""
@@ -169,28 +185,49 @@ class Call:
             arrays.append(port.array.astype(dtype, order="C"))
         return arrays
 
-    def compiled_outputs(self) -> list[NDArray[Any]]:
+    def compiled_results(self) -> list[NDArray[Any]]:
         from tilewright._core.runtime import KernelProcess
 
-        arrays = self.blank_outputs()
+        arrays = self.blank_results()
         state = self.kernel.model_state
         if self.signature not in state:
             state[self.signature] = KernelProcess(self.signature, self.kernel.name)
-        unused = iter(arrays)
-        state[self.signature].call(
-            [next(unused) if value is None else value for value in self.values], self.outputs
-        )
+        results = dict(zip(self.results, arrays, strict=True))
+        values = [results.get(index, value) for index, value in enumerate(self.values)]
+        receiver = self.callee.cascade_to
+        sent = state[self.signature].call(values, self.results, self._received(), receiver is not None)
+        if receiver is not None:
+            receiver.model_state.setdefault(_CASCADE, deque()).append(sent)
         return arrays
 
+    def _received(self) -> bytes | None:
+        """What the matching call of the kernel before this one has put on the cascade."""
+        if self.callee.cascade_from is None:
+            return None
+        waiting: deque[bytes] | None = self.kernel.model_state.get(_CASCADE)
+        if not waiting:
+            raise mistake(
+                ValueError,
+                id="cascade",
+                message=f"'{self.kernel.name}' is called before '{self.callee.cascade_from.name}'",
+                hint="call the kernels of a cascade in its order, once each",
+            )
+        return waiting.popleft()
+
     def run(self) -> list[NDArray[Any]]:
-        """The outputs, from the model, or without one from the C++."""
-        arrays = self.compiled_outputs() if self.kernel.behavioralfx is None else self.modelled_outputs()
+        """The results, from the model, or without one from the C++."""
+        is_compiled = self.kernel.behavioralfx is None or self.callee.is_cascaded
+        if is_compiled and self.kernel.behavioralfx is not None and not self.callee.output_rules:
+            before = [value.copy() if isinstance(value, np.ndarray) else value for value in self.values]
+            self.settle(self.modelled_results())  # for their shapes
+            self.values = before
+        arrays = self.compiled_results() if is_compiled else self.modelled_results()
         self.settle([array.copy() for array in arrays])
         return arrays
 
     def settle(self, arrays: list[NDArray[Any]]) -> None:
-        """Leave the outputs on the ports, and fix which they are."""
-        for index, array in zip(self.outputs, arrays, strict=True):
+        """Leave the results on the ports, and fix which are outputs."""
+        for index, array in zip(self.results, arrays, strict=True):
             self.callee.ports[index].array = array
         self.callee.earlier_outputs = self.outputs
 
@@ -218,11 +255,11 @@ def _dtype_name(argument: Any) -> str | None:
     """Python's numbers count as C++'s literals do."""
     if isinstance(argument, np.ndarray | np.generic | Proxy):
         return str(argument.dtype.name)
-    return {bool: "bool", int: "int32", float: "float64"}.get(type(argument))
+    return {bool: "bool", int: "int32", Symbol: "int32", float: "float64"}.get(type(argument))
 
 
 def refuse_proxies(values: Any) -> None:
-    if any(isinstance(value, Proxy) for value in values):
+    if any(isinstance(value, Proxy | Symbol) for value in values):
         raise mistake(
             ValueError,
             id="stale-value",

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tilewright._core.rules import check_write
 from tilewright.building.tracing.scope import Scope, current_scope, entered, map_leaves
+from tilewright.building.variables import Variable
 
 
 class PlainArray(np.ndarray[Any, Any]):
@@ -24,6 +25,7 @@ class PlainArray(np.ndarray[Any, Any]):
         return np.asarray(array)[()]
 
     def __getitem__(self, index: Any) -> Any:
+        index = _basic(index)
         item: Any = super().__getitem__(index)
         if not isinstance(item, np.generic) or isinstance(item, np.void):
             return item
@@ -33,6 +35,7 @@ class PlainArray(np.ndarray[Any, Any]):
         return element
 
     def __setitem__(self, index: Any, value: Any) -> None:
+        index = _basic(index)
         whole = np.asarray(self) if self._cell is None else self._cell
         if isinstance(value, PlainArray):
             destination = _view(whole, index)
@@ -41,6 +44,14 @@ class PlainArray(np.ndarray[Any, Any]):
                 write(destination, value)
                 return
         whole[index] = value
+
+
+def _basic(index: Any) -> Any:
+    """An element of an argument indexes as an integer does, and so gives a view."""
+    if isinstance(index, tuple):
+        return tuple(map(_basic, index))
+    is_element = isinstance(index, PlainArray) and index.ndim == 0 and index.dtype.kind in "iu"
+    return int(index) if is_element else index
 
 
 def _view(array: NDArray[Any], index: Any) -> NDArray[Any]:
@@ -76,6 +87,7 @@ def as_result(array: NDArray[Any]) -> NDArray[Any]:
 
 def run_plainly(callgraph: Callable[..., Any], args: tuple[Any, ...]) -> Any:
     given = [np.asarray(arg).view(PlainArray) if isinstance(arg, np.ndarray) else arg for arg in args]
+    given = [int(arg.value) if isinstance(arg, Variable) else arg for arg in given]
     originals = {id(stand_in): arg for stand_in, arg in zip(given, args, strict=True)}
     shapes = [arg.shape for arg in args if isinstance(arg, np.ndarray)]
     with entered(Scope(is_plain_run=True, shapes=shapes)):

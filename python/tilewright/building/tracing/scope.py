@@ -27,6 +27,9 @@ class Scope:
     nodes_by_line: Counter[tuple[str, int, str]] = field(default_factory=Counter)
     # The kernels whose files have been looked at. One run sees one version of each.
     refreshed: set[Any] = field(default_factory=set)
+    # The most iterations that each run-time loop so far can have, and where this trace cuts them short.
+    loop_lengths: list[int] = field(default_factory=list)
+    loop_limit: int | None = None
 
     def state_of(self, owner: object) -> dict[Any, Any]:
         return self.states.setdefault(owner, {})

@@ -5,15 +5,18 @@ import operator
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewright._core.graph import Proxy, ProxyTracer, TracedGraph
+from tilewright._core.graph import Proxy, ProxyTracer, Symbol, TracedGraph
 from tilewright._core.kernels import Signature
 from tilewright.building.kernel import Kernel
+from tilewright.building.tracing.loop_check import checked_loops
 from tilewright.building.tracing.scope import Scope, entered, for_models, map_leaves, restart_names
+from tilewright.building.variables import Variable
 from tilewright.errors import MappingError, mistake
 
 
@@ -29,7 +32,7 @@ class Trace:
     dtypes: dict[tuple[int, int, str], np.dtype[Any]]
     # What the callgraph returned, with a view of a host buffer for each traced value.
     returned: Any
-    seconds: float
+    seconds: float = 0.0
 
 
 def _pin_of(kernel: Kernel) -> tuple[int, int] | None:
@@ -53,9 +56,10 @@ def _pin_of(kernel: Kernel) -> tuple[int, int] | None:
 class _Planner:
     """Works out each call that is unlike any before it. The tracer repeats the rest by itself."""
 
-    def __init__(self, name: str, logs_trails: bool) -> None:
+    def __init__(self, name: str, logs_trails: bool, loop_limit: int | None = None) -> None:
+        self.name = name
         self.tracer = ProxyTracer(name, self.plan, logs_trails)
-        self.scope = Scope(self.tracer, name_counts=restart_names())
+        self.scope = Scope(self.tracer, name_counts=restart_names(), loop_limit=loop_limit)
         self.nodes: dict[tuple[Kernel, Any], int] = {}
         self.first_calls: dict[int, Kernel] = {}
         self.dtypes: dict[tuple[int, int, str], np.dtype[Any]] = {}
@@ -68,7 +72,7 @@ class _Planner:
             call = kernel._bind(args, kwargs)
             has_model = kernel.behavioralfx is not None
             is_declared = bool(call.callee.output_rules)
-            arrays = call.modelled_outputs() if has_model else call.blank_outputs()
+            arrays = call.modelled_results() if has_model else call.blank_results()
             call.settle([array.copy() for array in arrays] if has_model else arrays)
             key = kernel, tuple(call.signature.source.template_arguments.items())
             if key not in self.nodes:
@@ -82,10 +86,36 @@ class _Planner:
     def _declare(self, kernel: Kernel, signature: Signature) -> int:
         callee = kernel._callee
         node = self.tracer.add_kernel(
-            signature, kernel.name, callee.stack, callee.stateless, callee.overwrites, callee.size_parameters
+            signature,
+            kernel.name,
+            callee.stack,
+            callee.stateless,
+            callee.overwrites,
+            callee.size_parameters,
+            callee.in_place,
         )
         self.first_calls[node] = kernel._copy_with(signature, kernel.name)
         return node
+
+    def join_cascades(self) -> None:
+        called = [
+            (kernel, node)
+            for (kernel, _), node in self.nodes.items()
+            if self.tracer.index_of(node) is not None
+        ]
+        for kernel, node in called:
+            for other in filter(None, (kernel._callee.cascade_from, kernel._callee.cascade_to)):
+                partners = [partner for each, partner in called if each is other]
+                if len(partners) != 1:
+                    problem = "is called with several types" if partners else "is never called"
+                    raise mistake(
+                        ValueError,
+                        id="cascade",
+                        message=f"'{kernel.name}' is cascaded with '{other.name}', which {problem}",
+                        hint="call the kernels of a cascade in its order, once each",
+                    )
+                if other is kernel._callee.cascade_to:
+                    self.tracer.cascade(node, partners[0])
 
 
 def _labels(callgraph: Callable[..., Any], count: int) -> list[str]:
@@ -102,18 +132,40 @@ def trace(name: str, callgraph: Callable[..., Any], args: tuple[Any, ...], *, lo
     """With `logs_trails`, it keeps the indices that gave each view, which only Riallto's sequence shows."""
     start = time.perf_counter()
     planner = _Planner(name, logs_trails)
+    whole = _trace_once(planner, callgraph, args)
+    if planner.scope.loop_lengths:
+        whole.graph = checked_loops(
+            whole.graph,
+            max(planner.scope.loop_lengths),
+            lambda limit: _trace_once(_Planner(name, False, limit), callgraph, args).graph,
+        )
+    whole.seconds = time.perf_counter() - start
+    return whole
+
+
+def _stand_in(tracer: ProxyTracer, argument: Any, label: str) -> Any:
+    if isinstance(argument, Variable):
+        return tracer.variable(label, argument.value, argument.maximum)
+    return tracer.argument(argument, label) if isinstance(argument, np.ndarray) else argument
+
+
+def _returned(tracer: ProxyTracer, value: Any) -> Any:
+    if isinstance(value, Symbol):
+        operator.index(value)  # which refuses
+    return tracer.returned(value) if isinstance(value, Proxy) else value
+
+
+def _trace_once(planner: _Planner, callgraph: Callable[..., Any], args: tuple[Any, ...]) -> Trace:
     tracer = planner.tracer
     planner.scope.shapes = [argument.shape for argument in args if isinstance(argument, np.ndarray)]
     try:
         with entered(planner.scope):
             traced = [
-                tracer.argument(argument, label) if isinstance(argument, np.ndarray) else argument
+                _stand_in(tracer, argument, label)
                 for argument, label in zip(args, _labels(callgraph, len(args)), strict=True)
             ]
-            returned = map_leaves(
-                lambda value: tracer.returned(value) if isinstance(value, Proxy) else value,
-                callgraph(*traced),
-            )
+            returned = map_leaves(partial(_returned, tracer), callgraph(*traced))
+            planner.join_cascades()
             kernels, originals, indices = {}, {}, {}
             for (kernel, _), node in planner.nodes.items():
                 if (index := tracer.index_of(node)) is not None:
@@ -125,8 +177,6 @@ def trace(name: str, callgraph: Callable[..., Any], args: tuple[Any, ...], *, lo
             for (node, parameter, dtype_name), dtype in planner.dtypes.items()
             if node in indices
         }
-        graph = tracer.finish()
-        seconds = time.perf_counter() - start
-        return Trace(name, args, graph, kernels, originals, dtypes, returned, seconds)
+        return Trace(planner.name, args, tracer.finish(), kernels, originals, dtypes, returned)
     finally:
         tracer.close()

@@ -82,7 +82,7 @@ def _named_buffers(tile: Json, colours: _Colours) -> list[SlotGroup]:
     buffers: dict[str, SlotGroup] = {}
     for region in tile["regions"]:
         name = re.sub(r" lane \d+$", "", region["name"])  # a split or a concat takes one line
-        colour = colours.of(region["name"]) if region["kind"] in ("slot", "constant") else None
+        colour = colours.of(region["name"]) if region["kind"] in ("slot", "constant", "store") else None
         buffers.setdefault(name, SlotGroup(name, colour)).slots.append((region["address"], region["bytes"]))
     return list(buffers.values())
 
@@ -113,6 +113,15 @@ def _bridges(ring: Json, colours: _Colours) -> Iterator[Bridge]:
             yield Bridge(f"{reader} reads {name} in the memory of {home}", colours.of(name), home, reader)
 
 
+def _cascades(instances: list[Json], colours: _Colours) -> Iterator[Bridge]:
+    for sender in instances:
+        if (index := sender["cascade_to"]) in range(len(instances)):
+            label = f"cascade: {sender['name']} → {instances[index]['name']}"
+            yield Bridge(
+                label, colours.of("cascade"), _tile(sender["tile"]), _tile(instances[index]["tile"]), True
+            )
+
+
 def _host_names(end: Json, buffers: list[Json]) -> str:
     """A bundle may lack the instructions, which tell the buffers that a channel moves."""
     labels = {buffer["name"]: buffer["label"] for buffer in buffers}
@@ -137,6 +146,7 @@ def scene_of_bundle(description: Json) -> Scene:
             cell.kernels = [f"{size_text(tile['program_bytes'])} of code"]
         if cell.capacity:
             cell.buffers = _named_buffers(tile, colours) or list(_channel_buffers(tile, colours))
+            cell.buffers.sort(key=lambda buffer: buffer.name)
         scene.cells[cell.tile] = cell
 
     for route in routes:
@@ -151,4 +161,6 @@ def scene_of_bundle(description: Json) -> Scene:
                 cell.transfers.append(LegendRow(text, "from host" if is_input else "to host", colour))
 
     scene.bridges = [bridge for ring in description["shared_rings"] for bridge in _bridges(ring, colours)]
+    scene.bridges += _cascades(description["instances"], colours)
+    scene.configurations = description["configurations"]
     return scene

@@ -56,12 +56,13 @@ class StreamPath:
 
 @dataclass(frozen=True)
 class Bridge:
-    """Data that a core reads from, or writes to, a neighbour's memory."""
+    """Data that a core reads from or writes to a neighbour's memory, or sends it on the cascade."""
 
     label: str
     colour: int
     source: Tile
     sink: Tile
+    is_cascade: bool = False
 
 
 @dataclass
@@ -73,6 +74,7 @@ class Scene:
     cells: dict[Tile, Cell]
     streams: list[StreamPath] = field(default_factory=list)
     bridges: list[Bridge] = field(default_factory=list)
+    configurations: int = 1  # it shows the first
 
 
 def size_text(size: int) -> str:

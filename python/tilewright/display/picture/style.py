@@ -63,6 +63,7 @@ _RULES = {
     ".tw-casing": "fill:none;stroke-width:5",
     ".tw-flow": "fill:none;stroke:currentColor;stroke-width:5.5;stroke-linecap:round;"
     "stroke-dasharray:0 24;animation:tw-flow .8s linear infinite",
+    ".tw-dense .tw-flow": "visibility:hidden",
 }
 _COLOUR_RULES = {
     "text": "fill:{text}",
@@ -94,6 +95,8 @@ SHEET = "\n".join(
         _scoped(_RULES),
         _theme(_LIGHT, 0),
         f"@media (prefers-color-scheme:dark){{{_theme(_DARK, 1)}}}",
+        _scoped({".tw-stream:hover .tw-flow": "visibility:visible"}),
+        ".tw-picture:has(.tw-stream:hover) .tw-stream:not(:hover){opacity:.15}",
         "@keyframes tw-flow{to{stroke-dashoffset:-24}}",
         "@keyframes tw-beat{50%{opacity:.25}}",
         "@media (prefers-reduced-motion:reduce){.tw-picture .tw-flow,.tw-picture .tw-beat{animation:none}}",

@@ -15,6 +15,13 @@ _CHARACTER = 6.63  # the advance of the 11 px monospace fonts
 _CORNER = 6
 _ARROW = 7
 _LEGEND_HEIGHT = 34
+_STROKES = {
+    "stream": ("tw-casing", "tw-wire", "tw-flow"),
+    "shared memory": ("tw-wire tw-shared", "tw-flow"),
+    "cascade": ("tw-wire tw-shared", "tw-wire"),
+}
+# Past this many streams, beads would hide the lines. They then run only on the stream under the pointer.
+_MAX_BEADED_STREAMS = 24
 
 
 def _add(
@@ -60,14 +67,14 @@ def _rounded(points: list[Point]) -> str:
     return f"{path}L{_xy(points[-1])}"
 
 
-def _arrows(group: Element, wires: list[list[Point]], is_shared: bool = False) -> None:
+def _arrows(group: Element, wires: list[list[Point]], kind: str = "stream") -> None:
     """Lines with beads that run along them. A stream's casing shows which of two that cross is on top."""
     wires = [points for points in wires if len(points) > 1]
     bases = [_toward(points[-1], points[-2], _ARROW) for points in wires]
     path = "".join(_rounded([*points[:-1], base]) for points, base in zip(wires, bases, strict=True))
-    for style in ("tw-wire tw-shared", "tw-flow") if is_shared else ("tw-casing", "tw-wire", "tw-flow"):
+    for style in _STROKES[kind]:
         _add(group, "path", style, d=path)
-    spread = 0.9 if is_shared else 0.6
+    spread = 0.6 if kind == "stream" else 0.9
     for (*_, tip), (x, y) in zip(wires, bases, strict=True):
         dx, dy = (tip[1] - y) * spread, (x - tip[0]) * spread
         _add(group, "path", "tw-solid", d=f"M{_xy(tip)}L{_xy((x + dx, y + dy))}L{_xy((x - dx, y - dy))}Z")
@@ -134,10 +141,11 @@ def _card(root: Element, cell: Cell, box: Box, is_idle: bool) -> None:
         _memory_bar(card, cell, inner)
 
 
-def _legend(root: Element, y: float) -> None:
-    for x, text, is_shared in ((grid.MARGIN, "stream", False), (grid.MARGIN + 100, "shared memory", True)):
-        _arrows(_add(root, "g", "tw-reserved"), [[(x, y), (x + 34, y)]], is_shared)
-        _add(root, "text", "tw-note", text, x=x + 40, y=y + 4)
+def _legend(root: Element, y: float, has_cascade: bool) -> None:
+    for indent, kind in zip((0, 100, 240)[: 2 + has_cascade], _STROKES, strict=False):
+        x = grid.MARGIN + indent
+        _arrows(_add(root, "g", "tw-reserved"), [[(x, y), (x + 34, y)]], kind)
+        _add(root, "text", "tw-note", kind, x=x + 40, y=y + 4)
 
 
 def _counted(count: int, noun: str) -> str:
@@ -150,6 +158,8 @@ def render(scene: Scene) -> str:
     kernels = sum(len(cell.kernels) for cell in scene.cells.values())
     counts = ((scene.columns, "column"), (kernels, "kernel"), (len(scene.streams), "stream"))
     summary = ", ".join([scene.device, *itertools.starmap(_counted, counts)])
+    if scene.configurations > 1:
+        summary += f"; the first of {scene.configurations} configurations"
 
     size = {"width": f"{width:g}", "height": f"{height:g}", "viewBox": f"0 0 {width:g} {height:g}"}
     fluid = {"class": "tw-picture", "style": "max-width:100%;height:auto", "role": "img"}
@@ -170,8 +180,10 @@ def render(scene: Scene) -> str:
             not (cell.kernels or cell.buffers or cell.transfers or tile in ends),
         )
     for index, stream in enumerate(scene.streams):
-        _arrows(_group(root, hue(stream.colour), stream.label), list(layout.wires(index, stream)))
+        style = f"{hue(stream.colour)} tw-stream{' tw-dense' * (len(scene.streams) > _MAX_BEADED_STREAMS)}"
+        _arrows(_group(root, style, stream.label), list(layout.wires(index, stream)))
     for bridge in scene.bridges:
-        _arrows(_group(root, hue(bridge.colour), bridge.label), [layout.span(bridge)], is_shared=True)
-    _legend(root, layout.bottom + _LEGEND_HEIGHT - 12)
+        kind = "cascade" if bridge.is_cascade else "shared memory"
+        _arrows(_group(root, hue(bridge.colour), bridge.label), [layout.span(bridge)], kind)
+    _legend(root, layout.bottom + _LEGEND_HEIGHT - 12, any(bridge.is_cascade for bridge in scene.bridges))
     return tostring(root, encoding="unicode") + "\n"
