@@ -30,7 +30,8 @@ TEST(Verifier, FindsDamageToANetlist) {
       {"no descriptor", [](Netlist& n) { n.nets.back().source.descriptors_per_slot = 0; }},
       {"fifo0 'fifo': it is not at a memory node", [](Netlist& n) { n.fifos.front().node = {}; }},
       {"it has no lane", [](Netlist& n) { n.fifos.front().lane_bytes.clear(); }},
-      {"node0 'host': only a compute node", [](Netlist& n) { n.nodes.front().reservations.resize(1); }},
+      {"node0 'host': an interface node has reservations",
+       [](Netlist& n) { n.nodes.front().reservations.resize(1); }},
   };
   const Netlist sound = pipeline().netlist;
   for (const auto& [fault, damage] : damages) {
