@@ -1,8 +1,10 @@
 #include "array/circuit.h"
 
 #include <algorithm>
+#include <map>
 
 #include "array/routes.h"
+#include "support/arithmetic.h"
 
 namespace tilewright {
 namespace {
@@ -28,26 +30,41 @@ std::string fault_of(const Route& route) {
   return route.sinks.empty() ? "its route leads nowhere" : "";
 }
 
+SwitchOutput output_of(const Configuration& configuration, const Connection& hop) {
+  const TileConfiguration& settings = configuration.at(hop.tile);
+  return decode_switch_output(
+      settings.outputs[output_index(configuration.device(), settings.kind, hop.output)]);
+}
+
+// The words that an input, an output and the cascade hold (AMD's AM020 manual).
+constexpr int kInputWords = 4;
+constexpr int kCascadeWords = 4 * 16;
+int output_words(Port output) {
+  return output.kind == PortKind::Fifo                                   ? 16
+         : output.kind == PortKind::Dma || output.kind == PortKind::Core ? 2
+                                                                         : 4;
+}
+
 // A header must reach every switch on the way, and no memory.
-void add_arbiters(const Configuration& configuration, const Route& route, Circuit& circuit) {
-  for (const auto& [tile, input, port] : route.hops) {
-    const TileConfiguration& settings = configuration.at(tile);
-    const SwitchOutput output =
-        decode_switch_output(settings.outputs[output_index(configuration.device(), settings.kind, port)]);
-    if (output.packet && std::ranges::count(circuit.arbiters, Arbiter{tile, output.arbiter}) == 0)
-      circuit.arbiters.push_back({tile, output.arbiter});
+void require_one_header(const Configuration& configuration, const Route& route, Circuit& circuit) {
+  for (const Connection& hop : route.hops) {
+    const SwitchOutput output = output_of(configuration, hop);
     const bool is_last = std::ranges::any_of(
-        route.sinks, [&](const RouteEnd& sink) { return sink.tile == tile && sink.port == port; });
+        route.sinks, [&](const RouteEnd& sink) { return sink.tile == hop.tile && sink.port == hop.output; });
     if (circuit.fault.empty() &&
         (output.packet ? !route.packet_id || output.drops_header != is_last : route.packet_id && is_last))
       circuit.fault = format("its packets do not keep one header up to their last switch, at output {} of {}",
-                             port.str(), tile.str());
+                             hop.output.str(), hop.tile.str());
   }
 }
 
 Circuit through_switches(const Configuration& configuration, Endpoint source, const Route& route) {
   Circuit circuit{.source = source, .switches = 1, .fault = fault_of(route), .packet_id = route.packet_id};
-  add_arbiters(configuration, route, circuit);
+  for (const Connection& hop : route.hops) {
+    const SwitchOutput output = output_of(configuration, hop);
+    if (output.packet && std::ranges::count(circuit.arbiters, Arbiter{hop.tile, output.arbiter}) == 0)
+      circuit.arbiters.push_back({hop.tile, output.arbiter});
+  }
   for (const RouteEnd& sink : route.sinks) {
     const int hops =
         std::abs(sink.tile.column - source.tile.column) + std::abs(sink.tile.row - source.tile.row);
@@ -81,10 +98,43 @@ std::string Endpoint::str() const {
 
 Circuit trace_circuit(const Configuration& configuration, Endpoint source) {
   if (source.kind == Endpoint::Kind::Cascade) return through_cascade(configuration, source);
-  return through_switches(configuration, source,
-                          source.kind == Endpoint::Kind::Dma
-                              ? trace_route(configuration, source.channel())
-                              : trace_route(configuration, source.tile, {PortKind::Core, source.number}));
+  const Route route = source.kind == Endpoint::Kind::Dma
+                          ? trace_route(configuration, source.channel())
+                          : trace_route(configuration, source.tile, {PortKind::Core, source.number});
+  Circuit circuit = through_switches(configuration, source, route);
+  require_one_header(configuration, route, circuit);
+  return circuit;
+}
+
+StreamWay trace_way(const Configuration& configuration, Endpoint source, std::optional<int> packet_id) {
+  const bool is_dma = source.kind == Endpoint::Kind::Dma;
+  if (source.kind == Endpoint::Kind::Cascade ||
+      (is_dma && !configuration.is_joined_to_switch(source.channel())))
+    return {trace_circuit(configuration, source), {{kCascadeWords * kWordBytes}}};
+
+  const Device& device = configuration.device();
+  const Port first = is_dma ? device.port_of(source.channel()) : Port{PortKind::Core, source.number};
+  const Route route = trace_route(configuration, source.tile, first, packet_id);
+  StreamWay way{through_switches(configuration, source, route)};
+  std::map<std::pair<Tile, Port>, StreamWay::ToSink> at_input;
+  std::map<std::pair<Tile, Port>, StreamWay::ToSink> at_output;
+  for (const Connection& hop : route.hops) {
+    StreamWay::ToSink branch = at_input[{hop.tile, hop.input}];
+    const SwitchOutput output = output_of(configuration, hop);
+    if (output.packet && !branch.keeps_header && way.circuit.fault.empty())
+      way.circuit.fault =
+          format("its packets have lost their header before the switch of {}", hop.tile.str());
+    branch.keeps_header &= !output.packet || !output.drops_header;
+    branch.buffered_bytes += (kInputWords + output_words(hop.output)) * kWordBytes;
+    at_output[{hop.tile, hop.output}] = branch;
+    if (hop.output.kind == PortKind::Fifo) at_input[{hop.tile, hop.output}] = branch;
+    if (const auto link = device.across(hop.tile, hop.output, configuration.columns()))
+      at_input[{link->tile, link->input}] = branch;
+  }
+  for (const RouteEnd& sink : route.sinks) {
+    if (endpoint_at(sink)) way.branches.push_back(at_output.at({sink.tile, sink.port}));
+  }
+  return way;
 }
 
 }  // namespace tilewright

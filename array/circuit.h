@@ -44,4 +44,18 @@ struct Circuit {
 
 Circuit trace_circuit(const Configuration& configuration, Endpoint source);
 
+// A circuit, with what the switches do on the way to each sink. Headers may arrive, and ids may differ.
+struct StreamWay {
+  struct ToSink {
+    int64_t buffered_bytes = 0;
+    bool keeps_header = true;
+  };
+
+  Circuit circuit;
+  std::vector<ToSink> branches;  // by sink
+};
+
+// Without an id, it has every sink that some packet reaches.
+StreamWay trace_way(const Configuration& configuration, Endpoint source, std::optional<int> packet_id);
+
 }  // namespace tilewright

@@ -162,8 +162,8 @@ Route trace_route(const Configuration& configuration, Channel source) {
   return {.source = end, .breaks = {{RouteBreak::Cause::InputDisabled, end.tile, end.port}}};
 }
 
-Route trace_route(const Configuration& configuration, Tile tile, Port input) {
-  return trace(configuration, {tile, input}, std::nullopt);
+Route trace_route(const Configuration& configuration, Tile tile, Port input, std::optional<int> packet_id) {
+  return trace(configuration, {tile, input}, packet_id);
 }
 
 bool has_token_route(const Configuration& configuration, Tile tile, int controller_id) {

@@ -47,8 +47,9 @@ std::vector<Route> trace_routes(const Configuration& configuration);
 // once if the channel is joined to nothing.
 Route trace_route(const Configuration& configuration, Channel source);
 
-// The circuit from any input of a switch.
-Route trace_route(const Configuration& configuration, Tile tile, Port input);
+// The way from any input of a switch. Without an id, a packet may take any slot.
+Route trace_route(const Configuration& configuration, Tile tile, Port input,
+                  std::optional<int> packet_id = {});
 
 // Whether the tokens that `tile` issues under `controller_id` reach the firmware.
 bool has_token_route(const Configuration& configuration, Tile tile, int controller_id);

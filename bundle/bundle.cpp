@@ -201,19 +201,26 @@ void read_our_sections(std::string_view file, const SharedBytes* owner, const Co
   }
 }
 
-Bundle read_any_xclbin(std::string_view bytes, const SharedBytes* owner) {
+Bundle read_any_xclbin(std::string_view bytes, const SharedBytes* owner, std::string_view wanted = {}) {
   const Container container = read_container(bytes);
   const bool has_own_sections = std::ranges::any_of(container.sections, is_ours);
   Bundle bundle;
   // The manifest is read first because it holds the format, and a newer format may differ in all else.
   if (has_own_sections) bundle.manifest = read_manifest(our_section(container, kManifestSection));
-  const XrtKernel kernel = read_xrt_kernel(container);
+  const XrtKernel kernel = read_xrt_kernel(container, wanted);
+  if (has_own_sections && !wanted.empty() && wanted != kernel.names.front()) {
+    refuse_file({.id = "xclbin-kernel",
+                 .message = format("'{}' is a later part of '{}', and cannot run alone", wanted,
+                                   kernel.names.front())});
+  }
   bundle.origin = {.has_own_sections = has_own_sections,
                    .uuid = container.uuid,
                    .kernel = kernel.name,
                    .convention = kernel.convention,
                    .declared_buffers = kernel.buffers,
-                   .other_kernels = static_cast<int>(kernel.others.size())};
+                   .other_kernels = static_cast<int>(kernel.others.size()),
+                   .kernels = kernel.names,
+                   .is_kernel_chosen = !wanted.empty()};
   if (has_own_sections) {
     read_our_sections(bytes, owner, container, kernel, bundle);
   } else {
@@ -324,7 +331,9 @@ std::string write_xclbin(const Bundle& bundle) {
 
 Bundle read_xclbin(std::string_view bytes) { return read_any_xclbin(bytes, nullptr); }
 
-Bundle read_shared_xclbin(const SharedBytes& file) { return read_any_xclbin(file.view(), &file); }
+Bundle read_shared_xclbin(const SharedBytes& file, std::string_view kernel) {
+  return read_any_xclbin(file.view(), &file, kernel);
+}
 
 Bundle without_constants(Bundle bundle) {
   bundle.constants.clear();

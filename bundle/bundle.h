@@ -36,7 +36,9 @@ struct Provenance {
   std::string kernel;  // the name to give XRT
   ArgumentConvention convention = ArgumentConvention::Current;
   int declared_buffers = 0;
-  int other_kernels = 0;  // in the same file, with configurations that were not read
+  int other_kernels = 0;             // in the same file, with configurations that were not read
+  std::vector<std::string> kernels;  // the names of all
+  bool is_kernel_chosen = false;
 };
 
 struct Bundle {
@@ -79,8 +81,9 @@ struct Bundle {
 // container and its checksums; what the contents mean is for the validator.
 std::string write_xclbin(const Bundle& bundle);
 Bundle read_xclbin(std::string_view bytes);
-// The same, but the bundle's constants stay where they are in the file.
-Bundle read_shared_xclbin(const SharedBytes& file);
+// The same, but the bundle's constants stay where they are in the file. `kernel` chooses among those of a
+// merged xclbin.
+Bundle read_shared_xclbin(const SharedBytes& file, std::string_view kernel = {});
 
 // What a back end loads: all that the runner itself does not keep.
 Bundle without_constants(Bundle bundle);

@@ -11,6 +11,7 @@
 #include "runtime/backend_kind.h"
 #include "runtime/options.h"
 #include "runtime/shared_buffer.h"
+#include "simulator/timing/timed_call.h"
 
 namespace tilewright {
 
@@ -26,6 +27,8 @@ class Backend {
   // Returns, with any warnings, when the call has completed; every other outcome throws.
   virtual std::vector<Diagnostic> launch(int configuration, std::span<const BufferRange> buffers,
                                          const FiringReceiver& receiver) = 0;
+  // By configuration. Empty unless it has timed a whole call.
+  virtual std::vector<TimedCall> latest_call() const { return {}; }
 };
 
 // The back end that `options` ask for. `bundle`, which `xclbin` encodes but for its constants, must outlive

@@ -10,8 +10,8 @@ namespace tilewright {
 namespace {
 
 // By BackendKind.
-const std::array<std::string, 3>& backend_names() {
-  static const std::array<std::string, 3> names = {"simulator", "xrt", "xrt-noop"};
+const std::array<std::string, 4>& backend_names() {
+  static const std::array<std::string, 4> names = {"simulator", "emulator", "xrt", "xrt-noop"};
   return names;
 }
 
@@ -26,7 +26,7 @@ std::optional<BackendKind> backend_named(std::string_view name) {
   if (found != names.end()) return static_cast<BackendKind>(found - names.begin());
   throw GraphError({.id = "runner-option",
                     .message = format("there is no back end called '{}'", name),
-                    .hint = "pass 'auto', 'simulator' or 'xrt'"});
+                    .hint = "pass 'auto', 'simulator', 'emulator' or 'xrt'"});
 }
 
 }  // namespace tilewright

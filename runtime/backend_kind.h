@@ -9,6 +9,7 @@ namespace tilewright {
 
 enum class BackendKind {
   Simulator,
+  Emulator,
   Xrt,
   // XRT's no-op device, which completes every launch at once and computes nothing. It is a kind of its own
   // so that no one gets it by asking for the NPU.

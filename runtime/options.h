@@ -16,7 +16,7 @@ enum class OutputStream { Standard, Error };
 using Printer = std::function<void(OutputStream, std::string_view text)>;
 
 struct RunnerOptions {
-  std::string backend = "auto";  // or "simulator", or "xrt"
+  std::string backend = "auto";  // or "simulator", "emulator" or "xrt"
   // Check every firing, and against the chip's stricter rules; and warn of forgotten syncs.
   bool checks = false;
   std::optional<double> timeout = 60;  // seconds, for each call
@@ -24,6 +24,8 @@ struct RunnerOptions {
   std::optional<uint64_t> schedule_seed;
   // Takes what kernels print, on the calling thread. Without it, that goes to this process's own streams.
   Printer print;
+  // Which of a merged xclbin's kernels to load.
+  std::string kernel;
 };
 
 // One firing, as the simulator made it. The views last until the receiver returns.

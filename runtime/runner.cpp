@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "simulator/emulator.h"
+#include "simulator/timing/profile.h"
 #include "simulator/timing/timeline.h"
 #include "support/arithmetic.h"
 #include "support/format.h"
@@ -13,10 +15,11 @@ namespace {
 // Addresses in a transaction stream have 32 bits.
 constexpr int64_t kMaxBufferBytes = int64_t{1} << 32;
 
-Bundle open_bundle(const SharedBytes& xclbin, std::optional<std::string_view> instruction_file) {
-  Bundle bundle = read_shared_xclbin(xclbin);
+Bundle open_bundle(const SharedBytes& xclbin, std::optional<std::string_view> instruction_file,
+                   std::string_view kernel) {
+  Bundle bundle = read_shared_xclbin(xclbin, kernel);
   if (instruction_file) attach_instructions(bundle, *instruction_file);
-  // Without core programs it can only be looked at, unless XRT takes it, and then that back end checks it.
+  // Without core programs it is checked by the back end that takes it.
   if (bundle.has_core_programs()) require_sound(bundle);
   return bundle;
 }
@@ -49,7 +52,7 @@ Diagnostic missed_sync(const Manifest& manifest, size_t index) {
 
 Runner::Runner(const SharedBytes& xclbin, const RunnerOptions& options,
                std::optional<std::string_view> instruction_file)
-    : bundle_(open_bundle(xclbin, instruction_file)),
+    : bundle_(open_bundle(xclbin, instruction_file, options.kernel)),
       xclbin_(file_to_load(xclbin, bundle_)),
       signature_(bundle_),
       checks_(options.checks),
@@ -57,6 +60,7 @@ Runner::Runner(const SharedBytes& xclbin, const RunnerOptions& options,
       staging_(bundle_.manifest.buffers.size()),
       backend_(open_backend(bundle_, xclbin_.view(), options)),
       backend_kind_(backend_->kind()) {
+  if (backend_kind_ == BackendKind::Emulator) obstacle_ = emulation_obstacle(bundle_);
   const Manifest& manifest = bundle_.manifest;
   if (bundle_.carried_bytes() > 0) carried_ = backend_->allocate(bundle_.carried_bytes());
   for (const Bundle* each : bundle_.configurations()) {
@@ -84,11 +88,12 @@ void Runner::require_core_programs() const {
        .message = format("'{}' was built by another tool, and holds only machine code for an NPU, "
                          "which the simulator cannot run",
                          bundle_.manifest.application),
-       .hint = "build it again from its callgraph and kernels with Tilewright"});
+       .hint = "pass backend='emulator', or leave the choice to the runner"});
 }
 
 const CallSignature& Runner::signature() const {
   if (backend_kind_ == BackendKind::Simulator) require_core_programs();
+  if (obstacle_) throw BundleError(*obstacle_);
   return signature_;
 }
 
@@ -227,7 +232,26 @@ void Runner::launch(int configuration, std::span<const HostMemory* const> argume
   }
 }
 
-std::string Runner::timeline() const {
+std::vector<TimedCall> Runner::emulated_call() {
+  const std::lock_guard held(call_mutex_);
+  require_open();
+  std::vector<TimedCall> calls = backend_->latest_call();
+  if (!calls.empty()) return calls;
+  const bool is_emulated = backend_kind_ == BackendKind::Emulator;
+  throw GraphError(
+      {.id = "no-profile",
+       .message = is_emulated ? "the emulator times a call as it runs, and none has just ended well"
+                              : format("only the emulator counts cycles, and this runner's back end is '{}'",
+                                       backend()),
+       .hint = is_emulated ? "call the runner first"
+                           : "pass backend='emulator', or see the estimate in the design's report"},
+      Builtin::Runtime);
+}
+
+std::string Runner::profile() { return tilewright::profile(bundle_, emulated_call()); }
+
+std::string Runner::timeline() {
+  if (backend_kind_ == BackendKind::Emulator) return tilewright::timeline(bundle_, emulated_call());
   require_core_programs();
   Bundle current = bundle_;
   current.instructions = decode_transaction(instructions_.words()).instructions;

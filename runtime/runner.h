@@ -34,7 +34,7 @@ struct VariableValue {
 class Runner {
  public:
   // `instruction_file` is the contents of a .seq file, to run in place of the xclbin's own instructions.
-  // Throws BundleError for a damaged file. One without core programs opens, but only an NPU can call it.
+  // Throws BundleError for a damaged file. One without core programs runs on an NPU or the emulator.
   explicit Runner(const SharedBytes& xclbin, const RunnerOptions& options = {},
                   std::optional<std::string_view> instruction_file = {});
 
@@ -58,7 +58,10 @@ class Runner {
   const CallSignature& signature() const;
 
   // The estimated course of a call with the present instructions: see simulator/timing/estimate.h.
-  std::string timeline() const;
+  // On the emulator, that of the latest call.
+  std::string timeline();
+  // Of the emulator's latest call: see simulator/timing/profile.h. Throws GraphError if there was none.
+  std::string profile();
 
   // Frees the array, after any call that is running. Buffers stay readable. May be repeated.
   void close();
@@ -78,6 +81,7 @@ class Runner {
                        std::span<const VariableValue> variables) const;
   void launch(int configuration, std::span<const HostMemory* const> arguments, const FiringReceiver& receiver,
               std::vector<Diagnostic>& warnings);
+  std::vector<TimedCall> emulated_call();
   void unload();
 
   Bundle bundle_;       // which gives up its constants once they are loaded
@@ -92,6 +96,7 @@ class Runner {
   std::mutex mutex_;  // over what follows; never held for long
   std::unique_ptr<Backend> backend_;
   BackendKind backend_kind_;
+  std::optional<Diagnostic> obstacle_;  // to any call, of a file that was opened all the same
   std::unique_ptr<DeviceMemory> carried_;
   std::vector<OwnMemories> memories_;  // by configuration
   std::vector<std::vector<NpuBuffer>> npu_buffers_;

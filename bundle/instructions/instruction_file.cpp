@@ -6,6 +6,7 @@
 #include "bundle/instructions/transaction.h"
 #include "bundle/limits.h"
 #include "support/arithmetic.h"
+#include "support/elf.h"
 
 namespace tilewright {
 namespace {
@@ -22,6 +23,25 @@ constexpr std::string_view kBlanks = " \t\r\n";
 // A transaction starts with its version, whose numbers are not characters of any text.
 bool is_binary(std::string_view file) {
   return file.size() >= 2 && static_cast<uint8_t>(file[0]) < '\t' && static_cast<uint8_t>(file[1]) < '\t';
+}
+
+// AMD's aiebu wraps a stream whole, with its address patches, and repeats those as relocations for XRT.
+std::string_view stream_in_elf(std::string_view file) {
+  const auto refuse = [](const char* fault) {
+    refuse_file({.id = "instruction-text",
+                 .message = format("the ELF file of instructions {}", fault),
+                 .hint = "give the insts.bin that it was made from"});
+  };
+  if (file.size() < sizeof(Elf32_Ehdr)) refuse("is cut short");
+  const Elf32 elf(file);
+  std::string_view stream;
+  for (const Elf32::Section& section : elf.sections()) {
+    if (elf.name(section) == ".ctrltext") stream = elf.contents(section);
+    if (elf.name(section) == ".ctrldata" && section.sh_size > 0)
+      refuse("holds control packets, which cannot be run");
+  }
+  if (!is_binary(stream)) refuse("has no transaction stream in a section called .ctrltext");
+  return stream;
 }
 
 // Without its prefix a word needs all its digits, so that a file cut short is noticed.
@@ -48,6 +68,7 @@ std::string write_hex_words(std::span<const uint32_t> words) {
 
 std::vector<uint32_t> read_instruction_words(std::string_view file) {
   require_at_most(std::ssize(file), kMaxFileBytes, "bytes in the file");
+  if (file.starts_with(ELFMAG)) file = stream_in_elf(file);
   if (is_binary(file)) {
     require_at_most(std::ssize(file), kMaxInstructionBytes, "bytes of instructions");
     if (file.size() % kWordBytes != 0) {
@@ -56,11 +77,6 @@ std::vector<uint32_t> read_instruction_words(std::string_view file) {
                                      counted(std::ssize(file), "byte"))});
     }
     return FilePart(file, "the instructions").words();
-  }
-  if (file.starts_with("\177ELF")) {
-    refuse_file({.id = "instruction-text",
-                 .message = "the instructions are wrapped in an ELF file, which cannot be read",
-                 .hint = "give the plain insts.bin that MLIR-AIE makes it from"});
   }
   if (file.find('\0') != std::string_view::npos)
     refuse_text("the instructions hold NUL bytes, as UTF-16 text does");

@@ -149,11 +149,15 @@ std::vector<Section> XrtSections::sections() const {
           {SectionKind::GroupTopology, "", memories_}};
 }
 
-XrtKernel read_xrt_kernel(const Container& container) {
+XrtKernel read_xrt_kernel(const Container& container, std::string_view wanted) {
   const Partition partition = read_partition(container.require(SectionKind::AiePartition, "AIE_PARTITION"));
-  const std::vector<DeclaredKernel> declared =
+  std::vector<DeclaredKernel> declared =
       read_kernel_xml(container.require(SectionKind::EmbeddedMetadata, "EMBEDDED_METADATA"));
   check_tables(container);
+  std::vector<std::string> names(declared.size());
+  std::ranges::transform(declared, names.begin(), &DeclaredKernel::name);
+  const auto chosen = std::ranges::find(declared, wanted, &DeclaredKernel::name);
+  if (chosen != declared.end()) std::iter_swap(declared.begin(), chosen);
   std::optional<XrtKernel> first;
   for (const DeclaredKernel& kernel : declared) {
     // Tools of Riallto's time did not check that the ids agree, and with one of each there is no choice.
@@ -163,11 +167,16 @@ XrtKernel read_xrt_kernel(const Container& container) {
                                     : std::ranges::find(partition.images, kernel.id, &KernelImage::kernel_id);
     if (image == partition.images.end()) continue;
     if (!first) {
-      first = {kernel.name,       kernel.convention, kernel.buffers,
-               partition.columns, image->pdi,        partition.last_start_column};
+      first = {kernel.name, kernel.convention,           kernel.buffers, partition.columns,
+               image->pdi,  partition.last_start_column, names};
     } else if (image->pdi.data() != first->pdi.data()) {
       first->others.emplace_back(kernel.name, image->pdi);
     }
+  }
+  if (first && !wanted.empty() && first->name != wanted) {
+    refuse_file({.id = "xclbin-kernel",
+                 .message = format("the xclbin has no kernel '{}' with a PDI; it declares {}", wanted,
+                                   quoted_list(names))});
   }
   if (first) return *first;
   refuse_file({.id = "xclbin-kernel",

@@ -19,8 +19,9 @@ struct XrtKernel {
   int buffers = 0;
   int columns = 0;
   std::string_view pdi;
-  // Only reading gives these two.
+  // Only reading gives these.
   int last_start_column = 0;
+  std::vector<std::string> names;  // of all kernels
   std::vector<std::pair<std::string, std::string_view>>
       others;  // the names of kernels that have other PDIs, and those
 };
@@ -45,7 +46,8 @@ class XrtSections {
   std::string group_connections_;
 };
 
-// The first kernel that has a PDI. Throws BundleError, also for tables that XRT would read out of bounds.
-XrtKernel read_xrt_kernel(const Container& container);
+// The kernel called `wanted`, or else the first that has a PDI. Throws BundleError, also for tables that XRT
+// would read out of bounds.
+XrtKernel read_xrt_kernel(const Container& container, std::string_view wanted = {});
 
 }  // namespace tilewright

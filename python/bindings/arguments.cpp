@@ -3,9 +3,9 @@
 #include <cstring>
 #include <optional>
 
-#include "python/bindings/proxy.h"
-#include "python/bindings/proxy_tracer.h"
-#include "python/bindings/symbol.h"
+#include "python/bindings/tracing/proxy.h"
+#include "python/bindings/tracing/proxy_tracer.h"
+#include "python/bindings/tracing/symbol.h"
 #include "support/format.h"
 
 namespace tilewright::python {

@@ -23,6 +23,7 @@ void bind_support(py::module_ module);
 void bind_kernels(py::module_ module);
 void bind_layout(py::module_ module);
 void bind_bundle(py::module_ module);
+void bind_isa(py::module_ module);
 void bind_runtime(py::module_ module);
 void bind_machine(py::module_ module);
 void bind_graph(py::module_ module);

@@ -18,10 +18,11 @@ auto without_gil(Work work) {
   return work();
 }
 
-Bundle read_bundle(const SharedBytes& xclbin, const std::optional<py::bytes>& instructions) {
+Bundle read_bundle(const SharedBytes& xclbin, const std::optional<py::bytes>& instructions,
+                   const std::string& kernel) {
   const auto stream = instructions ? std::optional<std::string_view>(*instructions) : std::nullopt;
   return without_gil([&] {
-    Bundle bundle = read_shared_xclbin(xclbin);
+    Bundle bundle = read_shared_xclbin(xclbin, kernel);
     if (stream) attach_instructions(bundle, *stream);
     return bundle;
   });
@@ -61,7 +62,17 @@ void bind_bundle(py::module_ module) {
   py::implicitly_convertible<py::bytes, SharedBytes>();
 
   py::class_<Bundle, py::smart_holder>(module, "Bundle")
-      .def(py::init(&read_bundle), py::arg("xclbin"), py::arg("instructions") = py::none())
+      .def(py::init(&read_bundle), py::arg("xclbin"), py::arg("instructions") = py::none(),
+           py::arg("kernel") = "")
+      .def_property_readonly("kernels",
+                             [](const Bundle& b) {
+                               std::vector<std::string> names =
+                                   b.has_manifest() ? std::vector{b.origin.kernel} : b.origin.kernels;
+                               std::ranges::transform(names, names.begin(), as_utf8);
+                               return names;
+                             })
+      .def_property_readonly(
+          "takes_opcode", [](const Bundle& b) { return b.origin.convention == ArgumentConvention::Current; })
       .def_property_readonly("application", [](const Bundle& b) { return as_utf8(b.manifest.application); })
       .def_property_readonly("has_manifest", &Bundle::has_manifest)
       .def_property_readonly("has_instructions", &Bundle::has_instructions)

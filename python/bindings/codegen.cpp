@@ -9,7 +9,7 @@
 #include "codegen/mlir/mlir_gaps.h"
 #include "graph/graph_json.h"
 #include "python/bindings/bindings.h"
-#include "python/bindings/proxy_tracer.h"
+#include "python/bindings/tracing/proxy_tracer.h"
 #include "support/text.h"
 
 namespace tilewright::python {

@@ -7,8 +7,8 @@
 #include "graph/rules/port_rules.h"
 #include "kernels/kernel.h"
 #include "python/bindings/arguments.h"
-#include "python/bindings/proxy_tracer.h"
-#include "python/bindings/step_table.h"
+#include "python/bindings/tracing/proxy_tracer.h"
+#include "python/bindings/tracing/step_table.h"
 #include "support/format.h"
 
 namespace tilewright::python {

@@ -6,6 +6,7 @@ PYBIND11_MODULE(_core, module) {
   bind_kernels(module.def_submodule("kernels"));
   bind_layout(module.def_submodule("layout"));
   bind_bundle(module.def_submodule("bundle"));
+  bind_isa(module.def_submodule("isa"));
   bind_runtime(module.def_submodule("runtime"));
   bind_machine(module.def_submodule("machine"));
   bind_graph(module.def_submodule("graph"));

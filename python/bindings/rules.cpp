@@ -9,7 +9,7 @@
 #include "kernels/stock/costs.h"
 #include "kernels/stock/numeric.h"
 #include "python/bindings/arguments.h"
-#include "python/bindings/proxy.h"
+#include "python/bindings/tracing/proxy.h"
 #include "support/format.h"
 
 namespace tilewright::python {

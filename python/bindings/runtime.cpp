@@ -208,10 +208,11 @@ void bind_runner(py::module_& module) {
 
   const auto open = [](const SharedBytes& xclbin, const std::optional<std::string>& instructions,
                        std::string backend, bool checks, std::optional<double> timeout,
-                       std::optional<uint64_t> schedule_seed) {
+                       std::optional<uint64_t> schedule_seed, std::string kernel) {
     const LongWork work;
     return std::make_unique<Runner>(
-        xclbin, RunnerOptions{std::move(backend), checks, timeout, schedule_seed, print_in_python},
+        xclbin,
+        RunnerOptions{std::move(backend), checks, timeout, schedule_seed, print_in_python, std::move(kernel)},
         instructions);
   };
   py::enum_<Caller>(module, "Caller")
@@ -223,8 +224,15 @@ void bind_runner(py::module_& module) {
       .def_property_readonly("bundle", &Runner::bundle)
       .def_property_readonly("application",
                              [](const Runner& self) { return as_utf8(self.bundle().manifest.application); })
-      .def_property_readonly("is_simulated",
-                             [](const Runner& self) { return self.backend_kind() == BackendKind::Simulator; })
+      .def_property_readonly("is_callable",
+                             [](const Runner& self) {
+                               try {
+                                 self.signature();
+                               } catch (const BundleError&) {
+                                 return false;
+                               }
+                               return true;
+                             })
       .def_property_readonly("backend", &Runner::backend)
       .def_property_readonly("closed", &Runner::closed)
       .def("buffers", &describe_buffers)
@@ -271,6 +279,7 @@ void bind_runner(py::module_& module) {
              self.instructions().replace({words.data(), static_cast<size_t>(words.size())});
            })
       .def("timeline", &Runner::timeline, py::call_guard<LongWork>())
+      .def("profile", &Runner::profile, py::call_guard<LongWork>())
       .def("close", &Runner::close, py::call_guard<LongWork>());
 }
 

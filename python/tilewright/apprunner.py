@@ -27,7 +27,8 @@ class AppRunner(BundleRunner):
     those must agree with it. Each kernel instance is an attribute that holds its RTPs.
 
     `checks` checks every firing, by the chip's stricter rules, and warns of forgotten syncs. `timeout` limits
-    each call, in seconds. `schedule_seed` runs the array in a random legal order.
+    each call, in seconds. `schedule_seed` runs the array in a random legal order. `kernel` names one of a
+    merged xclbin's kernels.
     """
 
     Signature = inspect.Signature(
@@ -47,6 +48,7 @@ class AppRunner(BundleRunner):
         checks: bool = False,
         timeout: float | None = 60.0,
         schedule_seed: int | None = None,
+        kernel: str | None = None,
     ) -> None:
         super().__init__(
             xclbin_name,
@@ -55,6 +57,7 @@ class AppRunner(BundleRunner):
             checks=checks,
             timeout=timeout,
             schedule_seed=schedule_seed,
+            kernel=kernel,
         )
         self._has_manifest = self._core.bundle.has_manifest
         self._sequence_is_named, self._handoff_is_named = bool(fw_sequence), bool(handoff)
@@ -65,7 +68,7 @@ class AppRunner(BundleRunner):
                 self._take_handoff(GivenHandoff(handoff))
             elif self._path is not None and (found := handoff_beside(self._path)):
                 self._take_handoff(found)
-            if not self._has_manifest and not self._core.is_simulated:
+            if not self._has_manifest and self._core.is_callable:
                 self._before_call = partial(self._placeholders.send, self._rtps, self._handoff)
         except BaseException:
             self._core.close()

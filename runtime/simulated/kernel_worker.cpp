@@ -22,13 +22,7 @@ KernelWorker::KernelWorker(const Bundle& bundle, int architecture, std::string_v
       xclbin_(xclbin),
       arena_(arena),
       configuration_(configuration),
-      options_(std::move(options)) {
-  if (options_.timeout && !(*options_.timeout > 0)) {
-    throw GraphError({.id = "runner-option",
-                      .message = format("the time limit is {} seconds", *options_.timeout),
-                      .hint = "pass a positive timeout, or none for no limit"});
-  }
-}
+      options_(std::move(options)) {}
 
 bool KernelWorker::ensure_loaded() {
   if (process_) return false;

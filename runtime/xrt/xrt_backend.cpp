@@ -265,7 +265,7 @@ std::unique_ptr<Backend> open_xrt(const Bundle& bundle, std::string_view xclbin,
   if (options.checks || options.schedule_seed) {
     if (is_optional) return nullptr;
     throw GraphError({.id = "runner-option",
-                      .message = "only the simulator has `checks` and `schedule_seed`",
+                      .message = "an NPU has no `checks` or `schedule_seed`",
                       .hint = "pass backend='simulator', or leave them out"});
   }
 
@@ -297,7 +297,8 @@ std::unique_ptr<Backend> open_xrt(const Bundle& bundle, std::string_view xclbin,
   }
   const bool expected_npu = found.npu != nullptr || installed_npu();
   log(expected_npu ? LogLevel::Warning : LogLevel::Debug,
-      format("'{}' runs on the simulator, not the NPU: {}", bundle.manifest.application, reasons));
+      format("'{}' runs on the {}, not the NPU: {}", bundle.manifest.application,
+             bundle.has_core_programs() ? "simulator" : "emulator", reasons));
   return nullptr;
 }
 

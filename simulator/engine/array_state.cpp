@@ -20,6 +20,8 @@ ArrayState::ArrayState(Configuration configuration, EngineOptions options)
     : registers(std::move(configuration)),
       scheduler(options.delays),
       marks(options.marks),
+      has_fabric(options.has_fabric),
+      cycles_without_host(options.cycles_without_host),
       has_data_(options.has_data),
       label_lock_(std::move(options.label_lock)),
       memories_(registers.tiles().size()) {

@@ -33,6 +33,10 @@ struct EngineOptions {
   Marks marks;
   std::span<const GuardedRegion> guarded;
   std::function<LockLabel(TileLock)> label_lock;
+  // Whether the switches buffer words and read headers: see fabric.h.
+  bool has_fabric = false;
+  // How long the array runs on after it is configured, and after a call. By default, until it is quiet.
+  std::optional<int64_t> cycles_without_host;
 };
 
 class ArrayState {
@@ -76,6 +80,8 @@ class ArrayState {
   Configuration registers;
   Scheduler scheduler;
   const Marks marks;
+  const bool has_fabric;
+  const std::optional<int64_t> cycles_without_host;
   std::vector<HostRange> host_buffers;  // of the call that is running
   int64_t calls = 0;                    // begun so far
   MemoryLog* log = nullptr;             // if the call is being recorded

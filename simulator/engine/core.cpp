@@ -20,8 +20,8 @@ CorePort& Core::port(Endpoint::Kind kind, Direction direction) {
   return **found;
 }
 
-void Core::send(Endpoint::Kind port, std::span<const std::byte> words) {
-  this->port(port, Direction::ToStream).send(words);
+void Core::send(Endpoint::Kind port, std::span<const std::byte> words, bool ends_packet) {
+  this->port(port, Direction::ToStream).send(words, ends_packet);
 }
 
 void Core::receive(Endpoint::Kind port, std::span<std::byte> words) {

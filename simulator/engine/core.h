@@ -65,7 +65,7 @@ class Core : public Agent {
 
   // After each of these, return from resume(). Ports move whole words, at most CorePort::kCapacity bytes at
   // a time. `words` must last until the core is resumed.
-  void send(Endpoint::Kind port, std::span<const std::byte> words);
+  void send(Endpoint::Kind port, std::span<const std::byte> words, bool ends_packet = false);
   void receive(Endpoint::Kind port, std::span<std::byte> words);
   void sleep(int64_t cycles) { state_.scheduler.wake_after(*this, cycles); }
   void halt() { awaited_lock_ = nullptr; }

@@ -15,7 +15,8 @@ std::byte* CorePort::stage(int64_t bytes) {
   return staged;
 }
 
-void CorePort::send(std::span<const std::byte> words) {
+void CorePort::send(std::span<const std::byte> words, bool ends_packet) {
+  minds_packet_end_ = ends_packet;
   if (std::byte* staged = stage(std::ssize(words))) std::ranges::copy(words, staged);
   announce_offer();
 }

@@ -17,7 +17,7 @@ class CorePort final : public StreamEnd {
   const Agent* owner() const override { return core_; }
 
   // The core is woken once all of `words` have moved.
-  void send(std::span<const std::byte> words);
+  void send(std::span<const std::byte> words, bool ends_packet);
   void receive(std::span<std::byte> words);
 
  private:

@@ -24,14 +24,23 @@ void explain_lock(const Engine& engine, const Lock& lock, Blockage& wait) {
   for (const DmaChannel& channel : engine.channels()) {
     if (channel.releases(lock)) wait.on = &channel;
   }
-  if (wait.on == nullptr) wait.what += ", which no core or channel releases";
+  if (wait.on != nullptr) return;
+  wait.what += engine.fabric() ? ", which no channel releases, and no core has so far"
+                               : ", which no core or channel releases";
 }
 
-void explain_stream(const StreamEnd& end, Blockage& wait) {
+void explain_stream(const Engine& engine, const StreamEnd& end, Blockage& wait) {
   const Endpoint& endpoint = end.endpoint();
   wait.what = format("waits to {} {}", endpoint.direction == Direction::ToStream ? "send" : "receive",
                      counted(end.bytes_left(), "byte"));
   if (endpoint.kind != Endpoint::Kind::Dma) wait.what += " at " + endpoint.str();
+  if (engine.fabric()) {
+    const auto [other, reason] = engine.fabric()->obstacle_to(end);
+    wait.on = other != nullptr ? other->owner() : nullptr;
+    if (wait.on == nullptr)
+      wait.what += ", but " + (other != nullptr ? "no core uses " + other->endpoint().str() : reason);
+    return;
+  }
   if (end.stream() == nullptr) {
     wait.what += ", but no route leads to it";
     return;
@@ -53,7 +62,7 @@ Blockage blockage_of(const Engine& engine, const Agent& agent) {
   const Wait wait = agent.current_wait();
   Blockage blockage{&agent, wait.who, wait.reason, wait.on, wait.where, wait.is_core};
   if (wait.lock != nullptr) explain_lock(engine, *wait.lock, blockage);
-  if (wait.end != nullptr) explain_stream(*wait.end, blockage);
+  if (wait.end != nullptr) explain_stream(engine, *wait.end, blockage);
   return blockage;
 }
 
@@ -104,6 +113,17 @@ Diagnostic explain_deadlock(const Engine& engine, const Agent& stuck) {
     if (diagnostic.where.file.empty() || (wait >= cycle && wait->is_core)) diagnostic.where = wait->where;
   }
   note_cut_routes(engine, waits, diagnostic);
+  if (engine.fabric()) {
+    // Who would release a lock is partly a guess for machine code, so every core is told.
+    for (const auto& core : engine.cores()) {
+      if (std::ranges::count(waits, core.get(), &Blockage::agent) != 0) continue;
+      const Blockage wait = blockage_of(engine, *core);
+      diagnostic.notes.push_back(format("meanwhile {} {}", wait.who, wait.what));
+    }
+    diagnostic.hint =
+        "check that the instructions were made for this xclbin, and that each lock is released as often as "
+        "it is acquired";
+  }
   return diagnostic;
 }
 

@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "array/routes.h"
+#include "device/packet_header.h"
 #include "simulator/engine/sequencer.h"
+#include "simulator/memory/padding.h"
 #include "support/arithmetic.h"
 
 namespace tilewright::simulation {
@@ -15,15 +17,7 @@ namespace {
 constexpr int kTransferSteps = 4;
 constexpr int kResolveSteps = 64;
 
-void require_modelled(const Descriptor& descriptor, const std::string& name) {
-  const auto pads = [](const Dimension& d) { return d.pad_before != 0 || d.pad_after != 0; };
-
-  if (descriptor.compressed) fail_unmodelled("the compression of " + name);
-  if (std::ranges::any_of(descriptor.dimensions, pads)) fail_unmodelled("the padding of " + name);
-  if (descriptor.acquires && descriptor.acquire_value >= 0) {
-    fail_unmodelled("the wait for an exact lock value in " + name);
-  }
-}
+constexpr RunPattern kOneWord{.bytes = kWordBytes, .run = kWordBytes, .reach = kWordBytes};
 
 RunPattern pattern_of(const Descriptor& descriptor, int dimensions) {
   std::array<Stride, RunPattern::kMaxStrides> strides;
@@ -46,27 +40,35 @@ DmaChannel::DmaChannel(ArrayState& state, Channel id, std::span<Transfer> transf
 
 void DmaChannel::push(const Task& task) {
   const int depth = state_.device().limits(id_.tile).queue_depth;
-  if (tasks() == depth) {
+  // On the chip a running task has left the queue. Without a Fabric we are stricter, to be safe.
+  if (tasks() == depth + (state_.has_fabric ? 1 : 0)) {
     throw BundleError({.id = "queue-overflow",
                        .message = format("{} is given a task while it has {} unfinished; the chip drops it",
-                                         name_, depth)});
+                                         name_, tasks())});
   }
   const TileConfiguration& tile = state_.registers.at(id_.tile);
   ChannelControl control = decode_channel_control(tile.kind, state_.registers.at(id_).control);
   control.controller_id = 0;
-  if (control != ChannelControl{}) fail_unmodelled("the mode of " + name_);
+  if (state_.has_fabric && id_.direction == Direction::ToMemory) {
+    mode_ = {.finish_on_last = control.finish_on_last, .out_of_order = control.out_of_order};
+  }
+  if (control != mode_) fail_unmodelled("the mode of " + name_);
 
   // The chip reads a descriptor when it comes to it. Here the whole chain is read at once, which is the
   // same, since Engine::retire_descriptor lets nothing rewrite one in between.
   QueuedTask queued{.task = task, .token_arrives = task.issues_token && reaches_firmware()};
-  for (int id = task.descriptor; id >= 64 || (queued.descriptors >> id & 1) == 0;) {
+  if (ignores_tasks_) {
+    tasks_.push_back(queued);
+    return finish_task();
+  }
+  for (int id = task.descriptor; !mode_.out_of_order && (id >= 64 || (queued.descriptors >> id & 1) == 0);) {
     resolve(id);
     queued.descriptors |= uint64_t{1} << id;
     if (transfers_[id].next == nullptr) break;
     id = static_cast<int>(transfers_[id].next - transfers_.data());
   }
   tasks_.push_back(queued);
-  if (id_.direction == Direction::ToStream && arbiters_.empty() && !is_gated_) {
+  if (stream() != nullptr && id_.direction == Direction::ToStream && arbiters_.empty() && !is_gated_) {
     for (const Arbiter& arbiter : stream()->circuit().arbiters) arbiters_.push_back(&state_.lock_of(arbiter));
   }
   if (phase_ == Phase::Idle) {
@@ -87,9 +89,12 @@ void DmaChannel::resolve(int id) {
   const std::string name = format("descriptor {} on {}", id, name_);
   if (!descriptor.valid) throw BundleError({.id = "descriptor-unusable", .message = name + " is not valid"});
   if (descriptor.has_next) require_usable(descriptor.next);
-  require_modelled(descriptor, name);
+  const bool sends = id_.direction == Direction::ToStream;
+  const bool pads = sends && is_padded(descriptor);
+  if (descriptor.compressed) fail_unmodelled("the compression of " + name);
+  if (pads && !state_.has_fabric) fail_unmodelled("the padding of " + name);
   // Only a sender makes a header, and its stream was traced for one id.
-  if (id_.direction == Direction::ToStream &&
+  if (sends && !state_.has_fabric &&
       (descriptor.packet ? std::optional(descriptor.packet_id) : std::nullopt) !=
           stream()->circuit().packet_id) {
     fail_unmodelled("the packet header of " + name);
@@ -103,6 +108,17 @@ void DmaChannel::resolve(int id) {
   }
   transfer.iterations = descriptor.iterations;
   transfer.iteration_step = descriptor.iteration_step_bytes;
+  transfer.padded = pads ? std::make_unique<Descriptor>(descriptor) : nullptr;
+  if (pads)
+    transfer.pattern = {
+        .bytes = descriptor.bytes, .run = descriptor.bytes, .reach = padded_reach(descriptor)};
+  transfer.ends_packet = sends ? !descriptor.suppress_last : mode_.finish_on_last != 0;
+  transfer.header.reset();
+  if (sends && descriptor.packet) {
+    const Tile source{id_.tile.column + state_.device().first_column, id_.tile.row};
+    transfer.header = encode(
+        PacketHeader{descriptor.packet_id, descriptor.out_of_order_id, descriptor.packet_type, source});
+  }
   const int64_t reach = transfer.pattern.reach + (transfer.iterations - 1) * transfer.iteration_step;
   transfer.memory.address = is_host_ ? state_.host_memory(descriptor.address, reach, name)
                                      : state_.memory(windows_, descriptor.address, reach, name);
@@ -113,7 +129,7 @@ void DmaChannel::resolve(int id) {
   transfer.acquire_count = -descriptor.acquire_value;
   transfer.releases = descriptor.release_value != 0 ? lock(descriptor.release_lock) : nullptr;
   transfer.release_count = descriptor.release_value;
-  transfer.next = descriptor.has_next ? &transfers_[descriptor.next] : nullptr;
+  transfer.next = descriptor.has_next && !mode_.out_of_order ? &transfers_[descriptor.next] : nullptr;
 }
 
 bool DmaChannel::reaches_firmware() {
@@ -136,6 +152,11 @@ inline bool DmaChannel::prepare() {
     if (current_ == nullptr) [[unlikely]] {
       phase_ = tasks_.empty() ? Phase::Idle : Phase::Starting;
       if (tasks_.empty()) return false;
+      if (mode_.out_of_order) {
+        phase_ = Phase::ReadingHeader;
+        offer({reinterpret_cast<std::byte*>(&received_header_)}, kOneWord, 0);
+        return true;
+      }
       current_ = &transfers_[tasks_.front().task.descriptor];
       if (DelayModel* delays = scheduler.delays()) {
         scheduler.wake_after(*this, delays->task(scheduler.now(), id_));
@@ -151,11 +172,29 @@ inline bool DmaChannel::prepare() {
     if (!arbiters_.empty() && !arbitrate()) return false;
     if (transfer.pattern.bytes > 0) [[likely]] {
       offer(transfer.memory, transfer.pattern, transfer.iteration * transfer.iteration_step);
+      if (state_.has_fabric) [[unlikely]] {
+        offer_to_fabric(transfer);
+      }
       phase_ = Phase::Moving;
       return true;
     }
     finish_transfer();
   }
+}
+
+void DmaChannel::offer_to_fabric(const Transfer& transfer) {
+  header_ = transfer.header;
+  minds_packet_end_ = transfer.ends_packet;
+  if (!transfer.padded) return;
+  gather_padded(*transfer.padded, transfer.memory.address + transfer.iteration * transfer.iteration_step,
+                padded_words_);
+  offer({padded_words_.data()}, transfer.pattern, 0);
+}
+
+void DmaChannel::take_header() {
+  const int id = decode_packet_header(received_header_).descriptor;
+  resolve(id);
+  current_ = &transfers_[id];
 }
 
 inline void DmaChannel::finish_transfer() {
@@ -186,16 +225,23 @@ void DmaChannel::replace_arbiters(Lock* gate) {
 }
 
 bool DmaChannel::offer_taken() {
-  finish_transfer();
+  if (phase_ == Phase::ReadingHeader) [[unlikely]] {
+    take_header();
+  } else {
+    finish_transfer();
+  }
   return prepare();
 }
 
 void DmaChannel::finish_chain() {
   QueuedTask& queued = tasks_.front();
-  if (--queued.task.repeats > 0) {
-    current_ = &transfers_[queued.task.descriptor];
-    return;
-  }
+  // Out of order, a task's repeats count packets.
+  if (--queued.task.repeats == 0) return finish_task();
+  if (!mode_.out_of_order) current_ = &transfers_[queued.task.descriptor];
+}
+
+void DmaChannel::finish_task() {
+  const QueuedTask& queued = tasks_.front();
   if (queued.token_arrives) {
     ++tokens_;
     if (token_waiter_ != nullptr) state_.scheduler.wake(*std::exchange(token_waiter_, nullptr));
@@ -230,7 +276,7 @@ Wait DmaChannel::current_wait() const {
     return {.who = name_,
             .reason = "issued its token, but no route takes it from the tile's Control port to the firmware"};
   }
-  if (phase_ == Phase::Moving) return {.who = name_, .end = this};
+  if (phase_ == Phase::Moving || phase_ == Phase::ReadingHeader) return {.who = name_, .end = this};
   return {.who = name_, .reason = "has no task", .on = host_.finished() ? nullptr : &host_};
 }
 

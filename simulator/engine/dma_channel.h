@@ -2,6 +2,7 @@
 // memory of each descriptor between the acquire and the release.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,6 +26,10 @@ struct Transfer {
   int64_t iterations = 1;
   int64_t iteration_step = 0;
   bool rewritten = true;  // since `iteration` was read from the registers
+  // The rest only with a Fabric.
+  bool ends_packet = false;
+  std::optional<uint32_t> header;
+  std::unique_ptr<Descriptor> padded;
 };
 
 class DmaChannel final : public Agent, public StreamEnd {
@@ -39,6 +44,8 @@ class DmaChannel final : public Agent, public StreamEnd {
 
   // Its packets then share no link. With a `gate`, each waits for a count of that instead.
   void replace_arbiters(Lock* gate);
+  // Each later task ends at once, and moves nothing.
+  void ignore_tasks() { ignores_tasks_ = true; }
 
   Channel id() const { return id_; }
   int64_t tasks() const { return std::ssize(tasks_); }
@@ -53,7 +60,7 @@ class DmaChannel final : public Agent, public StreamEnd {
   bool releases(const Lock& lock) const override;
 
  private:
-  enum class Phase { Idle, Starting, Acquiring, Arbitrating, Moving };
+  enum class Phase { Idle, Starting, Acquiring, Arbitrating, Moving, ReadingHeader };
 
   struct QueuedTask {
     Task task;
@@ -65,10 +72,13 @@ class DmaChannel final : public Agent, public StreamEnd {
   bool reaches_firmware();
   // Goes on until it has to wait. Returns whether it has then made its stream an offer.
   bool prepare();
+  void offer_to_fabric(const Transfer& transfer);
+  void take_header();
   bool arbitrate();
   bool offer_taken() override;
   void finish_transfer();
   void finish_chain();
+  void finish_task();
 
   ArrayState& state_;
   Phase phase_ = Phase::Idle;
@@ -88,6 +98,10 @@ class DmaChannel final : public Agent, public StreamEnd {
   int64_t tokens_ = 0;
   bool lost_token_ = false;
   Actor* token_waiter_ = nullptr;
+  ChannelControl mode_;
+  bool ignores_tasks_ = false;
+  uint32_t received_header_ = 0;  // which names the descriptor, out of order
+  std::vector<std::byte> padded_words_;
 };
 
 }  // namespace tilewright::simulation

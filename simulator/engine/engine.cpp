@@ -13,6 +13,8 @@ constexpr std::array kCorePortKinds = {Endpoint::Kind::CorePort, Endpoint::Kind:
 
 Engine::Engine(Configuration configuration, EngineOptions options)
     : state_(std::move(configuration), std::move(options)), dmas_(state_.registers.tiles().size()) {
+  if (state_.has_fabric)
+    fabric_.emplace(state_, [this](Endpoint endpoint) -> StreamEnd& { return end_at(endpoint); });
   for (const Channel& id : state_.registers.channels()) {
     if (id.direction == Direction::ToStream) connect(Endpoint::of(id));
     for (const Task& task : state_.registers.at(id).tasks) channel(id).push(task);
@@ -47,6 +49,7 @@ StreamEnd& Engine::end_at(Endpoint endpoint) {
 }
 
 void Engine::connect(Endpoint source) {
+  if (fabric_) return fabric_->add_source(end_at(source));
   Circuit circuit = trace_circuit(state_.registers, source);
   std::vector<StreamEnd*> ends = {&end_at(source)};
   for (const Endpoint& sink : circuit.sinks) {
@@ -91,7 +94,20 @@ void Engine::settle() {
   int64_t steps = 0;
   for (const auto& core : cores_) steps += core->least_steps();
   state_.scheduler.expect(steps);
-  state_.scheduler.run();
+  run_without_host();
+}
+
+void Engine::run_without_host() {
+  Scheduler& scheduler = state_.scheduler;
+  scheduler.run(state_.cycles_without_host ? scheduler.now() + *state_.cycles_without_host : INT64_MAX);
+}
+
+const Agent* Engine::unfinished() const {
+  if (!sequencer_.finished()) return &sequencer_;
+  const auto busy = std::ranges::find_if(channels_, [&](const DmaChannel& channel) {
+    return state_.device().kind(channel.id().tile) == TileKind::Interface && channel.tasks() > 0;
+  });
+  return busy != channels_.end() ? &*busy : nullptr;
 }
 
 void Engine::call(std::span<const Instruction> instructions, std::span<const HostRange> buffers,
@@ -99,13 +115,15 @@ void Engine::call(std::span<const Instruction> instructions, std::span<const Hos
   state_.host_buffers.assign(buffers.begin(), buffers.end());
   ++state_.calls;
   sequencer_.start(instructions);
-  state_.scheduler.run();
-  while (unblock && unblock()) state_.scheduler.run();
-  if (!sequencer_.finished()) throw Deadlock(explain_deadlock(*this, sequencer_));
-  for (const DmaChannel& channel : channels_) {
-    const bool is_host = state_.device().kind(channel.id().tile) == TileKind::Interface;
-    if (is_host && channel.tasks() > 0) throw Deadlock(explain_deadlock(*this, channel));
+  Scheduler& scheduler = state_.scheduler;
+  if (const std::optional<int64_t> slice = state_.cycles_without_host) {
+    for (int64_t until = scheduler.now() + *slice; !scheduler.is_idle() && unfinished() != nullptr;
+         until += *slice)
+      scheduler.run(until);
   }
+  run_without_host();
+  while (unblock && unblock()) scheduler.run();
+  if (const Agent* stuck = unfinished()) throw Deadlock(explain_deadlock(*this, *stuck));
 }
 
 }  // namespace tilewright::simulation

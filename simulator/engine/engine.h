@@ -15,6 +15,7 @@
 #include "simulator/engine/array_state.h"
 #include "simulator/engine/core.h"
 #include "simulator/engine/dma_channel.h"
+#include "simulator/engine/fabric.h"
 #include "simulator/engine/sequencer.h"
 
 namespace tilewright::simulation {
@@ -45,6 +46,7 @@ class Engine {
   std::span<const std::unique_ptr<Core>> cores() const { return cores_; }
   const std::deque<DmaChannel>& channels() const { return channels_; }
   const std::deque<Stream>& streams() const { return streams_; }
+  const std::optional<Fabric>& fabric() const { return fabric_; }
 
   DmaChannel& channel(Channel id);
   // Before a descriptor's registers change. Throws BundleError if a task still needs them.
@@ -59,12 +61,16 @@ class Engine {
   CorePort& port(Endpoint endpoint);
   StreamEnd& end_at(Endpoint endpoint);
   void connect(Endpoint source);
+  void run_without_host();
+  // The sequencer, or a channel that still has host memory to move. Null once the call is done.
+  const Agent* unfinished() const;
 
   ArrayState state_;
   std::vector<TileDma> dmas_;  // by tile
   std::deque<DmaChannel> channels_;
   std::map<Endpoint, CorePort> ports_;
   std::deque<Stream> streams_;
+  std::optional<Fabric> fabric_;
   std::vector<std::unique_ptr<Core>> cores_;
   Sequencer sequencer_{*this};
 };

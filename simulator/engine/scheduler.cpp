@@ -12,13 +12,13 @@ void Scheduler::wake_after(Actor& actor, int64_t cycles) {
   events_.emplace(now_ + std::clamp<int64_t>(cycles, 0, kEndOfTime - now_), events_made_++, &actor);
 }
 
-void Scheduler::run() {
+void Scheduler::run(int64_t until) {
   while (true) {
     Actor* actor = first_;
     if (actor != nullptr) [[likely]] {
       first_ = actor->next_;
       if (first_ == nullptr) last_ = &first_;
-    } else if (!events_.empty()) {
+    } else if (!events_.empty() && std::get<0>(events_.top()) <= until) {
       std::tie(now_, std::ignore, actor) = events_.top();
       events_.pop();
     } else {
@@ -44,6 +44,7 @@ void Scheduler::refuel() {
   constexpr int64_t kStepsBetweenLooks = 1 << 20;
   expect(0);
   check_interruption();
+  if (check_) check_();
   reserve_ += fuel_;
   fuel_ = std::min(reserve_, kStepsBetweenLooks);
   reserve_ -= fuel_;

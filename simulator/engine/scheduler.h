@@ -36,6 +36,7 @@ struct Lock {
   int limit = 0;
   Actor* waiters = nullptr;
   TileLock place;
+  bool has_exact_waiter = false;  // who may also be waiting for it to fall
 };
 
 class Scheduler {
@@ -55,12 +56,21 @@ class Scheduler {
     last_ = &actor.next_;
   }
   void wake_after(Actor& actor, int64_t cycles);
-  void run();
+  // Stops before what is due after the cycle `until`.
+  void run(int64_t until = INT64_MAX);
+  bool is_idle() const { return first_ == nullptr && events_.empty(); }
 
-  // Takes `count` from the lock, or has `actor` resumed when the lock next changes.
+  // Takes `count` from the lock, or has `actor` resumed when the lock next changes. A count of -n takes
+  // nothing, and waits for the value n.
   bool acquire(Lock& lock, int count, Actor& actor) {
-    if (lock.value >= count) {
+    if (count <= 0) [[unlikely]] {
+      if (lock.value == -count) return true;
+      lock.has_exact_waiter = true;
+    } else if (lock.value >= count) {
       lock.value -= count;
+      if (lock.has_exact_waiter) [[unlikely]] {
+        release(lock, 0);
+      }
       return true;
     }
     actor.next_ = lock.waiters;
@@ -91,6 +101,8 @@ class Scheduler {
   }
   // Throws now if `steps` more would pass the limit.
   void expect(int64_t steps) const;
+  // `check` is called every million steps or so, and may throw.
+  void watch(std::function<void()> check) { check_ = std::move(check); }
 
  private:
   using Event = std::tuple<int64_t, int64_t, Actor*>;  // time, and order among equal times
@@ -108,6 +120,7 @@ class Scheduler {
   int64_t fuel_ = 0;  // steps until the limit and Ctrl-C are next looked at
   int64_t reserve_ = INT64_MAX / 2;
   int64_t limit_ = 0;
+  std::function<void()> check_;
 };
 
 }  // namespace tilewright::simulation

@@ -1,5 +1,6 @@
 #include "simulator/engine/sequencer.h"
 
+#include <cstring>
 #include <utility>
 
 #include "simulator/engine/engine.h"
@@ -30,9 +31,16 @@ void Sequencer::resume() {
     if (!execute(instructions_[next_])) return;
     issued_ = false;
   }
+  finish_time_ = scheduler.now();
 }
 
 Wait Sequencer::current_wait() const {
+  if (const auto* polled = std::get_if<MaskPoll>(&instructions_[next_])) {
+    return {.who = "the host",
+            .reason = format("waits at instruction {} for {:#010x} to hold {:#x} under the mask {:#x}", next_,
+                             polled->address, polled->value, polled->mask),
+            .on = awaited_};
+  }
   return {.who = "the host",
           .reason = format("waits at instruction {} for a task of {} to end", next_, awaited_->id().str()),
           .on = awaited_};
@@ -40,6 +48,7 @@ Wait Sequencer::current_wait() const {
 
 bool Sequencer::execute(const Instruction& instruction) {
   if (const auto* sync = std::get_if<Sync>(&instruction)) return wait(*sync);
+  if (const auto* polled = std::get_if<MaskPoll>(&instruction)) return poll(*polled);
   if (const auto* single = std::get_if<Write>(&instruction)) {
     write(single->address, single->value);
   } else if (const auto* masked = std::get_if<MaskWrite>(&instruction)) {
@@ -48,7 +57,7 @@ bool Sequencer::execute(const Instruction& instruction) {
     for (size_t i = 0; i < block->words.size(); ++i) write(block->address + i * kWordBytes, block->words[i]);
   } else if (const auto* address = std::get_if<AddressPatch>(&instruction)) {
     patch(*address);
-  } else {
+  } else if (!std::get<OpaqueOperation>(instruction).is_inert) {
     fail_unmodelled(format("the operation of instruction {}", next_));
   }
   return true;
@@ -71,6 +80,38 @@ bool Sequencer::wait(const Sync& sync) {
   tokens_taken_ = 0;
   awaited_ = nullptr;
   return true;
+}
+
+bool Sequencer::poll(const MaskPoll& poll) {
+  constexpr int64_t kCyclesBetweenReads = 200;
+  Scheduler& scheduler = engine_.state().scheduler;
+  scheduler.spend(kCyclesBetweenReads);
+  awaited_ = nullptr;
+  if ((read(poll.address) & poll.mask) == poll.value) return true;
+  if (!scheduler.is_idle()) scheduler.wake_after(*this, kCyclesBetweenReads);
+  return false;
+}
+
+uint32_t Sequencer::read(uint32_t address) {
+  ArrayState& state = engine_.state();
+  const Register target = classify(state.device(), address);
+  switch (state.registers.contains(target.tile) ? target.kind : RegisterKind::Unknown) {
+    case RegisterKind::DataMemory: {
+      const TileAddress place{target.tile, static_cast<uint32_t>(target.index)};
+      uint32_t word = state.parameter(place);
+      if (const std::byte* memory = state.memory(place)) std::memcpy(&word, memory, kWordBytes);
+      return word;
+    }
+    case RegisterKind::Lock:
+      return encode_lock_value(state.lock({target.tile, target.index}).value);
+    case RegisterKind::ChannelStatus: {
+      // Whether it runs, and above that how many tasks are queued.
+      awaited_ = &engine_.channel(target.channel());
+      return awaited_->tasks() == 0 ? 0 : (awaited_->tasks() - 1) << 20 | 1 << 19;
+    }
+    default:
+      fail_unmodelled(format("a read of {:#010x} (instruction {})", address, next_));
+  }
 }
 
 void Sequencer::patch(const AddressPatch& patch) {

@@ -14,6 +14,7 @@
 
 namespace tilewright::simulation {
 
+class Fabric;
 class Stream;
 
 class StreamEnd {
@@ -37,16 +38,24 @@ class StreamEnd {
   // After an offer that was not made from within offer_taken().
   void announce_offer();
 
+  // These two matter only to a Fabric.
+  std::optional<uint32_t> header_;  // to send before the offer
+  // A source's offer ends its packet; or a sink's offer ends where a packet does.
+  bool minds_packet_end_ = false;
+
  private:
+  friend class Fabric;
   friend class Stream;
 
   // Returns whether it has made the next offer already.
   virtual bool offer_taken() = 0;
+  void announce_to_fabric();
 
   int64_t remaining_ = 0;
   Place memory_;
   Walker walker_;
   Stream* stream_ = nullptr;
+  Fabric* fabric_ = nullptr;
   Endpoint endpoint_;
 };
 
@@ -75,7 +84,11 @@ class Stream final : public Actor {
 };
 
 inline void StreamEnd::announce_offer() {
-  if (stream_ != nullptr && --stream_->without_offer_ == 0) stream_->pump();
+  if (stream_ != nullptr) {
+    if (--stream_->without_offer_ == 0) stream_->pump();
+  } else if (fabric_ != nullptr) {
+    announce_to_fabric();
+  }
 }
 
 }  // namespace tilewright::simulation

@@ -36,12 +36,25 @@ struct Track {
   std::string name(const Manifest& manifest) const;
 };
 
+// What a core's machine code did in one call.
+struct ExecutedCore {
+  Tile tile;
+  int64_t issued = 0;   // bundles
+  int64_t stalled = 0;  // cycles, for locks, ports and banks
+  int64_t macs = 0;
+  int64_t kernel_starts = 0;
+};
+
+// Enough to show each row of a 1080p frame, and few enough to keep a full array's file to some megabytes.
+inline constexpr int64_t kTimelineActivities = 4096;
+
 struct TimedCall {
   Timing timing;
   int64_t cycles = 0;
-  std::vector<Track> tracks;  // by kind, then position
-  std::set<int> bounded;      // instances that declare no cycles
-  int64_t host_cycles = 0;    // for which host memory is busy, in its busier direction
+  std::vector<Track> tracks;           // by kind, then position
+  std::set<int> bounded;               // instances that declare no cycles
+  int64_t host_cycles = 0;             // for which host memory is busy, in its busier direction
+  std::vector<ExecutedCore> executed;  // if it was emulated
 };
 
 inline double share(int64_t part, int64_t whole) {

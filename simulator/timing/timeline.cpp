@@ -10,9 +10,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-// Enough to show each row of a 1080p frame, and few enough to keep a full array's file to some megabytes.
-constexpr int64_t kMaxActivities = 4096;
-
 // Of one configuration, which begins `start` microseconds into the call.
 void add_events(const Manifest& manifest, const TimedCall& call, double start, int& thread, Json& events) {
   const auto microseconds = [&](int64_t cycles) {
@@ -46,6 +43,12 @@ void add_events(const Manifest& manifest, const TimedCall& call, double start, i
 }  // namespace
 
 std::string timeline(const Bundle& bundle) {
+  std::vector<TimedCall> calls;
+  for (const Bundle* each : bundle.configurations()) calls.push_back(time_call(*each, kTimelineActivities));
+  return timeline(bundle, calls);
+}
+
+std::string timeline(const Bundle& bundle, std::span<const TimedCall> calls) {
   const Timing timing = Timing::of(bundle.device());
   Json events = Json::array();
   events.push_back(
@@ -53,7 +56,7 @@ std::string timeline(const Bundle& bundle) {
   std::vector<Estimate> parts;
   int thread = 0;
   for (double start = 0; const Bundle* each : bundle.configurations()) {
-    const TimedCall call = time_call(*each, kMaxActivities);
+    const TimedCall& call = calls[parts.size()];
     add_events(each->manifest, call, start, thread, events);
     parts.push_back(summarise(call, each->manifest));
     start += (parts.back().seconds + timing.reconfiguration_seconds) * 1e6;

@@ -5,9 +5,12 @@
 #include <string>
 
 #include "bundle/bundle.h"
+#include "simulator/timing/timed_call.h"
 
 namespace tilewright {
 
 std::string timeline(const Bundle& bundle);
+// Of a call that has been timed already, in each configuration.
+std::string timeline(const Bundle& bundle, std::span<const TimedCall> calls);
 
 }  // namespace tilewright

@@ -21,8 +21,7 @@ if TYPE_CHECKING:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("xclbin", type=Path, metavar="APP.xclbin")
-    parser.add_argument("inputs", nargs="*", metavar="[NAME=]IN.npy", help="each buffer that it reads")
+    configure_call(parser)
     parser.add_argument(
         "-o",
         "--output",
@@ -32,6 +31,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="[NAME=]OUT.npy",
         help="each buffer that it writes",
     )
+    parser.add_argument("--backend", default="auto", choices=["auto", "simulator", "emulator", "xrt"])
+
+
+def configure_call(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("xclbin", type=Path, metavar="APP.xclbin")
+    parser.add_argument("inputs", nargs="*", metavar="[NAME=]IN.npy", help="each buffer that it reads")
     parser.add_argument(
         "--set",
         type=_setting,
@@ -41,10 +46,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="give a variable, or a run-time parameter as INSTANCE.RTP, a value; may be repeated",
     )
     parser.add_argument(
-        "--instructions", metavar="FILE", help="a .seq file to run in place of the xclbin's own"
+        "--instructions", metavar="FILE", help="a .seq or insts.bin file to run in place of the xclbin's own"
     )
     parser.add_argument("--handoff", metavar="FILE", help="JSON with values for the run-time parameters")
-    parser.add_argument("--backend", default="auto", choices=["auto", "simulator", "xrt"])
+    parser.add_argument("--kernel", metavar="NAME", help="one of a merged xclbin's kernels")
     parser.add_argument(
         "--checks", action="store_true", help="check every firing, by the chip's stricter rules"
     )
@@ -52,11 +57,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    options = {name: getattr(arguments, name) for name in ("backend", "checks", "timeout")}
-    with AppRunner(arguments.xclbin, arguments.instructions, arguments.handoff, **options) as runner:
+    with open_runner(arguments, arguments.backend) as runner:
         buffers = runner._core.buffers()
         try:
-            inputs = _paths(runner, arguments.inputs, Caller.INPUT_FILES)
+            inputs = input_paths(runner, arguments)
             outputs = _paths(runner, arguments.output, Caller.OUTPUT_FILES)
         except GraphError as misuse:
             print(misuse, file=sys.stderr)
@@ -64,20 +68,34 @@ def run(arguments: argparse.Namespace) -> int:
         if len({path.resolve() for path in outputs.values()}) < len(outputs):
             print("tilewright run: the same output file was given twice", file=sys.stderr)
             return 2
-        for instance, name, value in arguments.set:
-            if instance:
-                runner._core.set_parameter(instance, name, value)
-        values = [
-            (name, integer_value(name, value)) for instance, name, value in arguments.set if not instance
-        ]
-        arrays = [
-            _load(inputs[i], buffer) if i in inputs else _zeros(buffer) for i, buffer in enumerate(buffers)
-        ]
-        for index, path in inputs.items():
-            _check(runner, index, arrays[index], path)
-        runner._call_in_order(arrays, values=values)
+        arrays = call(runner, arguments, inputs)
     write_files([(path, _encode(_typed(arrays[i], buffers[i]))) for i, path in outputs.items()])
     return 0
+
+
+def open_runner(arguments: argparse.Namespace, backend: str) -> AppRunner:
+    options = {name: getattr(arguments, name) for name in ("checks", "timeout", "kernel")}
+    return AppRunner(arguments.xclbin, arguments.instructions, arguments.handoff, backend=backend, **options)
+
+
+def input_paths(runner: AppRunner, arguments: argparse.Namespace) -> dict[int, Path]:
+    return _paths(runner, arguments.inputs, Caller.INPUT_FILES)
+
+
+def call(runner: AppRunner, arguments: argparse.Namespace, inputs: dict[int, Path]) -> list[NDArray[Any]]:
+    """Makes the call, and returns every buffer."""
+    for instance, name, value in arguments.set:
+        if name in (rtps := runner._rtps.get(instance, {})):
+            rtps[name].value = value
+        elif instance:
+            runner._core.set_parameter(instance, name, value)  # which says what there is
+    values = [(name, integer_value(name, value)) for instance, name, value in arguments.set if not instance]
+    buffers = runner._core.buffers()
+    arrays = [_load(inputs[i], buffer) if i in inputs else _zeros(buffer) for i, buffer in enumerate(buffers)]
+    for index, path in inputs.items():
+        _check(runner, index, arrays[index], path)
+    runner._call_in_order(arrays, values=values)
+    return arrays
 
 
 def _setting(text: str) -> tuple[str, str, int | float]:
@@ -130,7 +148,9 @@ def _zeros(buffer: "_ManifestBuffer") -> NDArray[Any]:
 
 
 def _typed(array: NDArray[Any], buffer: "_ManifestBuffer") -> NDArray[Any]:
-    return array.reshape(-1).view(_dtype(buffer)).reshape(buffer["shape"])
+    """Without a manifest a buffer is raw bytes, and one that was read too may be longer than it need be."""
+    items = array.reshape(-1).view(_dtype(buffer))
+    return items.reshape(buffer["shape"]) if items.size == math.prod(buffer["shape"]) else array
 
 
 def _load(path: Path, buffer: "_ManifestBuffer") -> NDArray[Any]:

@@ -11,9 +11,17 @@ from tilewright.riallto.handoff_file import GivenHandoff, bad_handoff
 from tilewright.running.rtps import RtpTable
 from tilewright.sequence import Sequence
 
+_MAX_PORTS = 64
+
 
 def instruction_words(runner: Runner) -> NDArray[np.uint32]:
     return np.frombuffer(runner.instruction_words(), np.uint32)
+
+
+def _holds_placeholders(words: list[int]) -> bool:
+    """Placeholders are the positions of a kernel's parameters. Riallto's hand-written designs hold values."""
+    tiles = [[w.value for w in writes.values()] for writes in Sequence.from_words(words).mlir_rtps.values()]
+    return bool(tiles) and all(values == sorted(set(values)) and values[-1] < _MAX_PORTS for values in tiles)
 
 
 class MirroredSequence:
@@ -79,7 +87,7 @@ class PlaceholderSequence:
                 writes[index].value = value
 
     def _require_no_placeholders(self) -> None:
-        if self.sequence.mlir_rtps and is_riallto_stream(self.sequence.bin):
+        if is_riallto_stream(self.sequence.bin) and _holds_placeholders(self.sequence.bin):
             raise BundleError.of(
                 FileNotFoundError,
                 id="no-handoff",

@@ -1,5 +1,6 @@
 """In: an xclbin. Out: the application, loaded, to call on NumPy arrays again and again."""
 
+import json
 import numbers
 import weakref
 from collections.abc import Callable, Iterable
@@ -29,16 +30,17 @@ class BundleRunner:
     def __init__(
         self,
         xclbin: PathLike | bytes | SharedBytes,
-        instructions: PathLike | None = None,
+        instructions: PathLike | bytes | None = None,
         *,
         backend: str = "auto",
         checks: bool = False,
         timeout: float | None = 60.0,
         schedule_seed: int | None = None,
+        kernel: str | None = None,
     ) -> None:
-        _check_option_types(backend, timeout, schedule_seed)
+        _check_option_types(backend, timeout, schedule_seed, kernel)
         self._path: PathLike | None = None
-        self._instructions_path = instructions or None
+        self._instructions_path = None if isinstance(instructions, bytes) else instructions or None
         if isinstance(xclbin, SharedBytes):
             contents = xclbin
         elif isinstance(xclbin, bytes | bytearray | memoryview):
@@ -50,15 +52,17 @@ class BundleRunner:
                 side_files.require_same_instructions(xclbin, bundle)
                 self._instructions_path = side_files.missing_instructions(xclbin, bundle)
         stream = read_file(self._instructions_path) if self._instructions_path else None
+        if isinstance(instructions, bytes):
+            stream = instructions
 
         self._buffers: weakref.WeakSet[BufferObject] = weakref.WeakSet()
         self._checks = bool(checks)
         # It must not refer to this runner, which is unloaded as soon as its last reference goes.
         self._before_call: Callable[[], None] | None = None
         try:
-            self._core = Runner(contents, stream, backend, self._checks, timeout, schedule_seed)
+            self._core = Runner(contents, stream, backend, self._checks, timeout, schedule_seed, kernel or "")
         except (BundleError, Deadlock) as error:
-            if stream is not None:
+            if self._instructions_path:
                 error.add_note(
                     f"The instructions were read from '{self._instructions_path}', not from the xclbin."
                 )
@@ -80,7 +84,7 @@ class BundleRunner:
 
     @property
     def backend(self) -> str:
-        """Either "simulator" or "xrt"."""
+        """One of "simulator", "emulator" or "xrt"."""
         return self._core.backend
 
     def allocate(
@@ -156,10 +160,15 @@ class BundleRunner:
                 array[...] = copy
 
     def timeline(self) -> "Timeline":
-        """The estimated course of a call on the chip. It does not depend on the data."""
+        """The estimated course of a call on the chip. On the emulator, it is that of the latest call."""
         from tilewright.display.timeline import Timeline
 
         return Timeline(self._core.timeline())
+
+    def profile(self) -> dict[str, Any]:
+        """The cycles of the emulator's latest call, by kernel, core and link."""
+        profile: dict[str, Any] = json.loads(self._core.profile())
+        return profile
 
     def close(self) -> None:
         """Unload the application. Its buffers stay readable. May be repeated."""
@@ -198,11 +207,12 @@ def _contiguous(array: NDArray[Any]) -> NDArray[Any]:
     return copy
 
 
-def _check_option_types(backend: object, timeout: object, schedule_seed: object) -> None:
+def _check_option_types(backend: object, timeout: object, schedule_seed: object, kernel: object) -> None:
     """That each converts to its C++ type. The runtime checks the values."""
     is_seed = isinstance(schedule_seed, numbers.Integral) and 0 <= int(schedule_seed) < 2**64
     for name, value, is_valid, hint in (
-        ("backend", backend, isinstance(backend, str), "pass 'auto', 'simulator' or 'xrt'"),
+        ("backend", backend, isinstance(backend, str), "pass 'auto', 'simulator', 'emulator' or 'xrt'"),
+        ("kernel", kernel, kernel is None or isinstance(kernel, str), "pass a kernel's name"),
         ("timeout", timeout, timeout is None or isinstance(timeout, numbers.Real), "pass seconds, or None"),
         (
             "schedule_seed",

@@ -16,17 +16,17 @@ def _bytes_of(file: File) -> bytes:
     return bytes(file) if isinstance(file, _Bytes) else _bundle.read_file(file)
 
 
-def open_bundle(xclbin: File, instructions: File | None = None) -> _bundle.Bundle:
+def open_bundle(xclbin: File, instructions: File | None = None, kernel: str = "") -> _bundle.Bundle:
     """Reads an xclbin. If it holds no instructions, they default to the file beside it."""
     contents = (
         _bundle.SharedBytes(bytes(xclbin)) if isinstance(xclbin, _Bytes) else _bundle.SharedBytes.read(xclbin)
     )
     if instructions is None:
-        bundle = _bundle.Bundle(contents)
+        bundle = _bundle.Bundle(contents, None, kernel)
         instructions = None if isinstance(xclbin, _Bytes) else side_files.missing_instructions(xclbin, bundle)
         if instructions is None:
             return bundle
-    return _bundle.Bundle(contents, _bytes_of(instructions))
+    return _bundle.Bundle(contents, _bytes_of(instructions), kernel)
 
 
 def _faults_beside(xclbin: PathLike, bundle: _bundle.Bundle) -> list[Diagnostic]:

@@ -6,19 +6,6 @@
 
 namespace tilewright::lanes {
 
-// All ones where the mode has the bit.
-template <class T>
-TILEWRIGHT_INLINE T mode_mask(unsigned mode, unsigned bit) {
-  return mode & bit ? T(-1) : T(0);
-}
-
-// What to add to the discarded bits (`mask`) so that they carry exactly when the value rounds up.
-// `up` is all ones in the lanes that the mode sends up.
-template <class V>
-TILEWRIGHT_INLINE V rounding_bias(V up, V mask, unsigned mode) {
-  return mode & kNearest ? (mask >> 1) + (up & mask & 1) : up & mask;
-}
-
 // x / 2^shift, rounded by the mode. The shift, one for all lanes or one each, is below the lane width.
 template <class T, unsigned N, class Shift>
 TILEWRIGHT_INLINE Vec<T, N> round_shift(Vec<T, N> x, Shift shift, unsigned mode) {

@@ -11,10 +11,6 @@ namespace tilewright::lanes {
 template <unsigned N>
 using Floats = Vec<float, N>;
 
-inline constexpr uint32 kSignBit = 0x80000000, kExponentBits = 0x7F800000, kDeviceNan = 0x7F800001;
-
-constexpr uint32 bits_of_power(int exponent) { return uint32(exponent + 127) << 23; }
-
 template <unsigned N>
 TILEWRIGHT_INLINE Floats<N> widen(Vec<uint16, N> bfloats) {
   return reinterpret<float>(convert<uint32>(bfloats) << 16);
@@ -90,7 +86,7 @@ TILEWRIGHT_INLINE Product<N> factors_of(Floats<N> term) {
   return {term, Floats<N>(1.0f)};
 }
 
-// The whole rule of fused_sum, in double precision, where no term can overflow or underflow.
+// The whole rule of fused_sum, for any terms.
 // `factors` holds two rows of `lanes` values for each term, and the result replaces its first row.
 __attribute__((noinline, cold)) inline void fused_sum_in_doubles(float* factors, unsigned terms,
                                                                  unsigned lanes, bool has_product) {
@@ -98,26 +94,18 @@ __attribute__((noinline, cold)) inline void fused_sum_in_doubles(float* factors,
   for (float* lane = factors; lane != factors + lanes; ++lane) {
     double plain = 0, top = 0, sum = 0;
     for (const float* a = lane; a < lane + 2 * terms * lanes; a += 2 * lanes) {
-      const double unit = double(unit_of(Floats<1>(*a))[0]) * unit_of(Floats<1>(a[lanes]))[0];
+      const double unit = exponent_unit(*a) * exponent_unit(a[lanes]);
       top = unit > top ? unit : top;
       plain += double(*a) * a[lanes];
     }
-    const double rounder = top * 0x1.8p29;  // Its last place is top / 2^23.
     for (const float* a = lane; a < lane + 2 * terms * lanes; a += 2 * lanes) {
-      sum += (double(*a) * a[lanes] + rounder) - rounder;
+      sum += aligned_term(double(*a) * a[lanes], top);
     }
-    if (!__builtin_isfinite(plain)) {
-      *lane = __builtin_isnan(plain) ? __builtin_bit_cast(float, kDeviceNan) : float(plain);
-    } else if (__builtin_fabs(sum) < 0x1p-126 - 0x1p-151) {  // Below the least normal, even once rounded.
-      *lane = sum < 0 && !has_product ? -0.0f : 0.0f;
-    } else {
-      *lane = float(sum);
-    }
+    *lane = rounded_sum(sum, plain, has_product);
   }
 }
 
-// One add or multiply-accumulate step: each term is rounded to 24 bits below the largest term's exponent, the
-// terms are added exactly, and the sum is rounded to a float. Both roundings are to nearest even.
+// One add or multiply-accumulate step, by the rule in rules.h.
 template <unsigned N, class... Terms>
 TILEWRIGHT_INLINE Floats<N> fused_sum(const Terms&... terms) {
   using Bits = Vec<uint32, N>;

@@ -11,8 +11,8 @@
 
 #include "graph/tracer.h"
 #include "python/bindings/arguments.h"
-#include "python/bindings/proxy.h"
-#include "python/bindings/symbol.h"
+#include "python/bindings/tracing/proxy.h"
+#include "python/bindings/tracing/symbol.h"
 
 namespace tilewright::python {
 

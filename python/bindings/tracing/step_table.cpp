@@ -1,4 +1,4 @@
-#include "python/bindings/step_table.h"
+#include "python/bindings/tracing/step_table.h"
 
 #include <pybind11/stl.h>
 

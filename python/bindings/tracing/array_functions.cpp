@@ -6,8 +6,8 @@
 
 #include "graph/rules/padding.h"
 #include "python/bindings/arguments.h"
-#include "python/bindings/proxy.h"
-#include "python/bindings/proxy_tracer.h"
+#include "python/bindings/tracing/proxy.h"
+#include "python/bindings/tracing/proxy_tracer.h"
 #include "support/format.h"
 
 namespace tilewright::python {

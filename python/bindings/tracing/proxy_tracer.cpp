@@ -1,4 +1,4 @@
-#include "python/bindings/proxy_tracer.h"
+#include "python/bindings/tracing/proxy_tracer.h"
 
 #include <pybind11/stl.h>
 

@@ -9,7 +9,7 @@
 
 #include "graph/value.h"
 #include "python/bindings/bindings.h"
-#include "python/bindings/index_trail.h"
+#include "python/bindings/tracing/index_trail.h"
 
 namespace tilewright::python {
 

@@ -1,11 +1,11 @@
-#include "python/bindings/index_trail.h"
+#include "python/bindings/tracing/index_trail.h"
 
 #include <algorithm>
 #include <optional>
 
 #include "python/bindings/arguments.h"
-#include "python/bindings/proxy.h"
-#include "python/bindings/symbol.h"
+#include "python/bindings/tracing/proxy.h"
+#include "python/bindings/tracing/symbol.h"
 #include "support/format.h"
 
 namespace tilewright::python {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "python/bindings/proxy_tracer.h"
+#include "python/bindings/tracing/proxy_tracer.h"
 
 namespace tilewright::python {
 

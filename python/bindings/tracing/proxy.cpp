@@ -1,4 +1,4 @@
-#include "python/bindings/proxy.h"
+#include "python/bindings/tracing/proxy.h"
 
 #include <pybind11/stl.h>
 
@@ -6,8 +6,8 @@
 #include <numeric>
 
 #include "python/bindings/arguments.h"
-#include "python/bindings/proxy_tracer.h"
-#include "python/bindings/symbol.h"
+#include "python/bindings/tracing/proxy_tracer.h"
+#include "python/bindings/tracing/symbol.h"
 #include "support/format.h"
 
 namespace tilewright::python {

@@ -1,0 +1,55 @@
+// The kind of core that executes its tile's machine code. It runs ahead of the array's clock until it needs a
+// lock or a port, and then sleeps until the clock has caught up.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "simulator/engine/core.h"
+#include "simulator/machine/buffer_watch.h"
+#include "simulator/machine/processor.h"
+#include "simulator/timing/timed_call.h"
+
+namespace tilewright::emulation {
+
+class MachineCore final : public simulation::Core {
+ public:
+  // With a `ledger`, it may touch only the buffers that it holds. The engine must have a DelayModel.
+  MachineCore(simulation::ArrayState& state, Tile tile, RingLedger* ledger);
+
+  // Throws KernelFault.
+  void resume() override;
+  bool releases(const simulation::Lock& lock) const override;
+
+  void begin_call();
+  // What it has issued since the call before, and how long it has stalled up to the cycle `end`.
+  ExecutedCore end_call(int64_t end);
+  // "core (0, 2) at 0x1a0 (jnz r0, #416)"
+  std::string position() const;
+  bool is_running() const { return awaited_ == nullptr; }
+
+ private:
+  void describe(simulation::Wait& wait) const override;
+  void advance();
+  // Returns false if it has to wait.
+  bool perform(Exchange& exchange);
+  bool use_lock(const Exchange& exchange);
+  void find_stack();
+
+  Processor processor_;
+  RingLedger* ledger_;
+  std::optional<BufferWatch> watch_;
+  std::array<simulation::Lock*, 64> locks_{};  // by its own ids, once it has used them
+  std::set<const simulation::Lock*> released_;
+  simulation::Computation stretch_;
+  const Exchange* awaited_ = nullptr;
+  int64_t waiting_since_ = 0;
+  int64_t lock_cycles_ = 0;  // that it has yet to spend
+  ExecutedCore counted_;     // the totals after the call before
+  int64_t waited_ = 0;
+};
+
+}  // namespace tilewright::emulation
