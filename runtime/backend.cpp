@@ -14,11 +14,11 @@ std::unique_ptr<Backend> open_backend(const Bundle& bundle, std::string_view xcl
                       .message = format("the time limit is {} seconds", *options.timeout),
                       .hint = "pass a positive timeout, or none for no limit"});
   }
-  if (wanted == BackendKind::Emulator) return open_emulator(bundle, options, true);
+  if (wanted == BackendKind::Emulator) return open_emulator(bundle, options);
   if (wanted != BackendKind::Simulator) {
     if (std::unique_ptr<Backend> npu = open_xrt(bundle, xclbin, wanted, options)) return npu;
   }
-  if (!wanted && !bundle.has_core_programs()) return open_emulator(bundle, options, false);
+  if (!wanted && !bundle.has_core_programs()) return open_emulator(bundle, options);
   return open_simulator(bundle, xclbin, options);
 }
 

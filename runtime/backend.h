@@ -32,7 +32,7 @@ class Backend {
 };
 
 // The back end that `options` ask for. `bundle`, which `xclbin` encodes but for its constants, must outlive
-// it, and so must `xclbin`. Throws BundleError if that back end cannot run the bundle here.
+// it, and so must `xclbin`. Throws BundleError if it is XRT, and cannot run the bundle here.
 std::unique_ptr<Backend> open_backend(const Bundle& bundle, std::string_view xclbin,
                                       const RunnerOptions& options);
 

@@ -60,7 +60,11 @@ Runner::Runner(const SharedBytes& xclbin, const RunnerOptions& options,
       staging_(bundle_.manifest.buffers.size()),
       backend_(open_backend(bundle_, xclbin_.view(), options)),
       backend_kind_(backend_->kind()) {
-  if (backend_kind_ == BackendKind::Emulator) obstacle_ = emulation_obstacle(bundle_);
+  for (const Bundle* each : bundle_.configurations()) {
+    if (backend_kind_ == BackendKind::Emulator && !obstacle_) obstacle_ = emulation_obstacle(*each);
+  }
+  // Unless the emulator was asked for, the file still opens, to be looked at.
+  if (obstacle_ && backend_named(options.backend)) throw BundleError(*obstacle_);
   const Manifest& manifest = bundle_.manifest;
   if (bundle_.carried_bytes() > 0) carried_ = backend_->allocate(bundle_.carried_bytes());
   for (const Bundle* each : bundle_.configurations()) {

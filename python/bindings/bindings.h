@@ -3,6 +3,8 @@
 
 #include <pybind11/pybind11.h>
 
+#include <span>
+
 #include "support/system/interruption.h"
 
 namespace tilewright::python {
@@ -18,6 +20,10 @@ class LongWork {
   py::gil_scoped_release release_;
   InterruptionScope interruption_;
 };
+
+inline py::bytes bytes_of(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
 
 void bind_support(py::module_ module);
 void bind_kernels(py::module_ module);

@@ -67,7 +67,7 @@ void bind_bundle(py::module_ module) {
       .def_property_readonly("kernels",
                              [](const Bundle& b) {
                                std::vector<std::string> names =
-                                   b.has_manifest() ? std::vector{b.origin.kernel} : b.origin.kernels;
+                                   b.has_manifest() ? std::vector{b.manifest.application} : b.origin.kernels;
                                std::ranges::transform(names, names.begin(), as_utf8);
                                return names;
                              })

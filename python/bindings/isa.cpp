@@ -15,10 +15,6 @@
 namespace tilewright::python {
 namespace {
 
-py::bytes bytes_of_code(std::span<const std::byte> code) {
-  return {reinterpret_cast<const char*>(code.data()), code.size()};
-}
-
 py::list listing_of(const py::bytes& code) {
   const std::string_view bytes = code;
   py::list lines;
@@ -37,7 +33,7 @@ py::list programs_of(const Bundle& bundle) {
     for (const TileConfiguration& tile : configuration.tiles()) {
       if (tile.program.empty()) continue;
       programs.append(py::make_tuple(number, py::make_tuple(tile.tile.column, tile.tile.row),
-                                     bytes_of_code(std::as_bytes(std::span(tile.program)))));
+                                     bytes_of(std::as_bytes(std::span(tile.program)))));
     }
     ++number;
   }
@@ -49,7 +45,7 @@ py::list programs_of(const Bundle& bundle) {
 void bind_isa(py::module_ module) {
   module.def("assemble", [](const std::string& text) {
     const std::vector<uint8_t> code = isa::assemble(isa::aie2(), text);
-    return bytes_of_code(std::as_bytes(std::span(code)));
+    return bytes_of(std::as_bytes(std::span(code)));
   });
   module.def("disassemble", &listing_of);
   module.def("programs", &programs_of);

@@ -76,10 +76,6 @@ HostMemory typed_argument_of(const py::array& array, std::string_view dtype) {
   return argument;
 }
 
-py::bytes bytes_of(std::span<const std::byte> bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-
 struct PythonFiring {
   std::string instance;
   int64_t number = 0;

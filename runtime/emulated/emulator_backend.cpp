@@ -78,15 +78,11 @@ class EmulatorBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> open_emulator(const Bundle& bundle, const RunnerOptions& options, bool is_required) {
+std::unique_ptr<Backend> open_emulator(const Bundle& bundle, const RunnerOptions& options) {
   if (options.schedule_seed) {
     throw GraphError({.id = "runner-option",
                       .message = "the emulator keeps the chip's own order, so it takes no schedule_seed",
                       .hint = "leave it out"});
-  }
-  for (const Bundle* each : is_required ? bundle.configurations() : std::vector<const Bundle*>()) {
-    if (std::optional<Diagnostic> obstacle = emulation_obstacle(*each))
-      throw BundleError(std::move(*obstacle));
   }
   return std::make_unique<EmulatorBackend>(bundle, options);
 }

@@ -7,8 +7,7 @@
 
 namespace tilewright {
 
-// With `is_required`, throws BundleError at once for a bundle that it cannot run; otherwise the Runner
-// refuses each call.
-std::unique_ptr<Backend> open_emulator(const Bundle& bundle, const RunnerOptions& options, bool is_required);
+// The Runner sees to it that only a bundle without an emulation_obstacle is launched.
+std::unique_ptr<Backend> open_emulator(const Bundle& bundle, const RunnerOptions& options);
 
 }  // namespace tilewright

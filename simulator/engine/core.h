@@ -44,6 +44,8 @@ class Core : public Agent {
 
   ArrayState& state() const { return state_; }
   const std::string& name() const { return name_; }  // "core (0, 2)"
+  const std::vector<Window>& windows() const { return windows_; }
+
   // By the core's own numbers and addresses. They throw BundleError for what it cannot reach.
   Lock& lock(int id) const { return state_.lock(windows_, id, name_); }
   std::byte* memory(int64_t address, int64_t bytes) const {

@@ -66,15 +66,19 @@ Blockage blockage_of(const Engine& engine, const Agent& agent) {
   return blockage;
 }
 
+void note_unless_told(const Engine& engine, const Agent& agent, std::span<const Blockage> told,
+                      Diagnostic& diagnostic) {
+  if (std::ranges::count(told, &agent, &Blockage::agent) != 0) return;
+  const Blockage wait = blockage_of(engine, agent);
+  diagnostic.notes.push_back(format("meanwhile {} {}", wait.who, wait.what));
+}
+
 // A sink cannot tell why nothing arrives, so the cuts that hold back a sender are told as well.
 void note_cut_routes(const Engine& engine, std::span<const Blockage> told, Diagnostic& diagnostic) {
   for (const Stream& stream : engine.streams()) {
     const StreamEnd& source = *stream.ends().front();
-    if (stream.circuit().fault.empty() || source.bytes_left() == 0 ||
-        std::ranges::count(told, source.owner(), &Blockage::agent) != 0)
-      continue;
-    const Blockage wait = blockage_of(engine, *source.owner());
-    diagnostic.notes.push_back(format("meanwhile {} {}", wait.who, wait.what));
+    if (!stream.circuit().fault.empty() && source.bytes_left() > 0)
+      note_unless_told(engine, *source.owner(), told, diagnostic);
   }
 }
 
@@ -115,11 +119,7 @@ Diagnostic explain_deadlock(const Engine& engine, const Agent& stuck) {
   note_cut_routes(engine, waits, diagnostic);
   if (engine.fabric()) {
     // Who would release a lock is partly a guess for machine code, so every core is told.
-    for (const auto& core : engine.cores()) {
-      if (std::ranges::count(waits, core.get(), &Blockage::agent) != 0) continue;
-      const Blockage wait = blockage_of(engine, *core);
-      diagnostic.notes.push_back(format("meanwhile {} {}", wait.who, wait.what));
-    }
+    for (const auto& core : engine.cores()) note_unless_told(engine, *core, waits, diagnostic);
     diagnostic.hint =
         "check that the instructions were made for this xclbin, and that each lock is released as often as "
         "it is acquired";

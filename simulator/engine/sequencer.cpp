@@ -139,14 +139,16 @@ void Sequencer::write(uint32_t address, uint32_t value, uint32_t mask) {
   const Register target = classify(state.device(), address);
   const auto merged = [&](uint32_t old) { return (old & ~mask) | (value & mask); };
   switch (state.registers.contains(target.tile) ? target.kind : RegisterKind::Unknown) {
-    case RegisterKind::DataMemory:
-      state.parameter({target.tile, static_cast<uint32_t>(target.index)}) =
-          merged(state.parameter({target.tile, static_cast<uint32_t>(target.index)}));
-      if (std::byte* memory = state.memory({target.tile, static_cast<uint32_t>(target.index)})) {
+    case RegisterKind::DataMemory: {
+      const TileAddress place{target.tile, static_cast<uint32_t>(target.index)};
+      uint32_t& parameter = state.parameter(place);
+      parameter = merged(parameter);
+      if (std::byte* memory = state.memory(place)) {
         write_word(memory, value, mask);
         if (state.log != nullptr) state.log->add_word(memory, value, mask);
       }
       break;
+    }
     case RegisterKind::Descriptor:
       engine_.retire_descriptor(target.tile, target.index);
       state.registers.write(address, value, mask);

@@ -27,11 +27,10 @@ MachineCore::MachineCore(simulation::ArrayState& state, Tile tile, RingLedger* l
       ledger_(ledger),
       stretch_{.core = tile} {
   Pipeline& pipeline = processor_.pipeline();
-  const std::vector<Window> windows = state.device().core_windows(tile);
-  for (const Window& window : windows)
+  for (const Window& window : windows())
     pipeline.windows.at(window.address_base >> Pipeline::kWindowBits) = state.memory({window.tile, 0});
   pipeline.scalars[kCoreId] = (tile.column + state.device().first_column) << 16 | tile.row;
-  if (ledger != nullptr) pipeline.watch = &watch_.emplace(*ledger, windows);
+  if (ledger != nullptr) pipeline.watch = &watch_.emplace(*ledger, windows());
 }
 
 void MachineCore::resume() {
@@ -76,8 +75,7 @@ void MachineCore::advance() {
 void MachineCore::find_stack() {
   Pipeline& pipeline = processor_.pipeline();
   const uint32_t start = pipeline.stack_start = pipeline.scalars[kSp];
-  const Device& device = state().device();
-  if (const auto place = device.resolve_memory(device.core_windows(tile()), start, 1)) {
+  if (const auto place = state().device().resolve_memory(windows(), start, 1)) {
     if (const auto buffer = first_buffer_from(state().registers.at(place->tile), place->offset))
       pipeline.stack_end = start + *buffer - place->offset;
   }
@@ -111,8 +109,7 @@ bool MachineCore::perform(Exchange& exchange) {
 bool MachineCore::use_lock(const Exchange& exchange) {
   Lock*& used = locks_[exchange.lock];
   if (used == nullptr) {
-    const Device& device = state().device();
-    if (!device.resolve_lock(device.core_windows(tile()), exchange.lock))
+    if (!state().device().resolve_lock(windows(), exchange.lock))
       fail(*exchange.op, "lock-unreachable", format("uses lock {}, which it cannot reach", exchange.lock));
     used = &lock(exchange.lock);
   }

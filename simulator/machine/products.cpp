@@ -269,8 +269,7 @@ class FloatTerms {
 };
 
 // `macs` are those that `terms` has already. Gives -1 for a mode that it does not know.
-// Clang loses constructors that a cloned function calls, so the
-// caller makes `terms`.
+// Clang loses constructors that a cloned function calls, so the caller makes `terms`.
 TILEWRIGHT_WIDE_VECTORS int sum_by_shape(FloatTerms& terms, MultiplierMode mode, int macs, const std::byte* a,
                                          const std::byte* b, const std::byte* first, const std::byte* second,
                                          std::byte* sum) {

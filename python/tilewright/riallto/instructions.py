@@ -1,5 +1,7 @@
 """Keeps `AppRunner.sequence`, whose words the user may edit, in step with the runner's instructions."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -64,6 +66,11 @@ class PlaceholderSequence:
         self.sequence = Sequence(path) if path else Sequence.from_words(instruction_words(runner).tolist())
         self._unedited = self.sequence.buffer.copy()
 
+    @cached_property
+    def _has_placeholders(self) -> bool:
+        words = self._unedited.tolist()
+        return is_riallto_stream(words) and _holds_placeholders(words)
+
     def send(self, rtps: RtpTable, handoff: GivenHandoff | None) -> None:
         """Write the values of the hand-off's `rtps`, and give the words to the runner."""
         words = self.sequence.buffer
@@ -87,7 +94,7 @@ class PlaceholderSequence:
                 writes[index].value = value
 
     def _require_no_placeholders(self) -> None:
-        if is_riallto_stream(self.sequence.bin) and _holds_placeholders(self.sequence.bin):
+        if self._has_placeholders:
             raise BundleError.of(
                 FileNotFoundError,
                 id="no-handoff",

@@ -53,7 +53,7 @@ class xclbin:
     def __init__(self, path: PathLike) -> None:
         self._bytes = read_file(path)
         bundle = Bundle(self._bytes)
-        self._names = [bundle.application] if bundle.has_manifest else bundle.kernels
+        self._names = bundle.kernels
         self._has_manifest, self._takes_opcode = bundle.has_manifest, bundle.takes_opcode
         self._uuid = Uuid(bundle.describe()["uuid"])
 
