@@ -14,7 +14,7 @@
 namespace tilewright {
 
 // The version of the stored manifest and core programs.
-inline constexpr int kManifestFormat = 3;
+inline constexpr int kManifestFormat = 4;
 
 struct ManifestBuffer {
   std::string name;   // "itbuffer_0"
@@ -63,6 +63,17 @@ enum class OutputStart {
   Overwritten,  // anything: the kernel promises to write every byte
 };
 
+// What a firing was counted to take, on average, where one line of the callgraph calls the kernel.
+struct CountedFiring {
+  int line = 0;  // in Manifest::lines
+  int64_t cycles = 0;
+  int64_t macs = 0;
+  int64_t paired_loads = 0;     // cycles in which both load ports work
+  bool is_lower_bound = false;  // as the count depends on the data
+
+  bool operator==(const CountedFiring&) const = default;
+};
+
 // One kernel object, with statics and arithmetic modes of its own.
 struct ManifestInstance {
   std::string name;   // "plusone_0"
@@ -73,6 +84,7 @@ struct ManifestInstance {
   std::string copy_of;  // in a replicated design: the instance whose run-time parameters it follows
   OutputStart outputs = OutputStart::Kept;
   int cascade_to = -1;  // the instance that takes what it puts on the cascade
+  std::vector<CountedFiring> counted;
 
   bool operator==(const ManifestInstance&) const = default;
 };

@@ -31,6 +31,7 @@ namespace {
 // The stages that may be tried more than once.
 struct MiddleStages {
   MemoryNeeds needs;
+  CostSource costs;
   PassObserver observe;
   StageClock& clock;
 
@@ -43,14 +44,21 @@ struct MiddleStages {
       observe("replicate", graph.get());
     }
     clock.enter("map");
+    MappingOptions options = request.options;
+    options.counted_cycles = [&](GraphNodeId node, LineId line) -> int64_t {
+      const auto found = costs().find(graph->nodes[node].name);
+      if (found == costs().end()) return 0;
+      const auto at_line = std::ranges::find(found->second, line.index, &CountedFiring::line);
+      return at_line == found->second.end() ? 0 : at_line->cycles;
+    };
     try {
-      return {graph, request.copies, map_whole(*graph, request.options, needs, observe)};
+      return {graph, request.copies, map_whole(*graph, options, needs, observe)};
     } catch (const MappingError&) {
       // Padding is not worth a refusal: overhang_warnings() tells of its absence.
       std::vector<KernelMemory> unpadded(needs.begin(), needs.end());
       for (KernelMemory& need : unpadded) need.pads_outputs = false;
       if (std::ranges::equal(unpadded, needs)) throw;
-      return {graph, request.copies, map_whole(*graph, request.options, unpadded, observe)};
+      return {graph, request.copies, map_whole(*graph, options, unpadded, observe)};
     }
   }
 
@@ -58,12 +66,12 @@ struct MiddleStages {
     MappedGraph placed = mapped(request);
     clock.enter("generate");
     Bundle bundle = generate(placed.configurations);
-    return {std::move(placed), std::move(bundle)};
+    return {std::move(placed), std::move(bundle), costs};
   }
 
   double estimated(const GeneratedDesign& design) const {
     clock.enter("estimate");
-    return estimate(design.bundle).seconds;
+    return estimate(design.counted()).seconds;
   }
 
   // Runs `stages`. A refusal gains a hint that has been tried, out of the observer's sight.
@@ -73,7 +81,7 @@ struct MiddleStages {
     try {
       return (this->*stages)(request);
     } catch (const MappingError& error) {
-      const MiddleStages unobserved{needs, observe_nothing, clock};
+      const MiddleStages unobserved{needs, costs, observe_nothing, clock};
       throw with_remedy(error, request, [&](const BuildRequest& other) {
         return (unobserved.*stages)(other).mapping().layout.columns;
       });
@@ -89,6 +97,14 @@ struct MiddleStages {
         [&](const GeneratedDesign& design) { return estimated(design); });
   }
 };
+
+KernelFacts facts_of(const std::shared_ptr<const Graph>& graph, const GraphKernels& kernels,
+                     const Device& device) {
+  std::vector<SourceTree> sources;
+  sources.reserve(kernels.built.size());
+  for (const BuiltKernel& kernel : kernels.built) sources.push_back(kernel.tree);
+  return {memory_needs(kernels), counted_on_demand(graph, std::move(sources), device.architecture)};
+}
 
 void append(std::vector<Diagnostic>& warnings, std::vector<Diagnostic> more) {
   std::ranges::move(more, std::back_inserter(warnings));
@@ -106,6 +122,16 @@ IdVector<GraphNodeId, Tile> MappedGraph::tiles() const {
   return tiles;
 }
 
+Bundle GeneratedDesign::counted() const {
+  Bundle copy = bundle;
+  add_costs(copy, costs());
+  return copy;
+}
+
+SharedBytes counted_xclbin(const Design& design) {
+  return design.costs().empty() ? design.xclbin : SharedBytes(write_xclbin(design.counted()));
+}
+
 Design compile(const std::shared_ptr<const Graph>& graph, const MappingOptions& options,
                std::optional<int> copies, const CoreToolchain& toolchain) {
   StageClock clock;
@@ -114,9 +140,9 @@ Design compile(const std::shared_ptr<const Graph>& graph, const MappingOptions& 
 
   clock.enter("kernels");
   GraphKernels kernels = build_graph_kernels(*graph, Device::named(options.device));
-  const std::vector<KernelMemory> needs = memory_needs(kernels);
+  const auto [needs, costs] = facts_of(graph, kernels, Device::named(options.device));
 
-  GeneratedDesign design = MiddleStages{needs, dump.observer(), clock}.best(graph, options, copies);
+  GeneratedDesign design = MiddleStages{needs, costs, dump.observer(), clock}.best(graph, options, copies);
   dump.write("generate", design.bundle);
 
   clock.enter("link");
@@ -130,7 +156,7 @@ Design compile(const std::shared_ptr<const Graph>& graph, const MappingOptions& 
   for (Bundle& next : design.bundle.later) next.sources = design.bundle.sources;
   append(warnings, link(design, needs, toolchain, [&](MemoryNeeds measured) {
            GeneratedDesign again =
-               MiddleStages{measured, dump.observer(), clock}.best(graph, options, copies);
+               MiddleStages{measured, costs, dump.observer(), clock}.best(graph, options, copies);
            clock.enter("link");
            return again;
          }));
@@ -146,33 +172,37 @@ Design compile(const std::shared_ptr<const Graph>& graph, const MappingOptions& 
   // What is checked is what was encoded, not what was meant.
   clock.enter("validate");
   require_sound(read_shared_xclbin(xclbin));
-  if (std::optional<Diagnostic> warning = watchdog_warning(design)) warnings.push_back(std::move(*warning));
+  // Counting is worth its time here only for a design that an NPU can run.
+  if (std::optional<Diagnostic> warning =
+          watchdog_warning(design, design.bundle.manifest.has_machine_code ? costs() : KernelCosts()))
+    warnings.push_back(std::move(*warning));
 
   return {std::move(design), std::move(xclbin), std::move(builds), std::move(warnings),
           std::move(clock).finish()};
 }
 
 GeneratedDesign map_and_generate(const std::shared_ptr<const Graph>& graph, const MappingOptions& options,
-                                 std::optional<int> copies, MemoryNeeds needs, const PassObserver& observe) {
+                                 std::optional<int> copies, MemoryNeeds needs, const PassObserver& observe,
+                                 const CostSource& costs) {
   StageClock clock;
-  return MiddleStages{needs, observe, clock}.best(graph, options, copies);
+  return MiddleStages{needs, costs, observe, clock}.best(graph, options, copies);
 }
 
-std::vector<KernelMemory> memory_needs(const Graph& graph, const Device& device) {
-  return memory_needs(build_graph_kernels(graph, device));
+KernelFacts kernel_facts(const std::shared_ptr<const Graph>& graph, const Device& device) {
+  return facts_of(graph, build_graph_kernels(*graph, device), device);
 }
 
 MappedGraph map_to_describe(const std::shared_ptr<const Graph>& graph, const MappingOptions& options,
                             std::optional<int> copies) {
-  std::vector<KernelMemory> needs;
+  KernelFacts facts;
   try {
-    needs = memory_needs(*graph, Device::named(options.device));
+    facts = kernel_facts(graph, Device::named(options.device));
   } catch (const KernelError& error) {
     log(LogLevel::Debug, "placing without the kernels' sizes: " + error.diagnostic().message);
   }
   StageClock clock;
   PassDump dump = PassDump::from_environment(*graph);
-  const MiddleStages stages{needs, dump.observer(), clock};
+  const MiddleStages stages{facts.needs, facts.costs, dump.observer(), clock};
   if (copies == 1) return stages.or_advise(&MiddleStages::mapped, {graph, options});
   check_complete(*graph);
   return stages.best(graph, options, copies);

@@ -19,13 +19,24 @@ Design compile(const std::shared_ptr<const Graph>& graph, const MappingOptions& 
                std::optional<int> copies = 1,
                const CoreToolchain& toolchain = CoreToolchain::from_environment());
 
-// The middle of `compile`, which needs no compiler and no file. `needs` is what memory_needs() gave.
+// The middle of `compile`, which needs no compiler and no file. `needs` and `costs` are what kernel_facts()
+// gave.
 GeneratedDesign map_and_generate(const std::shared_ptr<const Graph>& graph, const MappingOptions& options,
                                  std::optional<int> copies, MemoryNeeds needs,
-                                 const PassObserver& observe = observe_nothing);
+                                 const PassObserver& observe = observe_nothing,
+                                 const CostSource& costs = known_costs());
 
-// Compiles a graph's kernels, and gives what each node needs of tile memory.
-std::vector<KernelMemory> memory_needs(const Graph& graph, const Device& device);
+// What the middle stages must know of a graph's kernels.
+struct KernelFacts {
+  std::vector<KernelMemory> needs;  // of each node
+  CostSource costs = known_costs();
+};
+
+// Compiles the kernels.
+KernelFacts kernel_facts(const std::shared_ptr<const Graph>& graph, const Device& device);
+
+// The file to keep: whoever reads it can estimate it, and need run nothing.
+SharedBytes counted_xclbin(const Design& design);
 
 // The mapping that `compile` would give, to describe or draw. With one copy the graph need not be complete.
 // If a kernel does not build, none has statics, and each has the default stack.

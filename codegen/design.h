@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "bundle/bundle.h"
+#include "codegen/kernel_costs.h"
 #include "codegen/stage_clock.h"
 #include "graph/graph.h"
 #include "placer/mapping.h"
@@ -33,6 +34,10 @@ struct MappedGraph {
 // Enough to tell what the array does and how long it takes. The bundle has no kernels' sources yet.
 struct GeneratedDesign : MappedGraph {
   Bundle bundle;
+  CostSource costs = known_costs();
+
+  // The bundle, with its kernels' cycles in it. The first use counts them.
+  Bundle counted() const;
 };
 
 struct KernelBuild {
@@ -41,7 +46,7 @@ struct KernelBuild {
 };
 
 struct Design : GeneratedDesign {
-  SharedBytes xclbin;
+  SharedBytes xclbin;                // without the counts: counted_xclbin() has them
   std::vector<KernelBuild> kernels;  // one for each distinct source
   std::vector<Diagnostic> warnings;
   std::vector<StageTime> times;

@@ -21,8 +21,11 @@ Json to_json(const Estimate& estimate) {
   for (const LinkLoad& link : estimate.links) {
     Json sinks = Json::array();
     for (const Endpoint& sink : link.circuit.sinks) sinks.push_back(sink.str());
-    links.push_back(
-        {{"from", link.circuit.source.str()}, {"to", sinks}, {"bytes", link.bytes}, {"use", link.use}});
+    links.push_back({{"name", link.name},
+                     {"from", link.circuit.source.str()},
+                     {"to", sinks},
+                     {"bytes", link.bytes},
+                     {"use", link.use}});
   }
   return {{"seconds", estimate.seconds},
           {"bottleneck", estimate.bottleneck},
@@ -112,7 +115,7 @@ std::string report_with(const GeneratedDesign& design, const std::vector<Diagnos
   }
   int stream_hops = 0;
   for (const Mapping& mapping : design.configurations) stream_hops += mapping.layout.stream_hops;
-  const Estimate timing = estimate(design.bundle);
+  const Estimate timing = estimate(design.counted());
 
   Json resources = Json::array();
   for (const TileUse& use : peak_use(design)) {

@@ -9,8 +9,8 @@ namespace tilewright {
 
 // More seconds than the timing estimate can give: the time of a call in which nothing overlaps. It needs no
 // simulation, so most builds are spared one.
-double serial_seconds(const GeneratedDesign& design);
+double serial_seconds(const GeneratedDesign& design, const KernelCosts& costs);
 
-std::optional<Diagnostic> watchdog_warning(const GeneratedDesign& design);
+std::optional<Diagnostic> watchdog_warning(const GeneratedDesign& design, const KernelCosts& costs);
 
 }  // namespace tilewright

@@ -1,5 +1,5 @@
-// The rates and overheads behind the timing estimate, each with its origin. None is fitted to a measured
-// design. Figures for npu2 are scarce, so it takes npu1's in cycles unless it has its own.
+// The rates and overheads behind the timing estimate, each with its origin. Figures for npu2 are scarce, so
+// it takes npu1's in cycles unless it has its own.
 #pragma once
 
 #include <cstdint>
@@ -39,10 +39,17 @@ struct Timing {
   // What host memory gives or takes in one direction. npu1: the ceiling for reads on eight channels that the
   // ignite-xdna project reports. npu2: the middle of the 47 to 57 GB/s that xdna-engine reports.
   double host_bytes_per_second = 0;
+  // An interface tile's DMA reaches host memory in bursts of up to this many bytes (256 on AIE2, in AMD's
+  // driver). A shorter run is taken to cost host memory as much as a whole burst. No measurement confirms
+  // that.
+  int burst_bytes = 256;
 
   // Launching an empty design and waiting for it. npu1: MLIR-AIE's issue 2381, which names no device.
   // npu2: the latency test in AMD's documentation of xrt-smi.
   double launch_seconds = 0;
+  // What a call from Python adds. xdna-npu-toolkit measures 0.275 ms for its least call through pyxrt, on
+  // npu1.
+  double python_seconds = 230e-6;
 
   // Loading another configuration. The one published figure is xdna-engine's, for a switch between designs on
   // npu2.

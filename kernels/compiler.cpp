@@ -7,6 +7,7 @@
 #include "kernels/analysis/inspection.h"
 #include "kernels/build/checked_code.h"
 #include "kernels/build/core_semantics.h"
+#include "kernels/build/linking.h"
 #include "kernels/build/messages.h"
 #include "kernels/build/object_entry.h"
 #include "kernels/build/workspace.h"
@@ -50,33 +51,6 @@ std::array<fs::path, 2> generate_code(Workspace& workspace, const SourceTree& tr
   return objects;
 }
 
-// Most kernels need nothing beyond the C library. For those the linker is run directly, which takes a small
-// part of the time that Clang needs to start and to link the C++ library in. Any other goes through Clang.
-fs::path link(Workspace& workspace, const SourceTree& tree, const HostCodeOptions& options,
-              const std::array<fs::path, 2>& code) {
-  fs::path linked = workspace.output("kernel.so");
-  const Toolchain& toolchain = workspace.toolchain();
-  if (!options.checks) {
-    const fs::path linker = toolchain.program("ld");
-    const fs::path c_library = toolchain.library("libc.so.6");
-    if (!linker.empty() && !c_library.empty() &&
-        workspace
-            .run({linker, "-shared", "--gc-sections", "--eh-frame-hdr", "-z", "defs", "-o", linked, code[0],
-                  code[1], "--as-needed", c_library})
-            .succeeded()) {
-      return linked;
-    }
-  }
-  std::vector<std::string> command = toolchain.command(options);
-  command.insert(command.end(),
-                 {"-shared", "-Wl,--gc-sections", "-Wl,--as-needed", "-o", linked, code[0], code[1]});
-  // With checks, a kernel calls into the program that loads it.
-  if (!options.checks) command.emplace_back("-Wl,-z,defs");
-  const ProcessResult result = workspace.run(command);
-  if (!result.succeeded()) throw compile_error(result, tree);
-  return linked;
-}
-
 CompiledKernel build(const SourceTree& tree, const HostCodeOptions& options, const ObjectEntry& entry) {
   const EntryLock lock(entry.folder());
   if (std::optional<CompiledKernel> built_meanwhile = entry.find()) return *built_meanwhile;
@@ -87,7 +61,7 @@ CompiledKernel build(const SourceTree& tree, const HostCodeOptions& options, con
   const std::string printed =
       compile_or_throw(workspace, tree, options, {"-S", "-emit-llvm", "-fno-discard-value-names", "-o", ir});
   const std::array code = generate_code(workspace, tree, options, ir);
-  return entry.store(inspection.finish(link(workspace, tree, options, code), printed));
+  return entry.store(inspection.finish(link_shared_object(workspace, tree, options, code), printed));
 }
 
 // `sources` is empty, or has what each tree was packed from, so that an error can name its kernel.

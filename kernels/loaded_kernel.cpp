@@ -52,22 +52,23 @@ uintptr_t mapped_bytes(const void* image) {
 }  // namespace
 
 LoadedKernel::LoadedKernel(const std::filesystem::path& object)
-    : copy_(copy_into_memory(object)),
+    : object_(object),
+      copy_(copy_into_memory(object)),
       library_(dlopen(path_of(copy_).c_str(), RTLD_NOW | RTLD_LOCAL), dlclose) {
   if (!library_) fail(object, dlerror());
-  const auto find = [&](const char* name) {
-    void* const address = dlsym(library_.get(), name);
-    if (address == nullptr) fail(object, format("it has no {}", name));
-    return address;
-  };
-  void* const entry = find("tilewright_entry");
+  void* const entry = symbol("tilewright_entry");
   entry_ = reinterpret_cast<KernelEntry>(entry);
-  checked_entry_ = reinterpret_cast<KernelEntry>(find("tilewright_checked_entry"));
-  traits_ = *static_cast<const CodeTraits*>(find("tilewright_traits"));
+
   Dl_info image{};
   ensure(dladdr(entry, &image) != 0, "the loader knows where a symbol of its own is");
   begin_ = reinterpret_cast<uintptr_t>(image.dli_fbase);
   end_ = begin_ + mapped_bytes(image.dli_fbase);
+}
+
+void* LoadedKernel::symbol(const char* name) const {
+  void* const address = dlsym(library_.get(), name);
+  if (address == nullptr) fail(object_, format("it has no {}", name));
+  return address;
 }
 
 std::optional<uint64_t> LoadedKernel::offset_of(const void* address) const {

@@ -33,9 +33,14 @@ class LoadedKernel {
   explicit LoadedKernel(const std::filesystem::path& object);
 
   KernelEntry entry() const { return entry_; }
-  // The same function on the same statics, with a call before each access.
-  KernelEntry checked_entry() const { return checked_entry_; }
-  CodeTraits traits() const { return traits_; }
+  // Throws KernelError if it has no such symbol.
+  void* symbol(const char* name) const;
+  // The same function on the same statics, with a call before each access. A counting build has neither of
+  // these.
+  KernelEntry checked_entry() const {
+    return reinterpret_cast<KernelEntry>(symbol("tilewright_checked_entry"));
+  }
+  CodeTraits traits() const { return *static_cast<const CodeTraits*>(symbol("tilewright_traits")); }
 
   uintptr_t begin() const { return begin_; }
   uintptr_t end() const { return end_; }
@@ -44,13 +49,13 @@ class LoadedKernel {
   std::optional<uint64_t> offset_of(const void* address) const;
 
  private:
+  std::filesystem::path object_;
   // Open for as long as the library is loaded: the loader knows a library by its path, which holds this
   // number.
   FileDescriptor copy_;
   std::unique_ptr<void, int (*)(void*)> library_;
   KernelEntry entry_ = nullptr;
-  KernelEntry checked_entry_ = nullptr;
-  CodeTraits traits_;
+
   uintptr_t begin_ = 0;
   uintptr_t end_ = 0;
 };

@@ -218,7 +218,8 @@ class Mapper {
                                    tactics.relays, tactics.delays_writes});
     try {
       if (is_new && lowered.schedule)
-        found->second = make_plan(*lowered.schedule, tactics, device_, needs_, observe_);
+        found->second =
+            make_plan(*lowered.schedule, tactics, device_, needs_, options_.counted_cycles, observe_);
     } catch (const MappingError& error) {
       failures_.try_emplace(Attempt::NoNetlist, AttemptFailure{error});
     }

@@ -14,6 +14,7 @@
 #include "placer/pass_observer.h"
 #include "placer/passes/core_data.h"
 #include "placer/passes/host_streams.h"
+#include "placer/passes/sharing/phases.h"
 
 namespace tilewright {
 
@@ -24,6 +25,7 @@ struct MappingOptions {
   uint64_t seed = 0;
   // Whether streams may share links. Such a mapping is sound only once its bundle has been validated.
   bool allows_packets = false;
+  CountedCycles counted_cycles;
 };
 
 struct Mapping {

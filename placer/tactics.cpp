@@ -45,12 +45,12 @@ std::vector<Tactics> sharing_tactics(const Device& device, int cores, bool share
 }
 
 Plan make_plan(const Schedule& schedule, const Tactics& tactics, const Device& device, MemoryNeeds needs,
-               const PassObserver& observe) {
+               const CountedCycles& counted, const PassObserver& observe) {
   Plan plan = find_flows(schedule);
   observe("find_flows", &plan);
   const PassRunner run{plan, observe};
   // Which flows stay within a core decides when the others must move, so sharing comes before timing.
-  run("share_tiles", share_tiles, tactics.cores, device, needs);
+  run("share_tiles", share_tiles, tactics.cores, device, needs, counted);
   run("time_transfers", time_transfers);
 
   // Where data waits. Relays add flows, so these come before the passes that count channels.

@@ -7,6 +7,7 @@
 #include "placer/ir/plan.h"
 #include "placer/kernel_memory.h"
 #include "placer/pass_observer.h"
+#include "placer/passes/sharing/phases.h"
 
 namespace tilewright {
 
@@ -29,7 +30,7 @@ std::vector<Tactics> sharing_tactics(const Device& device, int cores, bool share
 
 // The passes that say where data waits. They depend only on the first four of the tactics.
 Plan make_plan(const Schedule& schedule, const Tactics& tactics, const Device& device, MemoryNeeds needs,
-               const PassObserver& observe);
+               const CountedCycles& counted, const PassObserver& observe);
 
 // The passes that follow those, and say how it travels. At most `columns` may be used.
 Plan fit_channels(Plan plan, const Tactics& tactics, const Device& device, int columns,

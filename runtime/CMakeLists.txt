@@ -1,4 +1,4 @@
-tilewright_library(runtime SUBFOLDERS simulated emulated xrt USES simulator validator kernels)
+tilewright_library(runtime SUBFOLDERS counting simulated emulated xrt USES simulator validator kernels)
 
 # The program in which kernels run. It shares a few sources with the library, but cannot link it: whatever
 # links the library depends on the worker.

@@ -27,6 +27,10 @@ class Backend {
   // Returns, with any warnings, when the call has completed; every other outcome throws.
   virtual std::vector<Diagnostic> launch(int configuration, std::span<const BufferRange> buffers,
                                          const FiringReceiver& receiver) = 0;
+  // Makes a launch with counting builds of the kernels, apart from the loaded ones, and times it. Only the
+  // simulator can.
+  virtual TimedCall count(int /*configuration*/, std::span<const BufferRange> /*buffers*/) { return {}; }
+
   // By configuration. Empty unless it has timed a whole call.
   virtual std::vector<TimedCall> latest_call() const { return {}; }
 };

@@ -1,6 +1,7 @@
 #include "runtime/runner.h"
 
 #include <algorithm>
+#include <deque>
 
 #include "simulator/emulator.h"
 #include "simulator/timing/profile.h"
@@ -156,6 +157,7 @@ std::vector<Diagnostic> Runner::call(std::span<const HostMemory> arguments, cons
     if (!configuration.host.run_time.empty()) instructions_.of(number).specialise(values);
     shifts.push_back(memories_[number].shifts_of_copies(values));
   }
+  if (backend_kind_ == BackendKind::Simulator) latest_.begin(bundle_, arrays, variables);
   std::vector<Diagnostic> warnings;
   const FiringReceiver numbered =
       bundle_.later.empty() || !receiver ? nullptr : numbering_on(bundle_, receiver);
@@ -164,6 +166,7 @@ std::vector<Diagnostic> Runner::call(std::span<const HostMemory> arguments, cons
     launch(number, arrays, numbered ? numbered : receiver, warnings);
     memories_[number].empty(arrays);
   }
+  latest_.end();
   return warnings;
 }
 
@@ -214,6 +217,7 @@ void Runner::launch(int configuration, std::span<const HostMemory* const> argume
       continue;
     }
     const Binding& binding = bindings[i] = bind(memory, arguments[memory]->bytes);
+    latest_.note(memory, binding.buffer, binding.offset);
     // Outputs are copied in as well: the application may write only part of one.
     if (binding.staged) std::copy_n(arguments[memory]->bytes.data(), used, binding.buffer->bytes().data());
     if (binding.buffer->missed_sync_to_npu()) warnings.push_back(missed_sync(manifest, memory));
@@ -236,28 +240,54 @@ void Runner::launch(int configuration, std::span<const HostMemory* const> argume
   }
 }
 
-std::vector<TimedCall> Runner::emulated_call() {
+std::vector<TimedCall> Runner::count_latest_call() {
+  std::vector<std::unique_ptr<DeviceMemory>> copies;
+  std::deque<HostMemory> memory;
+  std::vector<const HostMemory*> arrays;
+  for (const ManifestBuffer& buffer : bundle_.manifest.buffers) {
+    const std::span<std::byte> bytes =
+        copies.emplace_back(backend_->allocate(std::max(bytes_used(buffer), buffer.type.bytes())))->bytes();
+    latest_.restore(arrays.size(), bytes.first(buffer.bytes_read));
+    arrays.push_back(&memory.emplace_back(HostMemory{bytes}));
+  }
+  std::vector<TimedCall> calls;
+  for (int number = 0; const Bundle* configuration : bundle_.configurations()) {
+    CallValues values = values_of(*configuration, arrays, latest_.variables());
+    const OwnMemories& own = memories_[number];
+    own.fill(arrays, own.shifts_of_copies(values));
+    std::vector<BufferRange> ranges;
+    for (const NpuBuffer& buffer : npu_buffers_[number]) {
+      ranges.push_back({buffer.memory < 0 ? &own.memory(buffer.memory) : copies[buffer.memory].get(), 0,
+                        std::max(buffer.bytes_read, buffer.bytes_written)});
+    }
+    calls.push_back(backend_->count(number++, ranges));
+    own.empty(arrays);
+  }
+  return calls;
+}
+
+std::vector<TimedCall> Runner::timed_call() {
   const std::lock_guard held(call_mutex_);
   require_open();
+  if (backend_kind_ == BackendKind::Simulator && latest_.has_ended()) return count_latest_call();
   std::vector<TimedCall> calls = backend_->latest_call();
   if (!calls.empty()) return calls;
-  const bool is_emulated = backend_kind_ == BackendKind::Emulator;
+  const bool is_on_npu = backend_kind_ == BackendKind::Xrt;
   throw GraphError(
       {.id = "no-profile",
-       .message = is_emulated ? "the emulator times a call as it runs, and none has just ended well"
-                              : format("only the emulator counts cycles, and this runner's back end is '{}'",
-                                       backend()),
-       .hint = is_emulated ? "call the runner first"
-                           : "pass backend='emulator', or see the estimate in the design's report"},
+       .message = is_on_npu
+                      ? "cycles are counted on the simulator or the emulator, and this runner is on an NPU"
+                      : "a profile is of the runner's latest call, and none has just ended well",
+       .hint = is_on_npu ? "pass backend='simulator' or backend='emulator'" : "call the runner first"},
       Builtin::Runtime);
 }
 
-std::string Runner::profile() { return tilewright::profile(bundle_, emulated_call()); }
+std::string Runner::profile() { return tilewright::profile(bundle_, timed_call()); }
 
-std::string Runner::timeline() {
-  if (backend_kind_ == BackendKind::Emulator) return tilewright::timeline(bundle_, emulated_call());
+std::string Runner::timeline(const Bundle* counted) {
+  if (backend_kind_ == BackendKind::Emulator) return tilewright::timeline(bundle_, timed_call());
   require_core_programs();
-  Bundle current = bundle_;
+  Bundle current = counted != nullptr ? *counted : bundle_;
   current.instructions = decode_transaction(instructions_.words()).instructions;
   return tilewright::timeline(current);
 }
@@ -273,6 +303,7 @@ void Runner::unload() {
   const std::lock_guard lock(mutex_);
   backend_.reset();
   staging_.clear();
+  latest_ = {};
   memories_.clear();
   carried_.reset();
   registration_.reset();

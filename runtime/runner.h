@@ -20,16 +20,12 @@
 #include "runtime/backend.h"
 #include "runtime/call_arguments.h"
 #include "runtime/call_mutex.h"
+#include "runtime/counting/latest_call.h"
 #include "runtime/instruction_stream.h"
 #include "runtime/loaded_applications.h"
 #include "runtime/own_memories.h"
 
 namespace tilewright {
-
-struct VariableValue {
-  std::string name;
-  int64_t value = 0;
-};
 
 class Runner {
  public:
@@ -59,8 +55,11 @@ class Runner {
 
   // The estimated course of a call with the present instructions: see simulator/timing/estimate.h.
   // On the emulator, that of the latest call.
-  std::string timeline();
-  // Of the emulator's latest call: see simulator/timing/profile.h. Throws GraphError if there was none.
+  // `counted` is the same bundle with its kernels' counts, if this one lacks them.
+  std::string timeline(const Bundle* counted = nullptr);
+  // Of the latest call: see simulator/timing/profile.h. The simulator makes it again to count it, on copies
+  // of its
+  // arrays and with fresh statics. Throws GraphError if there was none.
   std::string profile();
 
   // Frees the array, after any call that is running. Buffers stay readable. May be repeated.
@@ -81,7 +80,8 @@ class Runner {
                        std::span<const VariableValue> variables) const;
   void launch(int configuration, std::span<const HostMemory* const> arguments, const FiringReceiver& receiver,
               std::vector<Diagnostic>& warnings);
-  std::vector<TimedCall> emulated_call();
+  std::vector<TimedCall> timed_call();
+  std::vector<TimedCall> count_latest_call();
   void unload();
 
   Bundle bundle_;       // which gives up its constants once they are loaded
@@ -92,6 +92,7 @@ class Runner {
   CallMutex call_mutex_;
   std::atomic<bool> closed_ = false;
   std::vector<std::shared_ptr<SharedBuffer>> staging_;  // by argument
+  LatestCall latest_;
 
   std::mutex mutex_;  // over what follows; never held for long
   std::unique_ptr<Backend> backend_;

@@ -146,7 +146,9 @@ std::vector<Diagnostic> Emulator::call(std::span<const Instruction> instructions
 
   const int64_t end = engine.sequencer().finish_time();
   parts.latest = parts.delays.result(end - start);
-  for (MachineCore* core : parts.cores) parts.latest.executed.push_back(core->end_call(end));
+  parts.latest.is_executed = true;
+  parts.latest.cores.clear();
+  for (MachineCore* core : parts.cores) parts.latest.cores.push_back(core->end_call(end));
   return std::exchange(parts.warnings, {});
 }
 

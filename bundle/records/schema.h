@@ -21,7 +21,9 @@ TILEWRIGHT_FIELDS(SourceLocation, file, line, text)
 TILEWRIGHT_FIELDS(ManifestBuffer, name, label, type, bytes_read, bytes_written, position)
 TILEWRIGHT_FIELDS(RuntimeParameter, tile, address, bits, is_size)
 TILEWRIGHT_FIELDS(ManifestParameter, name, c_type, role, element, array, runtime)
-TILEWRIGHT_FIELDS(ManifestInstance, name, entry, source, tile, parameters, copy_of, outputs, cascade_to)
+TILEWRIGHT_FIELDS(CountedFiring, line, cycles, macs, paired_loads, is_lower_bound)
+TILEWRIGHT_FIELDS(ManifestInstance, name, entry, source, tile, parameters, copy_of, outputs, cascade_to,
+                  counted)
 TILEWRIGHT_FIELDS(Region, name, kind, tile, address, bytes)
 TILEWRIGHT_FIELDS(LockName, tile, id, meaning, line)
 TILEWRIGHT_FIELDS(Manifest, application, producer, device, columns, calling_convention, has_machine_code,
@@ -77,6 +79,7 @@ int first_format(std::string_view field) {
        (field == "unused_arguments" || field == "machine_code_failure" || field == "keeps_state"));
   const bool came_with_3 = (std::is_same_v<Record, ManifestInstance> && field == "cascade_to") ||
                            (std::is_same_v<Record, Manifest> && field == "configurations");
+  if (std::is_same_v<Record, ManifestInstance> && field == "counted") return 4;
   return came_with_3 ? 3 : came_with_2 ? 2 : 1;
 }
 

@@ -1,6 +1,7 @@
 #include "kernels/analysis/llvm_module.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cctype>
 #include <charconv>
@@ -9,6 +10,7 @@
 #include "kernels/source/lexer.h"
 #include "support/arithmetic.h"
 #include "support/error.h"
+#include "support/text.h"
 
 namespace tilewright::llvm_ir {
 namespace {
@@ -50,6 +52,40 @@ int64_t bytes_of_scalar(std::string_view name) {
 }
 
 }  // namespace
+
+std::string_view term(std::string_view text, std::string_view stops) {
+  int depth = 0;
+  bool quoted = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '"') quoted = !quoted;
+    if (quoted) continue;
+    if (depth == 0 && stops.find(c) != kNowhere) return text.substr(0, at);
+    if (c == '(' || c == '[' || c == '{' || c == '<') ++depth;
+    if (c == ')' || c == ']' || c == '}' || c == '>') --depth;
+  }
+  return text;
+}
+
+std::vector<std::string_view> split_terms(std::string_view text) {
+  std::vector<std::string_view> terms;
+  for (; !text.empty(); skip(text, ", ")) text.remove_prefix(terms.emplace_back(term(text, ",")).size());
+  return terms;
+}
+
+std::string_view skip_to_type(std::string_view text) {
+  for (skip(text, ""); !text.empty(); skip(text, ","), skip(text, "")) {
+    const std::string_view word = term(text, " ,");
+    const bool is_integer =
+        word.size() > 1 && word[0] == 'i' && std::isdigit(static_cast<unsigned char>(word[1])) != 0;
+    static constexpr std::array kNames = {"void",   "ptr",      "half",  "bfloat", "float",
+                                          "double", "x86_fp80", "fp128", "label"};
+    if (is_integer || starts_with_any(word, {"<", "[", "{", "%"}) || std::ranges::count(kNames, word) > 0)
+      break;
+    text.remove_prefix(word.size());
+  }
+  return text;
+}
 
 int64_t leading_number(std::string_view text) {
   int64_t number = 0;

@@ -1,4 +1,4 @@
-// In: LLVM IR as Clang prints it, before any optimisation. Out: its functions, globals, types and debug
+// In: LLVM IR as Clang prints it. Out: its functions, globals, types and debug
 // information, as far as measuring a kernel needs them. Every view points into the text.
 #pragma once
 
@@ -79,6 +79,12 @@ class Module {
   mutable std::unordered_map<std::string_view, Type> known_types_;
 };
 
+// The type or value that `text` starts with: up to one of `stops`, outside brackets and quotes.
+std::string_view term(std::string_view text, std::string_view stops);
+// The terms between commas.
+std::vector<std::string_view> split_terms(std::string_view text);
+// From the first type on, past any keywords and attributes.
+std::string_view skip_to_type(std::string_view text);
 // The number with which `text` starts, or 0.
 int64_t leading_number(std::string_view text);
 

@@ -6,12 +6,15 @@
 #include <set>
 
 #include "device/architecture.h"
+#include "kernels/analysis/llvm_module.h"
 #include "kernels/source/lexer.h"
 #include "support/format.h"
 #include "support/system/files.h"
 
 namespace tilewright {
 namespace {
+
+using llvm_ir::term;
 
 constexpr size_t kNone = std::string_view::npos;
 constexpr int64_t kMaxIrBytes = 1 << 30;
@@ -24,21 +27,6 @@ bool consume(std::string_view& text, std::string_view prefix) {
   const bool found = text.starts_with(prefix);
   if (found) text.remove_prefix(prefix.size());
   return found;
-}
-
-// The type or value that `text` starts with: up to one of `stops`, outside brackets and quotes.
-std::string_view term(std::string_view text, std::string_view stops) {
-  int depth = 0;
-  bool quoted = false;
-  for (size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    if (c == '"') quoted = !quoted;
-    if (quoted) continue;
-    if (depth == 0 && stops.find(c) != kNone) return text.substr(0, at);
-    if (c == '(' || c == '[' || c == '{' || c == '<') ++depth;
-    if (c == ')' || c == ']' || c == '}' || c == '>') --depth;
-  }
-  return text;
 }
 
 bool is_aggregate(std::string_view type) {

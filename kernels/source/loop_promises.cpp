@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "kernels/source/lexer.h"
@@ -100,6 +101,12 @@ class Instrumenter {
     return result.append(text_.substr(copied));
   }
 
+  // Of the loops that promise a least number of trips.
+  std::vector<size_t> promising_offsets() && {
+    scan(tokens_of(text_), false);
+    return std::move(promising_);
+  }
+
  private:
   struct Edit {
     size_t begin;
@@ -155,6 +162,8 @@ class Instrumenter {
     const bool ends_do_loop = head[0] == "while" && !body.empty() && body[0] == ";";
     if (hints.empty() || ends_do_loop) return;
 
+    if (std::ranges::any_of(hints, [](const Hint& hint) { return !hint.promise.least.empty(); }))
+      promising_.push_back(head[0].offset);
     const int id = ++loops_;
     for (const Hint& hint : hints) {
       std::string text =
@@ -171,9 +180,26 @@ class Instrumenter {
   std::string_view text_;
   int& loops_;
   std::vector<Edit> edits_;
+  std::vector<size_t> promising_;
 };
 
 }  // namespace
+
+std::set<std::pair<std::string, int>> promising_loops(const SourceTree& tree) {
+  std::set<std::pair<std::string, int>> lines;
+  int loops = 0;
+  for (const auto& [name, text] : tree.files) {
+    int line = 1;
+    size_t counted_to = 0;
+    std::vector<size_t> offsets = Instrumenter(text, loops).promising_offsets();
+    std::ranges::sort(offsets);
+    for (const size_t offset : offsets) {
+      line += static_cast<int>(std::count(&text[std::exchange(counted_to, offset)], &text[offset], '\n'));
+      lines.emplace(name, line);
+    }
+  }
+  return lines;
+}
 
 SourceTree with_loop_checks(SourceTree tree) {
   int loops = 0;

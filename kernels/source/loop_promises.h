@@ -8,10 +8,14 @@
 // aie_kernel_utils.h makes no difference.
 #pragma once
 
+#include <set>
 #include "support/source_tree.h"
 
 namespace tilewright {
 
 SourceTree with_loop_checks(SourceTree tree);
+
+// The file and line of each loop that promises a least number of trips.
+std::set<std::pair<std::string, int>> promising_loops(const SourceTree& tree);
 
 }  // namespace tilewright

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "device/core_rates.h"
-#include "kernels/stock/costs.h"
 #include "support/error.h"
 #include "support/format.h"
 
@@ -16,9 +14,6 @@ using Operands = std::span<const ArrayType>;
 // What matmul.cpp needs of m, and of k and n.
 constexpr int64_t kRowMultiple = 8;
 constexpr int64_t kColumnMultiple = 16;
-// To reduce the lanes of a vector to one number, at the end of a row.
-constexpr int kLaneReductionCycles = 16;
-
 [[noreturn]] void refuse(const NumericOperator& op, std::string_view problem, std::string hint,
                          Builtin builtin = Builtin::Value) {
   throw GraphError(
@@ -32,16 +27,6 @@ ElementType accumulator_of(ElementType element) {
 
 int64_t element_count(const ArrayType& type) { return type.bytes() / type.item_bytes; }
 int64_t round_up(int64_t size, int64_t multiple) { return (size + multiple - 1) / multiple * multiple; }
-
-double product_cycles(std::span<const int64_t> sizes, std::optional<int> macs_per_cycle) {
-  double products = 1;
-  for (const int64_t size : sizes) products *= static_cast<double>(size);
-  return products / macs_per_cycle.value_or(1);
-}
-
-double loop_cycles(const VectorLoop& loop, const ArrayType& input) {
-  return loop.cycles_per_byte() * static_cast<double>(input.bytes());
-}
 
 NumericCall matmul(const NumericOperator& op, ElementType element, Operands operands) {
   const std::vector<int64_t>& a = operands[0].shape;
@@ -59,8 +44,7 @@ NumericCall matmul(const NumericOperator& op, ElementType element, Operands oper
         format("{}: m must be a multiple of {}, and k and n of {}", problem, kRowMultiple, kColumnMultiple),
         format("pad them with zeros to {} and {}", shape_text({m, k}), shape_text({k, n})));
   }
-  return {ArrayType::of(accumulator_of(element), {m, n}), sizes,
-          stock_call_cycles(product_cycles(sizes, matrix_macs_per_cycle(element)))};
+  return {ArrayType::of(accumulator_of(element), {m, n}), sizes};
 }
 
 NumericCall matmul_add(const NumericOperator& op, ElementType element, Operands operands) {
@@ -80,8 +64,7 @@ NumericCall fir(const NumericOperator& op, ElementType element, Operands operand
            "pass two arrays of one axis, with at least as many samples as taps");
   }
   const std::vector sizes = {samples[0] - taps[0] + 1, taps[0]};
-  return {ArrayType::of(accumulator_of(element), {sizes[0]}), sizes,
-          stock_call_cycles(product_cycles(sizes, lane_macs_per_cycle(element)))};
+  return {ArrayType::of(accumulator_of(element), {sizes[0]}), sizes};
 }
 
 NumericCall elementwise(const NumericOperator& op, ElementType /*element*/, Operands operands) {
@@ -92,15 +75,8 @@ NumericCall elementwise(const NumericOperator& op, ElementType /*element*/, Oper
                   shape_text(operands.back().shape)),
            "give both one shape: it does not broadcast");
   }
-  const VectorLoop loop{.loaded_bytes = kCoreVectorBytes * op.typed_operands};
-  return {first, {element_count(first)}, stock_call_cycles(loop_cycles(loop, first))};
-}
 
-NumericCall multiply(const NumericOperator& op, ElementType element, Operands operands) {
-  NumericCall call = elementwise(op, element, operands);
-  if (const std::optional<int> rate = lane_macs_per_cycle(element))
-    call.cycles = std::max(call.cycles, stock_call_cycles(product_cycles(call.sizes, rate)));
-  return call;
+  return {first, {element_count(first)}};
 }
 
 // The number of rows along the last axis, and their length.
@@ -113,17 +89,12 @@ NumericCall reduction(const NumericOperator& /*op*/, ElementType element, Operan
   std::vector<int64_t> shape(x.shape.begin(), x.shape.end() - 1);
   if (shape.empty()) shape = {1};
   const std::vector<int64_t> sizes = row_sizes(x);
-  const double cycles =
-      static_cast<double>(sizes[0]) * kLaneReductionCycles + loop_cycles({.stored_bytes = 0}, x);
-  return {ArrayType::of(accumulator_of(element), std::move(shape)), sizes, stock_call_cycles(cycles)};
+
+  return {ArrayType::of(accumulator_of(element), std::move(shape)), sizes};
 }
 
-NumericCall softmax(const NumericOperator& /*op*/, ElementType element, Operands operands) {
-  // The series for the exponential takes this many float products for each element.
-  const int products = element == ElementType::Float32 ? 9 : 6;
-  const std::vector<int64_t> sizes = row_sizes(operands[0]);
-  return {operands[0], sizes,
-          stock_call_cycles(products * product_cycles(sizes, lane_macs_per_cycle(ElementType::Float32)))};
+NumericCall softmax(const NumericOperator& /*op*/, ElementType /*element*/, Operands operands) {
+  return {operands[0], row_sizes(operands[0])};
 }
 
 std::vector<NumericOperator> all_operators() {
@@ -137,7 +108,7 @@ std::vector<NumericOperator> all_operators() {
       {"MatMulAdd", "numeric/matmul.cpp", "matmul_add", {"a", "b", "c"}, 2, matrices, matmul_add},
       {"Fir", "numeric/fir.cpp", "fir", {"x", "taps"}, 2, samples, fir},
       {"Add", "numeric/elementwise.cpp", "add", {"a", "b"}, 2, lanes, elementwise},
-      {"Multiply", "numeric/elementwise.cpp", "multiply", {"a", "b"}, 2, lanes, multiply},
+      {"Multiply", "numeric/elementwise.cpp", "multiply", {"a", "b"}, 2, lanes, elementwise},
       {"Relu", "numeric/elementwise.cpp", "relu", {"x"}, 1, lanes, elementwise},
       {"ReduceSum", "numeric/reduce.cpp", "reduce_sum", {"x"}, 1, reduced, reduction},
       {"ReduceMax", "numeric/reduce.cpp", "reduce_max", {"x"}, 1, reduced, reduction},

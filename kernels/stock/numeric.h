@@ -1,7 +1,7 @@
 // In: a stock numeric operator, and the types of its operands. Out: the rest of its kernel's call.
 //
 //   plan_call(numeric_operator("MatMul"), {(8, 32) int8, (32, 16) int8})
-//     ->   result (8, 16) int32, sizes {8, 32, 16}, 56 cycles
+//     ->   result (8, 16) int32, sizes {8, 32, 16}
 //
 // The kernel's parameters are the operands, the result and the sizes, in that order. Its template's type is
 // the first operand's element.
@@ -21,7 +21,6 @@ namespace tilewright {
 struct NumericCall {
   ArrayType result;
   std::vector<int64_t> sizes;
-  int64_t cycles = 0;  // an estimate
 };
 
 struct NumericOperator {

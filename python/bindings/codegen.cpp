@@ -7,6 +7,7 @@
 #include "codegen/generate/generate.h"
 #include "codegen/mlir.h"
 #include "codegen/mlir/mlir_gaps.h"
+#include "codegen/watchdog.h"
 #include "graph/graph_json.h"
 #include "python/bindings/bindings.h"
 #include "python/bindings/tracing/proxy_tracer.h"
@@ -33,26 +34,36 @@ Design compile_traced(const TracedGraph& traced, const BuildOptions& options,
   return compile(traced.graph, options.mapping, options.copies, toolchain);
 }
 
-// A KernelMemory, in a form that pickles.
+// KernelFacts, in a form that pickles.
 using PlainNeed = std::tuple<int64_t, int64_t, int64_t, int, bool, bool>;
 
-std::vector<PlainNeed> plain_needs(const TracedGraph& traced, const std::string& device) {
+using PlainCost = std::tuple<std::string, int, int64_t, int64_t, int64_t, bool>;
+using PlainFacts = std::pair<std::vector<PlainNeed>, std::vector<PlainCost>>;
+
+PlainFacts plain_facts(const TracedGraph& traced, const std::string& device) {
   const LongWork work;
-  std::vector<PlainNeed> plain;
-  for (const KernelMemory& need : memory_needs(*traced.graph, Device::named(device)))
-    plain.emplace_back(need.stack_bytes, need.static_bytes, need.constant_bytes, need.source,
-                       need.pads_outputs, need.keeps_state);
+  const KernelFacts facts = kernel_facts(traced.graph, Device::named(device));
+  PlainFacts plain;
+  for (const KernelMemory& need : facts.needs)
+    plain.first.emplace_back(need.stack_bytes, need.static_bytes, need.constant_bytes, need.source,
+                             need.pads_outputs, need.keeps_state);
+  for (const auto& [name, lines] : facts.costs()) {
+    for (const auto& [line, cycles, macs, paired, is_bound] : lines)
+      plain.second.emplace_back(name, line, cycles, macs, paired, is_bound);
+  }
   return plain;
 }
 
-std::string report_of(const std::string& graph, const std::vector<PlainNeed>& plain,
-                      const BuildOptions& options) {
+std::string report_of(const std::string& graph, const PlainFacts& plain, const BuildOptions& options) {
   std::vector<KernelMemory> needs;
-  needs.reserve(plain.size());
-  for (const auto& [stack, statics, constants, source, pads, keeps_state] : plain)
+  needs.reserve(plain.first.size());
+  for (const auto& [stack, statics, constants, source, pads, keeps_state] : plain.first)
     needs.push_back({stack, statics, constants, source, pads, keeps_state});
+  KernelCosts costs;
+  for (const auto& [name, line, cycles, macs, paired, is_bound] : plain.second)
+    costs[name].push_back({line, cycles, macs, paired, is_bound});
   return report(map_and_generate(std::make_shared<const Graph>(deserialize_graph(graph)), options.mapping,
-                                 options.copies, needs));
+                                 options.copies, needs, observe_nothing, known_costs(std::move(costs))));
 }
 
 std::vector<std::pair<int, int>> tiles_of(const MappedGraph& design) {
@@ -119,6 +130,11 @@ void bind_codegen(py::module_ module) {
              return files;
            })
       .def("xclbin", [](const Design& self) { return self.xclbin; })
+      .def("counted", &Design::counted, py::call_guard<LongWork>())
+      .def("counted_xclbin", &counted_xclbin, py::call_guard<LongWork>())
+      .def(
+          "watchdog_warning", [](const Design& self) { return watchdog_warning(self, self.costs()); },
+          py::call_guard<LongWork>())
       .def("seq", [](const Design& self) { return write_seq(self.bundle); })
       .def("report", py::overload_cast<const Design&>(&report), py::call_guard<LongWork>())
       .def("kernels", &kernels_of)
@@ -128,7 +144,7 @@ void bind_codegen(py::module_ module) {
 
   module.def("serialize", [](const TracedGraph& traced) { return py::bytes(serialize(*traced.graph)); });
   module.def("refuse_partial_words", [](const TracedGraph& traced) { refuse_partial_words(*traced.graph); });
-  module.def("memory_needs", &plain_needs);
+  module.def("kernel_facts", &plain_facts);
   module.def("report_of", &report_of, py::call_guard<LongWork>());
   module.def("map_to_describe", &map_traced);
   module.def("compile", &compile_traced);

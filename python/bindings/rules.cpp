@@ -6,7 +6,6 @@
 #include "graph/rules/kernel_options.h"
 #include "graph/rules/port_rules.h"
 #include "kernels/kernel.h"
-#include "kernels/stock/costs.h"
 #include "kernels/stock/numeric.h"
 #include "python/bindings/arguments.h"
 #include "python/bindings/tracing/proxy.h"
@@ -125,13 +124,6 @@ NumericCall plan_numeric_call(const NumericOperator& op, const py::tuple& args, 
   return plan_call(op, types, element_type_named(specialized.value_or("")));
 }
 
-int64_t cycles_of(const std::vector<std::pair<std::string, int64_t>>& steps) {
-  std::vector<ImageKernelWork> work;
-  work.reserve(steps.size());
-  for (const auto& [source, bytes] : steps) work.push_back({source, bytes});
-  return image_kernel_cycles(work);
-}
-
 // `rule`, with the user's line in its errors.
 template <typename Result, typename... Arguments>
 auto located(Result (*rule)(Arguments...)) {
@@ -141,15 +133,12 @@ auto located(Result (*rule)(Arguments...)) {
 }
 
 void bind_stock(py::module_& module) {
-  py::class_<NumericCall>(module, "NumericCall")
-      .def_readonly("sizes", &NumericCall::sizes)
-      .def_readonly("cycles", &NumericCall::cycles);
+  py::class_<NumericCall>(module, "NumericCall").def_readonly("sizes", &NumericCall::sizes);
   py::class_<NumericOperator>(module, "NumericOperator")
       .def(py::init([](std::string_view name) { return numeric_operator(name); }))
       .def_readonly("source", &NumericOperator::source)
       .def_readonly("entry", &NumericOperator::entry)
       .def("plan", located(&plan_numeric_call));
-  module.def("image_kernel_cycles", located(&cycles_of));
 }
 
 }  // namespace

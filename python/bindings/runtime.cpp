@@ -274,7 +274,7 @@ void bind_runner(py::module_& module) {
            [](Runner& self, const py::array_t<uint32_t, py::array::c_style>& words) {
              self.instructions().replace({words.data(), static_cast<size_t>(words.size())});
            })
-      .def("timeline", &Runner::timeline, py::call_guard<LongWork>())
+      .def("timeline", &Runner::timeline, py::arg("counted").none(), py::call_guard<LongWork>())
       .def("profile", &Runner::profile, py::call_guard<LongWork>())
       .def("close", &Runner::close, py::call_guard<LongWork>());
 }

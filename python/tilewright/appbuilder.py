@@ -10,6 +10,7 @@ from tilewright.building.tracing.scope import current_scope
 from tilewright.builds import Build, Latest, split_options
 from tilewright.design import Design
 from tilewright.display.notebook import show_code, show_picture
+from tilewright.display.profile import Profile
 from tilewright.display.repr_dict import ReprDict
 from tilewright.errors import Error, GraphError, mistake
 from tilewright.files import PathLike, write_named_or_own
@@ -82,6 +83,10 @@ class AppBuilder:
         Integers must be equal. `rtol` and `atol` are for floats, as in `numpy.isclose`.
         """
         return self.__start(args, options, runs=True).verify(rtol, atol)
+
+    def profile(self, *args: Any, **options: Any) -> Profile:
+        """As `run`, but give where the cycles go: by kernel, source line, core and link."""
+        return self.__start(args, options, runs=True).profile()
 
     def compile(self, *args: Any, **options: Any) -> Design:
         """Trace, place and generate, without writing a file."""

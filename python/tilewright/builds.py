@@ -12,6 +12,7 @@ from tilewright.building.kernel_builder import BuildRecord, build_announcement
 from tilewright.building.tracing.trace import trace
 from tilewright.building.verification import Verifier
 from tilewright.design import Design
+from tilewright.display.profile import Profile
 from tilewright.errors import Error, mistake, warn
 from tilewright.riallto.handoff import LazyHandoff
 from tilewright.riallto.metadata import AppMetada
@@ -100,6 +101,15 @@ class Build:
         design = self.compile(quiet_about="call-order", backend=self._runner_options.get("backend", "auto"))
         with design.load(**self._runner_options) as runner:
             return arrays.call(runner)
+
+    def profile(self) -> Profile:
+        arrays = HostArrays(self._trace)
+        options = self._runner_options
+        if options.get("backend", "auto") == "auto":
+            options = options | {"backend": "simulator"}  # an NPU does not say where its cycles go
+        with self.compile(quiet_about="call-order", backend=options["backend"]).load(**options) as runner:
+            arrays.call(runner)
+            return runner.profile()
 
     def verify(self, rtol: float | None, atol: float | None) -> Any:
         arrays = HostArrays(self._trace)

@@ -10,7 +10,7 @@ from tilewright._core import codegen
 from tilewright._core.bundle import Bundle, SharedBytes
 from tilewright.apprunner import AppRunner
 from tilewright.display.summaries import Report
-from tilewright.errors import GraphError
+from tilewright.errors import GraphError, warn
 from tilewright.files import PathLike, file_name, write_own_files
 from tilewright.riallto.handoff import LazyHandoff
 from tilewright.riallto.metadata import MAX_SAVED_STEPS
@@ -23,6 +23,7 @@ class Design:
         self, compiled: codegen.CompiledDesign, described: LazyHandoff, trace_seconds: float
     ) -> None:
         self.name = described.name
+        self._counts_later = True
         self._compiled = compiled
         self._described = described
         self._contents = compiled.xclbin()
@@ -30,8 +31,8 @@ class Design:
 
     @property
     def _xclbin(self) -> bytes:
-        """A copy, which may be of gigabytes. Runners share `_contents`."""
-        return bytes(self._contents)
+        """A copy, which may be of gigabytes, with the kernels' counts. Runners share `_contents`."""
+        return bytes(self._compiled.counted_xclbin() if self._counts_later else self._contents)
 
     @cached_property
     def _report(self) -> str:
@@ -76,6 +77,8 @@ class Design:
 
     def save(self, directory: PathLike = ".") -> Path:
         """Write NAME.xclbin, .seq, .json and .mlir, all or none, and give the path of the xclbin."""
+        if self._counts_later and all(warning.id != "watchdog" for warning in self._compiled.warnings()):
+            warn(filter(None, [self._compiled.watchdog_warning()]))
         contents: dict[str, str | bytes] = {**self._texts, ".xclbin": self._xclbin}
         files = [(Path(directory, file_name(self.name, suffix)), data) for suffix, data in contents.items()]
         write_own_files(files)
@@ -85,6 +88,8 @@ class Design:
         """A runner. `options` are those of `AppRunner`."""
         runner = AppRunner(self._contents, **options)
         runner._describe_by(lambda: self._handoff)
+        if self._counts_later:
+            runner._counted = self._compiled.counted
         return runner
 
     def __getstate__(self) -> dict[str, Any]:
@@ -95,7 +100,7 @@ class Design:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._contents = SharedBytes(state.pop("_xclbin"))
-        vars(self).update(state, _handoff=json.loads(state["_texts"][".json"]))
+        vars(self).update(state, _counts_later=False, _handoff=json.loads(state["_texts"][".json"]))
 
     def __repr__(self) -> str:
         return f"<Design {self.name}>"

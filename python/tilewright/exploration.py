@@ -86,11 +86,11 @@ def _cells(report: dict[str, Any]) -> tuple[str, ...]:
     )
 
 
-def _evaluate(graph: bytes, needs: list[tuple[int, ...]], options: dict[str, Any]) -> dict[str, Any]:
+def _evaluate(graph: bytes, facts: object, options: dict[str, Any]) -> dict[str, Any]:
     """One combination. It needs no compiler, cache or file, so any worker will do."""
     row = {**options, "options": options}
     try:
-        report = codegen.report_of(graph, needs, compile_options(**options))
+        report = codegen.report_of(graph, facts, compile_options(**options))
     except MappingError as error:
         return row | {"fits": False, "reason": str(error), "estimate": None}
     return row | {"fits": True, "reason": None} | dict(json.loads(report))
@@ -135,7 +135,7 @@ def explore(
 ) -> Exploration:
     """Compile and estimate every combination of `device`, `columns`, `replicate` and `seed`.
 
-    The callgraph is traced, and its kernels compiled, once, here. The rest runs on `executor`, by default on
+    The callgraph is traced, and its kernels compiled and counted, once, here. The rest runs on `executor`, by default on
     this machine's cores; for Dask, pass `client.get_executor()`.
     """
     from tqdm.auto import tqdm
@@ -144,8 +144,8 @@ def explore(
     traced = trace(str(app.name), app.callgraph, args, logs_trails=False).graph
     traced.check_complete()
     graph = codegen.serialize(traced)
-    needs = {
-        device: codegen.memory_needs(traced, device) for device in {each["device"] for each in combinations}
+    facts = {
+        device: codegen.kernel_facts(traced, device) for device in {each["device"] for each in combinations}
     }
 
     with ExitStack() as cleanup:
@@ -153,7 +153,7 @@ def explore(
         pool = executor or cleanup.enter_context(ThreadPoolExecutor(len(os.sched_getaffinity(0))))
 
         def submit(options: dict[str, Any]) -> Future[dict[str, Any]]:
-            future = pool.submit(_evaluate, graph, needs[options["device"]], options)
+            future = pool.submit(_evaluate, graph, facts[options["device"]], options)
             cleanup.callback(future.cancel)
             return future
 

@@ -8,6 +8,7 @@
 #include "bundle/instructions/transaction.h"
 #include "simulator/emulator.h"
 #include "simulator/memory/guarded_memory.h"
+#include "simulator/timing/stream_names.h"
 
 namespace tilewright {
 namespace {
@@ -63,7 +64,9 @@ class EmulatorBackend final : public Backend {
   }
 
   std::vector<TimedCall> latest_call() const override {
-    return has_called_ ? calls_ : std::vector<TimedCall>();
+    std::vector<TimedCall> calls = has_called_ ? calls_ : std::vector<TimedCall>();
+    for (size_t i = 0; i < calls.size(); ++i) name_streams(calls[i], *configurations_[i]);
+    return calls;
   }
 
  private:

@@ -16,28 +16,43 @@ constexpr double kPatience = 0.25;
 }  // namespace
 
 KernelWorker::KernelWorker(const Bundle& bundle, int architecture, std::string_view xclbin,
-                           const Arena* arena, RunnerOptions options, int configuration)
+                           const Arena* arena, RunnerOptions options, int configuration, KernelCode code)
     : bundle_(bundle),
       compile_options_{.architecture = architecture, .checks = options.checks},
       xclbin_(xclbin),
       arena_(arena),
       configuration_(configuration),
-      options_(std::move(options)) {}
+      options_(std::move(options)),
+      code_(code) {}
+
+std::vector<std::filesystem::path> KernelWorker::compile() {
+  std::vector<std::filesystem::path> objects;
+  if (code_ == KernelCode::Counting) {
+    counting_ = compile_for_counting(bundle_.sources, compile_options_.architecture);
+    for (const CountingBuild& build : counting_) objects.push_back(build.object);
+  } else {
+    for (const CompiledKernel& kernel : compile_for_host(bundle_.sources, compile_options_))
+      objects.push_back(kernel.object);
+  }
+  return objects;
+}
 
 bool KernelWorker::ensure_loaded() {
   if (process_) return false;
   try {
     // It starts while the kernels compile.
     process_.emplace(arena_, options_.print);
-    const std::vector<CompiledKernel> kernels = compile_for_host(bundle_.sources, compile_options_);
+    const std::vector<std::filesystem::path> objects = compile();
     MessageWriter request(MessageKind::Load);
+    request.put(code_);
     request.put(options_.checks);
     request.put(kPatience * options_.timeout.value_or(kForeverSeconds));
     request.put(options_.schedule_seed);
     request.put(configuration_);
     request.put_text(xclbin_);
     for (const ManifestInstance& instance : bundle_.manifest.instances) {
-      request.put_text(kernels.at(instance.source).object.native());
+      request.put_text(objects.at(instance.source).native());
+      if (code_ == KernelCode::Counting) request.put(blocks_of(instance.source).size());
     }
     process_->send(request);
     await_reply(std::max(options_.timeout.value_or(kForeverSeconds), kMinLoadSeconds), {});
@@ -72,7 +87,10 @@ MessageReader KernelWorker::await_reply(double timeout,
     on_firings(*message);
     deadline += Clock::now() - before;
   }
-  throw KernelFault(explain_fault(process_->finish(), bundle_, compile_options_, timeout));
+  WorkerEnd end = process_->finish();
+  // Only the plain build can tell a line from an address.
+  if (code_ == KernelCode::Counting) end.record.frame_count = 0;
+  throw KernelFault(explain_fault(end, bundle_, compile_options_, timeout));
 }
 
 }  // namespace tilewright

@@ -1,10 +1,11 @@
 // What passes between a process and its worker. Both are of one build, so nothing here is a stored format.
 //
-//   Load    checks, patience, seed, configuration, xclbin (empty for a lone kernel), each instance's object
-//   -> Done Call    arena size, whether to record, new instructions or none, ranges  -> Firings..., Done with
-//   warnings Invoke  the cascade, and the role and bytes of each argument  -> Done with the cascade and the
-//   outputs
+//   Load     how to run, the xclbin (empty for lone kernels), each instance's object  ->  Done
+//   Call     arena size, whether to record, new instructions or none, ranges  ->  Firings..., Done with
+//   warnings Invoke   the cascade, each argument's role and bytes  ->  Done with the cascade and the outputs
+//   Sample   an instance, the kind of data, the arguments' sizes and scalars  ->  Done with its counts
 //
+// A worker with counting builds answers a Call with each instance's counts.
 // Any request may be answered by Failed with an error. A worker that crashes leaves a FaultRecord instead.
 #pragma once
 
@@ -13,6 +14,7 @@
 #include <cstdint>
 
 #include "simulator/cores/kernel_host.h"
+#include "support/element_type.h"
 
 namespace tilewright {
 
@@ -26,7 +28,21 @@ inline constexpr int kWorkerArena = 5;
 // Asks a worker to record where it is, and exit.
 inline constexpr int kTimeLimitSignal = SIGUSR1;
 
-enum class MessageKind : uint64_t { Load, Call, Invoke, Done, Failed, Firings };
+enum class MessageKind : uint64_t { Load, Call, Invoke, Sample, Done, Failed, Firings };
+
+enum class KernelCode { Plain, Counting };
+
+enum class SampleData { Ones, Varied };
+
+struct SampleArgument {
+  int64_t bytes = 0;
+  uint64_t bits = 0;  // of a scalar
+  ElementType element = ElementType::UInt8;
+  bool is_buffer = false;
+  bool is_read = false;
+
+  auto operator<=>(const SampleArgument&) const = default;
+};
 
 struct ArenaRange {
   int64_t offset = 0;

@@ -1,6 +1,8 @@
 #include "runtime/simulated/simulator_backend.h"
 
 #include <deque>
+#include "bundle/instructions/transaction.h"
+#include "runtime/counting/firing_counts.h"
 #include "runtime/simulated/kernel_worker.h"
 
 namespace tilewright {
@@ -12,7 +14,9 @@ class SimulatedConfiguration {
  public:
   SimulatedConfiguration(const Bundle& bundle, int number, std::string_view xclbin, Arena& arena,
                          const RunnerOptions& options)
-      : manifest_(bundle.manifest),
+      : bundle_(bundle),
+        xclbin_(xclbin),
+        options_(options),
         number_(number),
         arena_(&arena),
         worker_(bundle, bundle.device().architecture, xclbin, &arena, options, number) {
@@ -26,15 +30,7 @@ class SimulatedConfiguration {
 
   std::vector<Diagnostic> launch(std::span<const BufferRange> buffers, const FiringReceiver& receiver) {
     if (worker_.ensure_loaded()) worker_has_instructions_ = false;
-    MessageWriter request(MessageKind::Call);
-    request.put(arena_->size());
-    request.put(static_cast<bool>(receiver));
-    request.put_items<uint32_t>(
-        std::span(instructions_).first(worker_has_instructions_ ? 0 : instructions_.size()));
-    for (const BufferRange& range : buffers) {
-      request.put(ArenaRange{static_cast<const Arena::Allocation*>(range.memory)->offset() + range.offset,
-                             range.bytes});
-    }
+    MessageWriter request = call_request(buffers, static_cast<bool>(receiver), !worker_has_instructions_);
     worker_has_instructions_ = true;
 
     MessageReader reply =
@@ -44,7 +40,38 @@ class SimulatedConfiguration {
     return warnings;
   }
 
+  TimedCall count(std::span<const BufferRange> buffers) const {
+    // What kernels print has been seen once.
+    KernelWorker worker(bundle_, bundle_.device().architecture, xclbin_, arena_,
+                        {.timeout = options_.timeout, .print = [](OutputStream, std::string_view) {}},
+                        number_, KernelCode::Counting);
+    worker.ensure_loaded();
+    MessageWriter request = call_request(buffers, false, true);
+    MessageReader reply = worker.exchange(request);
+    std::vector<CountedCall> counts;
+    for (const ManifestInstance& instance : bundle_.manifest.instances)
+      counts.push_back(
+          read_counts(reply, worker.blocks_of(instance.source), bundle_.sources[instance.source]));
+    Bundle called = bundle_;
+    called.instructions = decode_transaction(instructions_).instructions;
+    return time_call(called, 0, counts);
+  }
+
  private:
+  MessageWriter call_request(std::span<const BufferRange> buffers, bool records,
+                             bool sends_instructions) const {
+    MessageWriter request(MessageKind::Call);
+    request.put(arena_->size());
+    request.put(records);
+    request.put_items<uint32_t>(
+        std::span(instructions_).first(sends_instructions ? instructions_.size() : 0));
+    for (const BufferRange& range : buffers) {
+      request.put(ArenaRange{static_cast<const Arena::Allocation*>(range.memory)->offset() + range.offset,
+                             range.bytes});
+    }
+    return request;
+  }
+
   // Inputs and scalars come first, as the worker copies them before the firing.
   void deliver(MessageReader firings, const FiringReceiver& receiver) const {
     FiringRecord record{.configuration = number_};
@@ -52,7 +79,8 @@ class SimulatedConfiguration {
       record.instance = firings.get<int>();
       record.line = firings.get<int>();
       record.number = firings.get<int64_t>();
-      const std::vector<ManifestParameter>& parameters = manifest_.instances.at(record.instance).parameters;
+      const std::vector<ManifestParameter>& parameters =
+          bundle_.manifest.instances.at(record.instance).parameters;
       record.arguments.resize(parameters.size());
       record.updated.resize(parameters.size());
       for (size_t i = 0; i < parameters.size(); ++i) {
@@ -67,7 +95,9 @@ class SimulatedConfiguration {
     }
   }
 
-  const Manifest& manifest_;
+  const Bundle& bundle_;
+  std::string_view xclbin_;
+  RunnerOptions options_;
   int number_;
   Arena* arena_;
   KernelWorker worker_;
@@ -93,6 +123,10 @@ class SimulatorBackend final : public Backend {
   std::vector<Diagnostic> launch(int configuration, std::span<const BufferRange> buffers,
                                  const FiringReceiver& receiver) override {
     return configurations_[configuration].launch(buffers, receiver);
+  }
+
+  TimedCall count(int configuration, std::span<const BufferRange> buffers) override {
+    return configurations_[configuration].count(buffers);
   }
 
  private:

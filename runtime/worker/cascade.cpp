@@ -20,6 +20,8 @@ struct Cascades {
   std::optional<std::span<const std::byte>> received;
   std::optional<Words> sent;
 
+  bool is_open = false;
+
   const Manifest* manifest = nullptr;
   std::vector<void (*)(void* const*)> entries;
   std::map<int, std::deque<Words>> waiting;  // by receiver, and then by firing
@@ -65,6 +67,8 @@ void join_cascades(const Manifest& manifest, KernelHost& host) {
   }
 }
 
+void leave_cascade_open() { cascades().is_open = true; }
+
 void begin_cascaded_firing(std::optional<std::span<const std::byte>> received, bool sends) {
   cascades().received = received;
   if (sends) cascades().sent.emplace();
@@ -79,6 +83,7 @@ std::vector<std::byte> end_cascaded_firing() {
 
 #pragma GCC visibility push(default)
 extern "C" void tilewright_cascade_put(const void* words, size_t bytes) {
+  if (cascades().is_open) return;
   std::optional<Words>& sent = cascades().sent;
   if (!sent) fail(FaultCause::NoCascade, true);
   if (sent->size() > kMaxCascadeBytes) fail(FaultCause::CascadeUneven, true, std::ssize(*sent));
@@ -87,6 +92,8 @@ extern "C" void tilewright_cascade_put(const void* words, size_t bytes) {
 }
 
 extern "C" void tilewright_cascade_get(void* words, size_t bytes) {
+  if (cascades().is_open)
+    return std::ranges::fill(std::span(static_cast<std::byte*>(words), bytes), std::byte{0}), void();
   std::optional<std::span<const std::byte>>& received = cascades().received;
   if (!received) fail(FaultCause::NoCascade, false);
   if (received->size() < bytes) fail(FaultCause::CascadeUneven, false);

@@ -19,4 +19,7 @@ void join_cascades(const Manifest& manifest, KernelHost& host);
 void begin_cascaded_firing(std::optional<std::span<const std::byte>> received, bool sends);
 std::vector<std::byte> end_cascaded_firing();
 
+// From now on the cascade gives zeros, and takes whatever is put.
+void leave_cascade_open();
+
 }  // namespace tilewright::worker

@@ -12,6 +12,7 @@
 #include "runtime/simulated/shared_memory.h"
 #include "runtime/worker/access_checks.h"
 #include "runtime/worker/cascade.h"
+#include "runtime/worker/counters.h"
 #include "runtime/worker/faults.h"
 #include "runtime/worker/firing_sender.h"
 #include "runtime/worker/own_memory.h"
@@ -40,6 +41,7 @@ class Session {
   MessageWriter answer(MessageReader request) {
     try {
       if (request.kind() == MessageKind::Load) return load(request);
+      if (request.kind() == MessageKind::Sample) return sample(request);
       return request.kind() == MessageKind::Call ? call(request) : invoke(request);
     } catch (const Error& error) {
       MessageWriter reply(MessageKind::Failed);
@@ -50,6 +52,7 @@ class Session {
 
  private:
   MessageWriter load(MessageReader& request) {
+    if (request.get<KernelCode>() == KernelCode::Counting) counters_.emplace();
     const bool checks = request.get<bool>();
     const auto patience = request.get<double>();
     const auto schedule_seed = request.get<std::optional<uint64_t>>();
@@ -59,14 +62,20 @@ class Session {
     record_.loading = true;
     while (!request.at_end()) {
       record_.firing.instance = static_cast<int>(kernels_.size());
-      add_instance(kernels_.emplace_back(request.get_text()));
+      const LoadedKernel& kernel = kernels_.emplace_back(request.get_text());
+      if (counters_) {
+        counters_->add(kernel, request.get<size_t>());
+        host.entries.push_back(kernel.entry());
+      } else {
+        add_instance(kernel);
+      }
     }
     record_.loading = false;
     record_.firing = {};
     if (!xclbin.empty()) {
       bundle_ = read_xclbin(xclbin);
       if (configuration > 0) bundle_ = Bundle(std::move(bundle_.later.at(configuration - 1)));
-      add_access_checks(bundle_, host, checks, patience);
+      if (!counters_) add_access_checks(bundle_, host, checks, patience);
       join_cascades(bundle_.manifest, host);
       simulator_.emplace(bundle_, std::move(host), schedule_seed);
     }
@@ -91,12 +100,28 @@ class Session {
       buffers_.push_back(arena_->bytes().subspan(range.offset, range.bytes));
     }
 
+    if (counters_) return count_call();
+
     simulator_->observe(sender ? &*sender : nullptr);
     begin_call(changed);
     simulator_->call(bundle_.instructions, buffers_);
     if (sender) sender->flush();
     MessageWriter reply(MessageKind::Done);
     for (const Diagnostic& warning : end_call()) reply.put_diagnostic(warning);
+    return reply;
+  }
+
+  MessageWriter count_call() {
+    simulator_->observe(&*counters_);
+    simulator_->call(bundle_.instructions, buffers_);
+    MessageWriter reply(MessageKind::Done);
+    for (int instance = 0; instance < std::ssize(kernels_); ++instance) counters_->report(instance, reply);
+    return reply;
+  }
+
+  MessageWriter sample(MessageReader& request) {
+    MessageWriter reply(MessageKind::Done);
+    counters_->sample(request, record_.firing, reply);
     return reply;
   }
 
@@ -139,6 +164,7 @@ class Session {
   FaultRecord& record_ = *reinterpret_cast<FaultRecord*>(record_memory_.bytes().data());
   std::deque<LoadedKernel> kernels_;
 
+  std::optional<Counters> counters_;
   Bundle bundle_;
   std::optional<Simulator> simulator_;
   std::optional<SharedMapping> arena_;

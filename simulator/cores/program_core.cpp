@@ -1,8 +1,11 @@
 #include "simulator/cores/program_core.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "device/core_model.h"
 #include "device/timing.h"
+#include "simulator/cores/call_cost.h"
 #include "support/arithmetic.h"
 
 namespace tilewright::simulation {
@@ -24,7 +27,7 @@ const Affine* if_varying(const Affine& affine) {
 
 ProgramCore::ProgramCore(ArrayState& state, const CoreProgram& program, const Manifest& manifest,
                          KernelCalls* kernels)
-    : Core(state, program.tile), manifest_(manifest), kernels_(kernels) {
+    : Core(state, program.tile), program_(&program), manifest_(manifest), kernels_(kernels) {
   for (const CoreRing& described : program.rings) {
     require(!described.slots.empty(), "has a ring without slots");
     BoundRing& ring = rings_.emplace_back(BoundRing{.slot_bytes = described.slot_bytes});
@@ -52,6 +55,9 @@ int64_t ProgramCore::flatten(const std::vector<CoreOp>& body, std::vector<int64_
     Lock& resolved = this->lock(lock);
     require(count >= 0 && count <= resolved.limit, "has a count that no lock can hold");
     steps_.push_back({.code = code, .count = count, .lock = &resolved});
+    // A release is paid for by the work before it, and an acquire by the work after.
+    (code == Code::Release && latest_cost_ != nullptr ? latest_cost_->overhead : unpaid_cycles_) +=
+        CoreModel().lock_cycles;
   };
   int64_t executed = 0;
   for (const auto& [op] : body) {
@@ -112,6 +118,7 @@ void ProgramCore::add_copy(const BufferArgument* from, const BufferArgument& to,
       CopySite{from != nullptr ? std::optional(bind(*from)) : std::nullopt, bind(to), copy});
   require(copy.fits(from != nullptr ? from->bytes : to.bytes, to.bytes), "copies past the end of a buffer");
   site.cost = {tile(), -1, Timing::of(state().device()).copy_cycles(copy)};
+  charge_locks(site.cost);
   steps_.push_back({.code = Code::Copy, .copy = &site});
 }
 
@@ -169,26 +176,14 @@ ProgramCore::CallSite& ProgramCore::bind(const CallOp& call, std::span<const int
       if (binding.varying != nullptr) site.scalars.push_back(binding);
     }
   }
-  site.cost = cost_of(call);
+  site.cost = cost_of_call(call, *program_, manifest_, state().device());
+  charge_locks(site.cost);
   return site;
 }
 
-// A kernel that declares no cycles must at least load its inputs and store its outputs.
-Computation ProgramCore::cost_of(const CallOp& call) const {
-  if (call.cycles > 0) return {tile(), call.instance, call.cycles};
-  int64_t loaded = 0;
-  int64_t stored = 0;
-  for (size_t i = 0; const ManifestParameter& parameter : manifest_.instances[call.instance].parameters) {
-    if (const auto* buffer = std::get_if<BufferArgument>(&call.arguments[i++])) {
-      if (is_written(parameter.role)) stored += buffer->bytes;
-      if (parameter.role != ParameterRole::Output) loaded += buffer->bytes;
-    }
-  }
-  const Timing timing = Timing::of(state().device());
-  return {tile(), call.instance,
-          std::max(divide_up(loaded, timing.load_bytes_per_cycle),
-                   divide_up(stored, timing.store_bytes_per_cycle)),
-          true};
+void ProgramCore::charge_locks(Computation& cost) {
+  cost.overhead += std::exchange(unpaid_cycles_, 0);
+  latest_cost_ = &cost;
 }
 
 // Checks once that every address which the loops can form lies in one memory.

@@ -108,7 +108,7 @@ class ProgramCore final : public Core {
   void add_call(const CallOp& call, std::span<const int64_t> loops);
   void add_copy(const BufferArgument* from, const BufferArgument& to, const StridedCopy& copy);
   void add_guard(const GuardOp& guard);
-  Computation cost_of(const CallOp& call) const;
+  void charge_locks(Computation& cost);
   BoundRing& ring(int index);
   void require(bool holds, std::string_view fault) const;
 
@@ -123,6 +123,7 @@ class ProgramCore final : public Core {
   void end_pass();
   void describe(Wait& wait) const override;
 
+  const CoreProgram* program_;
   const Manifest& manifest_;
   KernelCalls* kernels_;
   std::vector<Operation> steps_;
@@ -133,6 +134,10 @@ class ProgramCore final : public Core {
   std::deque<CopySite> copies_;
   std::deque<GuardSite> guards_;
   std::array<std::byte, kWordBytes> handshake_{};
+  // While it is flattened.
+  Computation* latest_cost_ = nullptr;
+  int64_t unpaid_cycles_ = 0;
+
   int64_t passes_ = 0;
   int64_t steps_per_pass_ = 0;
 };

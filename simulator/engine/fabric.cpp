@@ -91,8 +91,13 @@ void Fabric::pump(Sender& sender) {
   }
   if (bytes <= 0) return;
   sender.in_flight = scheduler.delays()->burst(bytes);
+  HostEnds host{sender.end.host_end()};
+  for (const Inbox* inbox : inboxes) {
+    if (inbox->end->host_end().buffer >= 0) host.written = inbox->end->host_end();
+  }
   sender.is_waiting = true;
-  scheduler.wake_after(sender, scheduler.delays()->transfer(scheduler.now(), way.circuit, sender.in_flight));
+  scheduler.wake_after(sender,
+                       scheduler.delays()->transfer(scheduler.now(), way.circuit, sender.in_flight, host));
 }
 
 void Fabric::Sender::resume() {

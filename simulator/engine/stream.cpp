@@ -43,7 +43,11 @@ void Stream::pump() {
     for (const StreamEnd* end : ends_) bytes = std::min(bytes, end->remaining_);
     if (DelayModel* delays = scheduler.delays()) [[unlikely]] {
       in_flight_ = delays->burst(bytes);
-      scheduler.wake_after(*this, delays->transfer(scheduler.now(), circuit_, in_flight_));
+      HostEnds host{ends_[0]->host_end()};
+      for (const StreamEnd* sink : std::span(ends_).subspan(1)) {
+        if (sink->host_end().buffer >= 0) host.written = sink->host_end();
+      }
+      scheduler.wake_after(*this, delays->transfer(scheduler.now(), circuit_, in_flight_, host));
       return;
     }
     complete(bytes);

@@ -22,6 +22,10 @@ class StreamEnd {
   const Endpoint& endpoint() const { return endpoint_; }
   const Stream* stream() const { return stream_; }   // null if no circuit reaches it
   int64_t bytes_left() const { return remaining_; }  // of its offer; 0 if it has none
+                                                     // Of its offer; no buffer unless that is in host memory.
+  HostEnd host_end() const {
+    return remaining_ > 0 ? HostEnd{memory_.host_buffer, walker_.run()} : HostEnd();
+  }
   // Who makes its offers. Null for a port of a tile that has no core.
   virtual const Agent* owner() const = 0;
 

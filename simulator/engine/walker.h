@@ -48,6 +48,8 @@ class Walker {
   }
 
   bool is_contiguous_for(int64_t bytes) const { return run_end_ - at_ >= bytes; }
+  int64_t run() const { return pattern_->run; }
+
   // Passes over bytes that are contiguous, and returns where they start.
   int64_t skip(int64_t bytes) { return (at_ += bytes) - bytes; }
 

@@ -149,9 +149,9 @@ void MachineCore::begin_call() {
   waiting_since_ = state().scheduler.now();
 }
 
-ExecutedCore MachineCore::end_call(int64_t end) {
+CoreTotals MachineCore::end_call(int64_t end) {
   const Pipeline& pipeline = processor_.pipeline();
-  const ExecutedCore before = std::exchange(
+  const CoreTotals before = std::exchange(
       counted_, {tile(), processor_.issued(), pipeline.bank_stalls, pipeline.macs, pipeline.kernel_starts});
   const int64_t waiting =
       awaited_ != nullptr && awaited_->purpose != Halt ? std::max<int64_t>(end - waiting_since_, 0) : 0;

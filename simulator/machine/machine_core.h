@@ -26,7 +26,7 @@ class MachineCore final : public simulation::Core {
 
   void begin_call();
   // What it has issued since the call before, and how long it has stalled up to the cycle `end`.
-  ExecutedCore end_call(int64_t end);
+  CoreTotals end_call(int64_t end);
   // "core (0, 2) at 0x1a0 (jnz r0, #416)"
   std::string position() const;
   bool is_running() const { return awaited_ == nullptr; }
@@ -48,7 +48,7 @@ class MachineCore final : public simulation::Core {
   const Exchange* awaited_ = nullptr;
   int64_t waiting_since_ = 0;
   int64_t lock_cycles_ = 0;  // that it has yet to spend
-  ExecutedCore counted_;     // the totals after the call before
+  CoreTotals counted_;       // the totals after the call before
   int64_t waited_ = 0;
 };
 

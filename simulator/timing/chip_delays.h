@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 #include <tuple>
 #include <unordered_map>
@@ -16,8 +17,9 @@ namespace tilewright {
 
 class ChipDelays final : public simulation::DelayModel {
  public:
-  ChipDelays(const Device& device, int64_t activities)
-      : device_(device), timing_(Timing::of(device)), max_activities_(activities) {}
+  // `counts`, by instance, take the place of those that the bundle has. They must outlive it.
+  ChipDelays(const Device& device, int64_t activities, std::span<const CountedCall> counts = {})
+      : device_(device), timing_(Timing::of(device)), max_activities_(activities), counts_(counts) {}
 
   int64_t wake_up() override { return 0; }
   int64_t burst(int64_t bytes) override { return std::min(bytes, kBurstBytes); }
@@ -29,9 +31,11 @@ class ChipDelays final : public simulation::DelayModel {
       builder->track.kind = Track::Kind::Core;
       builder->track.tile = computation.core;
       if (computation.kernel >= 0) builder->track.instances.insert(computation.kernel);
-      if (computation.kernel >= 0 && computation.is_lower_bound) bounded_.insert(computation.kernel);
     }
-    return record(*builder, now, std::min(computation.cycles, kMaxFiringCycles), computation.kernel);
+    const auto [cycles, stalls] =
+        computation.kernel < 0 ? std::pair(computation.cycles, int64_t{0}) : fire(computation);
+    builder->stalls += stalls;
+    return record(*builder, now, cycles + stalls + computation.overhead, computation.kernel);
   }
 
   int64_t task(int64_t /*now*/, const Channel& channel) override {
@@ -42,7 +46,8 @@ class ChipDelays final : public simulation::DelayModel {
                : timing_.write_task_cycles + (first ? timing_.first_write_task_cycles : 0);
   }
 
-  int64_t transfer(int64_t now, const Circuit& circuit, int64_t bytes) override {
+  int64_t transfer(int64_t now, const Circuit& circuit, int64_t bytes,
+                   const simulation::HostEnds& host) override {
     auto [entry, is_new] = streams_.try_emplace(&circuit);
     TrackBuilder& builder = entry->second;
     if (is_new) builder.track = {.kind = Track::Kind::Stream, .circuit = circuit};
@@ -52,9 +57,13 @@ class ChipDelays final : public simulation::DelayModel {
     const bool drained = is_new || now > builder.busy_until;
     int64_t end = now + bytes / bytes_per_cycle(timing_, circuit);
     if (drained) end += circuit.switches * timing_.switch_cycles;
-    if (is_host(circuit.source.tile)) end = std::max(end, use_host(reads_, now, bytes));
-    for (const Endpoint& sink : circuit.sinks) {
-      if (is_host(sink.tile)) end = std::max(end, use_host(writes_, now, bytes));
+    if (host.read.buffer >= 0) {
+      builder.track.buffers_read.insert(host.read.buffer);
+      end = std::max(end, use_host(reads_, now, bytes, host.read.run));
+    }
+    if (host.written.buffer >= 0) {
+      builder.track.buffers_written.insert(host.written.buffer);
+      end = std::max(end, use_host(writes_, now, bytes, host.written.run));
     }
     return record(builder, now, end - now);
   }
@@ -77,14 +86,29 @@ class ChipDelays final : public simulation::DelayModel {
     cores_.clear();
     streams_.clear();
     builders_.clear();
-    reads_.busy = writes_.busy = 0;
+    reads_ = {.free_at = reads_.free_at};
+    writes_ = {.free_at = writes_.free_at};
   }
 
   TimedCall result(int64_t cycles) {
+    const HostPort& busier = reads_.busy > writes_.busy ? reads_ : writes_;
     TimedCall call{.timing = timing_,
                    .cycles = cycles,
-                   .bounded = std::move(bounded_),
-                   .host_cycles = std::llround(std::max(reads_.busy, writes_.busy))};
+                   .kernels = std::move(kernels_),
+                   .host_cycles = std::llround(busier.busy),
+                   .burst_use = busier.busy > 0 ? busier.useful / busier.busy : 1};
+    for (auto& [instance, work] : call.kernels) {
+      if (counts_.empty()) break;
+      const CountedCall& counted = counts_[instance];
+      work.macs = counted.macs;
+      if (work.origin == CostOrigin::Counted)
+        std::tie(work.lines, work.constraint, work.remedy) =
+            std::tie(counted.lines, counted.constraint, counted.remedy);
+    }
+    for (const auto& [index, builder] : cores_) {
+      const int64_t issued = builder.track.busy_cycles - builder.stalls;
+      call.cores.push_back({builder.track.tile, issued, std::max<int64_t>(cycles - issued, 0)});
+    }
     call.tracks.push_back(std::move(sequencer_.track));
     for (auto& [circuit, builder] : streams_) call.tracks.push_back(std::move(builder.track));
     for (auto& [index, builder] : cores_) call.tracks.push_back(std::move(builder.track));
@@ -102,18 +126,43 @@ class ChipDelays final : public simulation::DelayModel {
   struct TrackBuilder {
     Track track;
     int64_t busy_until = 0;
+    int64_t stalls = 0;  // at memory banks
     int64_t merged = 1;  // how many go into one activity
   };
   struct HostPort {
     double free_at = 0;
     double busy = 0;
+    double useful = 0;  // of those cycles, had every burst been full
   };
 
   bool is_host(Tile tile) const { return device_.kind(tile) == TileKind::Interface; }
 
-  int64_t use_host(HostPort& port, int64_t now, int64_t bytes) const {
-    const double cycles =
+  // Gives the firing's cycles, and its stalls.
+  std::pair<int64_t, int64_t> fire(const simulation::Computation& firing) {
+    KernelWork& work = kernels_[firing.kernel];
+    int64_t cycles = firing.cycles;
+    auto paired_loads = static_cast<double>(firing.paired_loads);
+    CostOrigin origin = firing.origin;
+    if (!counts_.empty() && origin != CostOrigin::Declared) {
+      cycles = counts_[firing.kernel].firings.at(work.firings);
+      paired_loads = counts_[firing.kernel].paired_share * static_cast<double>(cycles);
+      origin = CostOrigin::Counted;
+    }
+    cycles = std::clamp<int64_t>(cycles, 0, kMaxFiringCycles);
+    ++work.firings;
+    work.cycles += cycles;
+    work.macs += std::clamp<int64_t>(firing.macs, 0, kMaxFiringCycles);
+    work.bytes += firing.bytes;
+    work.origin = std::min(work.origin, origin);
+    return {cycles,
+            std::llround(std::clamp(paired_loads, 0.0, static_cast<double>(cycles)) * firing.bank_share)};
+  }
+
+  int64_t use_host(HostPort& port, int64_t now, int64_t bytes, int64_t run) const {
+    const double useful =
         static_cast<double>(bytes) * timing_.clock_mhz * 1e6 / timing_.host_bytes_per_second;
+    const double cycles = useful / share(run, round_up(run, timing_.burst_bytes));
+    port.useful += useful;
     port.busy += cycles;
     port.free_at = std::max(port.free_at, static_cast<double>(now)) + cycles;
     return std::llround(port.free_at);
@@ -156,13 +205,14 @@ class ChipDelays final : public simulation::DelayModel {
   const Device& device_;
   Timing timing_;
   int64_t max_activities_;
+  std::span<const CountedCall> counts_;
   int64_t origin_ = 0;
   TrackBuilder sequencer_;
-  std::unordered_map<int, TrackBuilder> cores_;
+  std::map<int, TrackBuilder> cores_;
   std::unordered_map<const Circuit*, TrackBuilder> streams_;
   std::unordered_map<const simulation::Computation*, TrackBuilder*> builders_;
   std::set<Channel> started_;
-  std::set<int> bounded_;
+  std::map<int, KernelWork> kernels_;
   HostPort reads_;
   HostPort writes_;
 };

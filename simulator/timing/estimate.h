@@ -10,6 +10,7 @@
 #include "array/circuit.h"
 #include "bundle/bundle.h"
 #include "device/timing.h"
+#include "simulator/timing/kernel_work.h"
 
 namespace tilewright {
 
@@ -18,22 +19,28 @@ struct CoreLoad {
   Tile tile;
   std::vector<std::string> kernels;
   double use = 0;
+  int64_t busy_cycles = 0;
 };
 
 struct LinkLoad {
   Circuit circuit;
   int64_t bytes = 0;
   double use = 0;
+  std::string name;
 };
 
+enum class Limit { Core, Stream, HostMemory, Instructions, Launch, Configurations, Unknown };
+
 struct Estimate {
-  double seconds = 0;      // of one call, launch included
+  double seconds = 0;      // of one call from Python, launch included
   std::string bottleneck;  // the busiest tile or link, or the launch, in words
   int clock_mhz = 0;
   double launch_seconds = 0;
   std::vector<CoreLoad> cores;
   std::vector<LinkLoad> links;
-  std::vector<std::string> bounded;  // the kernels that declare no cycles, whose cost is only a lower bound
+  std::vector<std::string> bounded;  // the kernels whose cost is only a lower bound
+  Limit limit = Limit::Unknown;
+  double burst_use = 1;
 };
 
 struct TimedCall;

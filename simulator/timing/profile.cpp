@@ -1,9 +1,14 @@
 #include "simulator/timing/profile.h"
 
+#include <algorithm>
+#include <array>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <vector>
 
-#include "simulator/timing/estimate.h"
+#include "device/core_model.h"
+#include "simulator/timing/advice.h"
+#include "simulator/timing/timed_call.h"
 
 namespace tilewright {
 namespace {
@@ -11,6 +16,16 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 Json json_of(Tile tile) { return {tile.column, tile.row}; }
+
+// A kernel may work in several configurations.
+void add(KernelWorks& kernels, const std::string& name, const KernelWork& work) {
+  const auto found = std::ranges::find(kernels, name, &KernelWorks::value_type::first);
+  if (found == kernels.end()) return kernels.emplace_back(name, work), void();
+  KernelWork sum = work.cycles > found->second.cycles ? work : found->second;
+  for (const auto total : {&KernelWork::firings, &KernelWork::cycles, &KernelWork::macs, &KernelWork::bytes})
+    sum.*total = work.*total + found->second.*total;
+  found->second = std::move(sum);
+}
 
 // Machine code does not say where one kernel ends, so those of a core count as one.
 std::string kernels_on(const Manifest& manifest, Tile tile) {
@@ -21,44 +36,79 @@ std::string kernels_on(const Manifest& manifest, Tile tile) {
   return names.empty() ? "core " + tile.str() : join(names, "+");
 }
 
+// That a core's own DMA channels move.
+int64_t bytes_at(const TimedCall& call, Tile tile) {
+  int64_t bytes = 0;
+  for (const Track& track : call.tracks) {
+    if (track.kind != Track::Kind::Stream) continue;
+    bytes += track.bytes * (std::ranges::count(track.circuit.sinks, tile, &Endpoint::tile) +
+                            (track.circuit.source.tile == tile ? 1 : 0));
+  }
+  return bytes;
+}
+
+Json json_of(const KernelWork& work) {
+  static constexpr std::array kOrigins = {"bounded", "declared", "counted", "executed"};
+  Json lines = Json::array();
+  for (const auto& [where, cycles] : work.lines)
+    lines.push_back(
+        {{"file", where.file}, {"line", where.line}, {"text", where.text}, {"cycles", std::llround(cycles)}});
+  return {{"firings", work.firings}, {"cycles", work.cycles},
+          {"macs", work.macs},       {"origin", kOrigins.at(static_cast<size_t>(work.origin))},
+          {"bytes", work.bytes},     {"lines", lines}};
+}
+
+Json roofs_of(const Device& device) {
+  const CoreModel core = CoreModel::of(device.architecture);
+  const int channels = device.limits(TileKind::Compute).channels;
+  return {{"macs_per_cycle",
+           {{"int8", core.int8_macs}, {"bfloat16", core.bfloat_macs}, {"int16", core.integer_macs(16, 16)}}},
+          {"bytes_per_cycle", 2 * channels * Timing::of(device).stream_bytes_per_cycle}};
+}
+
 }  // namespace
 
 std::string profile(const Bundle& bundle, std::span<const TimedCall> calls) {
-  Json kernels = Json::object();
-  Json cores = Json::array();
-  Json links = Json::array();
+  KernelWorks kernels;
+  std::map<Tile, CoreTotals> cores;
   std::vector<Estimate> parts;
   int64_t cycles = 0;
   for (const TimedCall& call : calls) {
     const Manifest& manifest = bundle.configurations().at(parts.size())->manifest;
     parts.push_back(summarise(call, manifest));
     cycles += call.cycles;
-    for (const ExecutedCore& core : call.executed) {
-      cores.push_back({{"tile", json_of(core.tile)}, {"issued", core.issued}, {"stalled", core.stalled}});
-      Json& kernel = kernels[kernels_on(manifest, core.tile)];
-      const auto more = [&](const char* key, int64_t count) {
-        return count + (kernel.is_null() ? 0 : kernel[key].get<int64_t>());
-      };
-      kernel = {{"firings", more("firings", core.kernel_starts)},
-                {"cycles", more("cycles", core.issued)},
-                {"macs", more("macs", core.macs)},
-                {"origin", "executed"}};
+    for (const auto& [instance, work] : call.kernels) add(kernels, manifest.instances[instance].name, work);
+    for (const CoreTotals& core : call.cores) {
+      cores[core.tile].issued += core.issued;
+      cores[core.tile].stalled += core.stalled;
+      if (!call.is_executed) continue;
+      add(kernels, kernels_on(manifest, core.tile),
+          {core.kernel_starts, core.issued, core.macs, bytes_at(call, core.tile), CostOrigin::Executed});
     }
   }
   const Estimate whole = in_turn(parts, Timing::of(bundle.device()));
+  Json report = {{"seconds", whole.seconds},
+                 {"launch_seconds", whole.launch_seconds},
+                 {"cycles", cycles},
+                 {"clock_mhz", whole.clock_mhz},
+                 {"bottleneck", whole.bottleneck},
+                 {"advice", advice_on(whole, kernels, bundle.device())},
+                 {"kernels", Json::object()},
+                 {"cores", Json::array()},
+                 {"links", Json::array()},
+                 {"roofs", roofs_of(bundle.device())}};
+  for (const auto& [name, work] : kernels) report["kernels"][name] = json_of(work);
+  for (const auto& [tile, core] : cores)
+    report["cores"].push_back({{"tile", json_of(tile)}, {"issued", core.issued}, {"stalled", core.stalled}});
   for (const LinkLoad& link : whole.links) {
     Json sinks = Json::array();
     for (const Endpoint& sink : link.circuit.sinks) sinks.push_back(sink.str());
-    links.push_back(
-        {{"from", link.circuit.source.str()}, {"to", sinks}, {"bytes", link.bytes}, {"use", link.use}});
+    report["links"].push_back({{"name", link.name},
+                               {"from", link.circuit.source.str()},
+                               {"to", sinks},
+                               {"bytes", link.bytes},
+                               {"use", link.use}});
   }
-  const Json report = {{"seconds", whole.seconds},
-                       {"cycles", cycles},
-                       {"clock_mhz", whole.clock_mhz},
-                       {"bottleneck", whole.bottleneck},
-                       {"kernels", kernels},
-                       {"cores", cores},
-                       {"links", links}};
   return report.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 

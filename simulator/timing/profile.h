@@ -1,5 +1,5 @@
-// In: an emulated call, with one TimedCall for each of the bundle's configurations. Out: its cycles, by
-// kernel, core and link, as the JSON that docs/emulator.md describes.
+// In: a call that was emulated or counted, with one TimedCall for each of the bundle's configurations. Out:
+// its cycles, by kernel, core and link, as the JSON that docs/timing.md describes.
 #pragma once
 
 #include <span>

@@ -17,7 +17,8 @@ class RandomDelays final : public DelayModel {
   int64_t wake_up() override { return random_.below(1 << random_.below(kScales)); }
   int64_t compute(int64_t /*now*/, const Computation& computation) override { return delay_of(&computation); }
   int64_t task(int64_t /*now*/, const Channel& channel) override { return delay_of(&channel); }
-  int64_t transfer(int64_t /*now*/, const Circuit& circuit, int64_t /*bytes*/) override {
+  int64_t transfer(int64_t /*now*/, const Circuit& circuit, int64_t /*bytes*/,
+                   const HostEnds& /*host*/) override {
     return delay_of(&circuit);
   }
   int64_t instruction(int64_t /*now*/, const Instruction& /*instruction*/) override { return delay_of(this); }

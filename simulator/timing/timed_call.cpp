@@ -3,6 +3,7 @@
 #include "simulator/dry_run.h"
 #include "simulator/loader.h"
 #include "simulator/timing/chip_delays.h"
+#include "simulator/timing/stream_names.h"
 
 namespace tilewright {
 std::vector<std::string> names_of(const Manifest& manifest, const std::set<int>& instances) {
@@ -18,12 +19,7 @@ std::string Track::name(const Manifest& manifest) const {
   if (kind == Kind::Core) {
     return format("{} on tile {}", quoted_list(names_of(manifest, instances)), tile.str());
   }
-  std::vector<std::string> sinks;
-  sinks.reserve(circuit.sinks.size());
-  for (const Endpoint& sink : circuit.sinks) sinks.push_back(sink.tile.str());
-  const Endpoint& source = circuit.source;
-  if (source.kind != Endpoint::Kind::Dma) return format("{} to {}", source.str(), join(sinks, ", "));
-  return format("stream {} from {} to {}", source.number, source.tile.str(), join(sinks, ", "));
+  return stream_name;
 }
 
 int bytes_per_cycle(const Timing& timing, const Circuit& circuit) {
@@ -31,13 +27,15 @@ int bytes_per_cycle(const Timing& timing, const Circuit& circuit) {
                                                         : timing.stream_bytes_per_cycle;
 }
 
-TimedCall time_call(const Bundle& bundle, int64_t activities) {
-  ChipDelays delays(bundle.device(), activities);
+TimedCall time_call(const Bundle& bundle, int64_t activities, std::span<const CountedCall> counts) {
+  ChipDelays delays(bundle.device(), activities, counts);
   const std::unique_ptr<simulation::Engine> engine = simulation::load(bundle, nullptr, &delays);
   engine->state().scheduler.limit_steps(kMaxDryRunSteps);
   engine->settle();
   engine->call(bundle.instructions, simulation::declared_buffers(bundle));
-  return delays.result(engine->state().scheduler.now());
+  TimedCall call = delays.result(engine->state().scheduler.now());
+  name_streams(call, bundle);
+  return call;
 }
 
 }  // namespace tilewright

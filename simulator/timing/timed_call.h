@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "array/circuit.h"
 #include "bundle/bundle.h"
 #include "device/timing.h"
+#include "simulator/timing/kernel_work.h"
 
 namespace tilewright {
 
@@ -32,12 +34,16 @@ struct Track {
   int64_t busy_cycles = 0;
   int64_t bytes = 0;
   std::vector<Activity> activities;
+  // Of a stream.
+  std::set<int> buffers_read;
+  std::set<int> buffers_written;
+  std::string stream_name;
 
   std::string name(const Manifest& manifest) const;
 };
 
-// What a core's machine code did in one call.
-struct ExecutedCore {
+// What a core did in one call. Only machine code gives the last two.
+struct CoreTotals {
   Tile tile;
   int64_t issued = 0;   // bundles
   int64_t stalled = 0;  // cycles, for locks, ports and banks
@@ -51,10 +57,12 @@ inline constexpr int64_t kTimelineActivities = 4096;
 struct TimedCall {
   Timing timing;
   int64_t cycles = 0;
-  std::vector<Track> tracks;           // by kind, then position
-  std::set<int> bounded;               // instances that declare no cycles
-  int64_t host_cycles = 0;             // for which host memory is busy, in its busier direction
-  std::vector<ExecutedCore> executed;  // if it was emulated
+  std::vector<Track> tracks;          // by kind, then position
+  std::map<int, KernelWork> kernels;  // by instance
+  int64_t host_cycles = 0;            // for which host memory is busy, in its busier direction
+  double burst_use = 1;               // the share of its bursts that carries data
+  std::vector<CoreTotals> cores;
+  bool is_executed = false;  // on the emulator
 };
 
 inline double share(int64_t part, int64_t whole) {
@@ -63,7 +71,8 @@ inline double share(int64_t part, int64_t whole) {
 std::vector<std::string> names_of(const Manifest& manifest, const std::set<int>& instances);
 int bytes_per_cycle(const Timing& timing, const Circuit& circuit);
 
-// Keeps at most `activities` for each track, by merging neighbours. Throws Deadlock or BundleError.
-TimedCall time_call(const Bundle& bundle, int64_t activities);
+// Keeps at most `activities` for each track, by merging neighbours. `counts` are by instance, of a call that
+// was made with these instructions. Throws Deadlock or BundleError.
+TimedCall time_call(const Bundle& bundle, int64_t activities, std::span<const CountedCall> counts = {});
 
 }  // namespace tilewright

@@ -59,7 +59,7 @@ std::string timeline(const Bundle& bundle, std::span<const TimedCall> calls) {
     const TimedCall& call = calls[parts.size()];
     add_events(each->manifest, call, start, thread, events);
     parts.push_back(summarise(call, each->manifest));
-    start += (parts.back().seconds + timing.reconfiguration_seconds) * 1e6;
+    start += (parts.back().seconds - timing.python_seconds + timing.reconfiguration_seconds) * 1e6;
   }
   const Estimate summary = in_turn(parts, timing);
   const Json whole = {{"traceEvents", std::move(events)},

@@ -35,7 +35,7 @@ GraphRecipe with_max_room(GraphRecipe recipe) {
 std::optional<std::string> run_or_refuse(const GraphRecipe& recipe) {
   try {
     const GeneratedDesign design = expect_plain_result(trace(recipe), options_of(recipe), recipe.copies);
-    EXPECT_GE(serial_seconds(design),
+    EXPECT_GE(serial_seconds(design, {}),
               nlohmann::json::parse(report(design))["estimate"]["seconds"].get<double>());
     return std::nullopt;
   } catch (const MappingError& error) {

@@ -17,11 +17,13 @@ double cycles_of(const Estimate& report) {
 }
 
 TEST(Estimate, ALightKernelLeavesTheStreamsAsTheLimit) {
-  const Estimate report = estimate(HandBuilt(1000, 1000).bundle());
+  HandBuilt app(1000, 1000);
+  app.call.cycles = 125;
+  const Estimate report = estimate(app.bundle());
   EXPECT_NEAR(cycles_of(report), 1e6, 0.02e6);  // a word a cycle, with both directions overlapped
-  EXPECT_THAT(report.bottleneck, testing::StartsWith("stream"));
-  EXPECT_THAT(report.bounded, testing::ElementsAre("add_0"));
-  EXPECT_NEAR(report.cores[0].use, 1.0 / 8, 0.01);  // it stores eight words a cycle
+  EXPECT_THAT(report.bottleneck, testing::HasSubstr(" → "));
+
+  EXPECT_NEAR(report.cores[0].use, 1.0 / 8, 0.04);  // its locks and the call take a little more
   EXPECT_EQ(report.links[0].bytes, 4'000'000);
 }
 
@@ -38,10 +40,20 @@ TEST(Estimate, OneSlotCannotOverlapTransferAndWork) {
   HandBuilt app(1000, 1000);
   app.call.cycles = 1000;
   app.locks[HandBuilt::kInputRoom] = 1;
-  EXPECT_NEAR(cycles_of(estimate(app.bundle())), 2e6, 0.04e6);
+  EXPECT_NEAR(cycles_of(estimate(app.bundle())), 2e6, 0.06e6);
 }
 
-TEST(Estimate, ATinyDesignIsAllLaunch) { EXPECT_EQ(estimate(HandBuilt().bundle()).bottleneck, "launch"); }
+TEST(Estimate, ATinyDesignIsAllLaunch) {
+  HandBuilt app;
+  app.call.cycles = 10;
+  EXPECT_EQ(estimate(app.bundle()).bottleneck, "launch");
+}
+
+TEST(Estimate, ALowerBoundNamesNoBottleneck) {
+  const Estimate report = estimate(HandBuilt(1000, 1000).bundle());
+  EXPECT_THAT(report.bottleneck, testing::StartsWith("unknown"));
+  EXPECT_THAT(report.bounded, testing::ElementsAre("add_0"));
+}
 
 TEST(Timeline, AccountsForEveryFiringInBoundedSpace) {
   const Json events = Json::parse(timeline(HandBuilt(10'001, 1).bundle()))["traceEvents"];

@@ -5,6 +5,8 @@
 #include <limits>
 #include <type_traits>
 
+#include "tilewright/operations.h"
+
 // Kernels must compile to straight vector code, and a debugger or sanitizer should blame the kernel's line.
 #define TILEWRIGHT_INLINE __attribute__((always_inline, nodebug)) inline
 

@@ -1,22 +1,30 @@
 #include "placer/passes/sharing/phases.h"
 
 #include <algorithm>
+#include <unordered_map>
 #include <vector>
 
 #include "support/arithmetic.h"
 
 namespace tilewright {
 
-int64_t cycles_of(const StepForm& form) {
+namespace {
+
+int64_t cycles_of(const Graph& graph, const StepForm& form, const CountedCycles& counted) {
   // Keeps the sum over the longest trace within range.
   constexpr int64_t kHeaviestFiring = int64_t{1} << 36;
   int64_t bytes = 0;
   for (const Operand& operand : form.operands) bytes += operand.type.bytes();
   for (const ArrayType& result : form.results) bytes += result.bytes();
-  return std::min(form.cycles > 0 ? form.cycles : divide_up(bytes, kWordBytes), kHeaviestFiring);
+  int64_t cycles = form.cycles;
+  if (cycles == 0 && counted && graph.is_kernel(form.node))
+    cycles = counted(graph.original_of(form.node), form.line);
+  return std::min(cycles > 0 ? cycles : divide_up(bytes, kWordBytes), kHeaviestFiring);
 }
 
-IdVector<CoreId, CoreWork> find_phases(const Plan& plan) {
+}  // namespace
+
+IdVector<CoreId, CoreWork> find_phases(const Plan& plan, const CountedCycles& counted) {
   const Schedule& schedule = *plan.schedule;
   const Graph& graph = plan.graph();
   IdVector<GraphNodeId, CoreId> core_of(graph.nodes.size());
@@ -26,6 +34,7 @@ IdVector<CoreId, CoreWork> find_phases(const Plan& plan) {
   IdVector<CoreId, CoreWork> work(plan.cores.size());
   IdVector<CoreId, int64_t> starts(plan.cores.size());
   IdVector<CoreId, int64_t> ends(plan.cores.size());
+  std::unordered_map<const StepForm*, int64_t> weights;
   IdVector<StepId, int64_t> done(schedule.size());
   IdVector<HostBufferId, int64_t> written(graph.buffers.size());
   for (const StepId step : schedule.steps.ids()) {
@@ -40,8 +49,10 @@ IdVector<CoreId, CoreWork> find_phases(const Plan& plan) {
       written[form.operands[1].buffer()] = std::max(written[form.operands[1].buffer()], time);
     } else if (const CoreId core = core_of[form.node]) {
       if (work[core].cycles == 0) starts[core] = time;
-      ends[core] = time = std::max(time, ends[core]) + cycles_of(form);
-      work[core].cycles += cycles_of(form);
+      const auto [known, is_new] = weights.try_emplace(&form);
+      if (is_new) known->second = cycles_of(graph, form, counted);
+      ends[core] = time = std::max(time, ends[core]) + known->second;
+      work[core].cycles += known->second;
     }
   }
 

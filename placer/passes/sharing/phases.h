@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "placer/ir/plan.h"
 
@@ -17,9 +18,11 @@ struct CoreWork {
   int phase = 0;
 };
 
-// A firing takes its declared cycles, or else the words that it moves.
-int64_t cycles_of(const StepForm& form);
+// Of a firing of a traced kernel at a line; 0 if they are not known. It is asked only when tiles must be
+// shared.
+using CountedCycles = std::function<int64_t(GraphNodeId, LineId)>;
 
-IdVector<CoreId, CoreWork> find_phases(const Plan& plan);
+// A firing takes its declared cycles, or else its counted ones, or else the words that it moves.
+IdVector<CoreId, CoreWork> find_phases(const Plan& plan, const CountedCycles& counted);
 
 }  // namespace tilewright

@@ -153,8 +153,8 @@ int64_t duration_of(const CoreKernels& cores, std::span<const WeightedKernel> li
   return total;
 }
 
-std::vector<WeightedKernel> line_up(const Plan& plan) {
-  const IdVector<CoreId, CoreWork> work = find_phases(plan);
+std::vector<WeightedKernel> line_up(const Plan& plan, const CountedCycles& counted) {
+  const IdVector<CoreId, CoreWork> work = find_phases(plan, counted);
   IdVector<GraphNodeId, CoreId> waiting(plan.graph().nodes.size());
   for (const CoreId core : plan.cores.ids()) waiting[plan.cores[core][0]] = core;
   std::vector<WeightedKernel> line;
@@ -167,10 +167,11 @@ std::vector<WeightedKernel> line_up(const Plan& plan) {
 
 }  // namespace
 
-void share_tiles(Plan& plan, int tiles, const Device& device, MemoryNeeds needs) {
+void share_tiles(Plan& plan, int tiles, const Device& device, MemoryNeeds needs,
+                 const CountedCycles& counted) {
   if (std::ssize(plan.cores) <= tiles) return;
   const Graph& graph = plan.graph();
-  const std::vector<WeightedKernel> line = line_up(plan);
+  const std::vector<WeightedKernel> line = line_up(plan, counted);
   const TileLimits& limits = device.limits(TileKind::Compute);
   HasRoom has_room = bound_on_statics(graph, line, tiles, limits.memory_bytes, needs);
   if (std::ranges::any_of(needs, [](const KernelMemory& need) { return need.code_bytes > 0; })) {

@@ -43,7 +43,7 @@ class Kernel(Node):
         name: The instance's name. The default is `<entry>_<n>`.
         stateless: A promise that no call depends on an earlier one.
         overwrites: A promise that every call writes every output byte, so that none need be cleared.
-        cycles: What one call costs, for estimates: a number, or a function of the kernel, like a model.
+        cycles: What one call costs, in place of a count: a number, or a function of the kernel.
         stack: The bytes of stack to reserve.
     """
 

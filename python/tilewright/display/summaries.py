@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from typing import Any
 
+INK = "#7d8590"  # legible on light and dark pages
 _RESOURCES = {
     "memory_bytes": "bytes of memory",
     "input_channels": "channels in",
@@ -13,11 +14,23 @@ _RESOURCES = {
 }
 
 
+def printable(text: str) -> str:
+    return "".join(character if character.isprintable() else "?" for character in text)
+
+
+def svg_text(text: str) -> str:
+    return escape(printable(text))
+
+
 def html_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """The cells are HTML already."""
 
     def row(tag: str, cells: Sequence[str]) -> str:
-        return "<tr>" + "".join(f'<{tag} style="text-align: left">{cell}</{tag}>' for cell in cells) + "</tr>"
+        return (
+            "<tr>"
+            + "".join(f'<{tag} style="text-align: left; padding: 2px 8px">{cell}</{tag}>' for cell in cells)
+            + "</tr>"
+        )
 
     body = "".join(row("td", cells) for cells in rows)
     return f'<table style="margin-left: 0"><thead>{row("th", headings)}</thead><tbody>{body}</tbody></table>'

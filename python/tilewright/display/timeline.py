@@ -3,17 +3,16 @@
 import json
 import math
 from collections import defaultdict
-from html import escape
 from typing import Any
 
 from tilewright._core.support import write_files
+from tilewright.display.summaries import INK, svg_text
 from tilewright.files import PathLike
 
 _LABEL_WIDTH, _PLOT_WIDTH, _USE_WIDTH = 260, 640, 48
 _TOP, _ROW, _BOTTOM = 34, 18, 26
 _LABEL_CHARACTERS = 42
 _COLOURS = {"kernel": "#e07b39", "transfer": "#3b8fd4", "instruction": "#8f8f9d"}
-_INK = "#7d8590"  # legible on light and dark pages
 
 
 class Timeline:
@@ -50,14 +49,10 @@ class Timeline:
         ]
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{bottom + _BOTTOM}" '
-            f'viewBox="0 0 {width} {bottom + _BOTTOM}" font-family="sans-serif" font-size="11" fill="{_INK}">'
-            f'<text x="4" y="18" font-size="13">One call takes {_text(self._summary())}</text>'
+            f'viewBox="0 0 {width} {bottom + _BOTTOM}" font-family="sans-serif" font-size="11" fill="{INK}">'
+            f'<text x="4" y="18" font-size="13">One call takes {svg_text(self._summary())}</text>'
             f"{_axis(span, bottom)}{''.join(rows)}</svg>"
         )
-
-
-def _text(text: str) -> str:
-    return escape("".join(character if character.isprintable() else "?" for character in text))
 
 
 def _axis(span: float, bottom: int) -> str:
@@ -67,7 +62,7 @@ def _axis(span: float, bottom: int) -> str:
     for tick in range(int(span / step) + 1):
         x = _LABEL_WIDTH + tick * step / span * _PLOT_WIDTH
         parts.append(
-            f'<path d="M{x:.1f} {_TOP}V{bottom + 4}" stroke="{_INK}" opacity="0.3"/>'
+            f'<path d="M{x:.1f} {_TOP}V{bottom + 4}" stroke="{INK}" opacity="0.3"/>'
             f'<text x="{x:.1f}" y="{bottom + 16}" text-anchor="middle">{tick * step:g} µs</text>'
         )
     return "".join(parts)
@@ -94,8 +89,8 @@ def _row(name: str, track: list[dict[str, Any]], span: float, y: int) -> str:
             first = pixel
     label = name if len(name) <= _LABEL_CHARACTERS else name[: _LABEL_CHARACTERS - 1] + "…"
     return (
-        f"<g><title>{_text(name)}</title>"
-        f'<text x="{_LABEL_WIDTH - 8}" y="{y + 13}" text-anchor="end">{_text(label)}</text>'
+        f"<g><title>{svg_text(name)}</title>"
+        f'<text x="{_LABEL_WIDTH - 8}" y="{y + 13}" text-anchor="end">{svg_text(label)}</text>'
         f'<g fill="{_COLOURS[track[0]["cat"]]}" shape-rendering="crispEdges">{"".join(bars)}</g>'
         f'<text x="{_LABEL_WIDTH + _PLOT_WIDTH + 8}" y="{y + 13}">{sum(busy) / _PLOT_WIDTH:.0%}</text></g>'
     )

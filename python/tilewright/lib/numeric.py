@@ -32,9 +32,7 @@ class _NumericKernel(Kernel):
 
     def __init__(self, *operands: Any, name: str | None = None, stack: int | None = None) -> None:
         source, entry = source_path(self._operator.source), self._operator.entry
-        super().__init__(
-            source, _model, entry, name=name, stateless=True, overwrites=True, cycles=_cycles, stack=stack
-        )
+        super().__init__(source, _model, entry, name=name, stateless=True, overwrites=True, stack=stack)
         self._callee.size_parameters = [port.name for port in self.rtpports]
 
     def __call__(self, /, *operands: Any, **keywords: Any) -> Any:
@@ -57,10 +55,6 @@ class _NumericKernel(Kernel):
 def _model(kernel: _NumericKernel) -> None:
     *inputs, output = kernel.bufferports
     output.array = kernel._compute(*(port.array for port in inputs))
-
-
-def _cycles(kernel: _NumericKernel) -> int:
-    return kernel._operator.plan(tuple(port.array for port in kernel.bufferports[:-1]), {}, None).cycles
 
 
 class MatMul(_NumericKernel):

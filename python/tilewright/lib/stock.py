@@ -1,12 +1,10 @@
 """What the stock kernels' classes share: making the `Kernel`, its cost, and the frame of its model."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from tilewright._core.rules import image_kernel_cycles
 from tilewright._core.support import resource_directory
 from tilewright.building.kernel import Kernel
 from tilewright.errors import mistake
@@ -22,10 +20,6 @@ def source_path(name: str) -> Path:
 def bytes_of(port: Any) -> Bytes:
     """What the C++ sees through its `uint8_t *`, whatever the array's type."""
     return np.ascontiguousarray(port.array).reshape(-1).view(np.uint8)
-
-
-def _cycles(source: str, kernel: Kernel) -> int:
-    return image_kernel_cycles([(source, kernel.bufferports[0].nbytes)])
 
 
 class StockKernel:
@@ -45,8 +39,7 @@ class StockKernel:
 
     @classmethod
     def _make(cls, kind: type[_Made], source: str, **options: Any) -> _Made:
-        cycles = partial(_cycles, source)
-        return kind(source_path(source), cls.behavioralfx, overwrites=True, cycles=cycles, **options)
+        return kind(source_path(source), cls.behavioralfx, overwrites=True, **options)
 
     @classmethod
     def behavioralfx(cls, kernel: Kernel) -> None:

@@ -19,6 +19,7 @@ from tilewright.running.rtps import KernelRtps, RtpTable, manifest_rtps
 from tilewright.running.variables import Values, split_variables
 
 if TYPE_CHECKING:
+    from tilewright.display.profile import Profile
     from tilewright.display.timeline import Timeline
 
 _Receiver = Callable[[FiringRecord], object]
@@ -59,6 +60,7 @@ class BundleRunner:
         self._checks = bool(checks)
         # It must not refer to this runner, which is unloaded as soon as its last reference goes.
         self._before_call: Callable[[], None] | None = None
+        self._counted: Callable[[], Bundle] | None = None  # for a design that has yet to count its kernels
         try:
             self._core = Runner(contents, stream, backend, self._checks, timeout, schedule_seed, kernel or "")
         except (BundleError, Deadlock) as error:
@@ -163,12 +165,16 @@ class BundleRunner:
         """The estimated course of a call on the chip. On the emulator, it is that of the latest call."""
         from tilewright.display.timeline import Timeline
 
-        return Timeline(self._core.timeline())
+        return Timeline(self._core.timeline(self._counted() if self._counted else None))
 
-    def profile(self) -> dict[str, Any]:
-        """The cycles of the emulator's latest call, by kernel, core and link."""
-        profile: dict[str, Any] = json.loads(self._core.profile())
-        return profile
+    def profile(self) -> "Profile":
+        """Where the cycles of the latest call went, by kernel, line, core and link.
+
+        The simulator makes the call again to count them, on copies of its arrays and with fresh statics.
+        """
+        from tilewright.display.profile import Profile
+
+        return Profile(json.loads(self._core.profile()))
 
     def close(self) -> None:
         """Unload the application. Its buffers stay readable. May be repeated."""

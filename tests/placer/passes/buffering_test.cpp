@@ -85,7 +85,7 @@ TEST_F(Buffering, ResultsWithinOneCoreShareARing) {
   for (int i = 0; i < 6; ++i) value = call(kernel("k"), {value});
   trace.result(value);
   make_flows();
-  run(share_tiles, 1, device, MemoryNeeds());
+  run(share_tiles, 1, device, MemoryNeeds(), CountedCycles());
   run(time_transfers);
   ASSERT_EQ(plan.flows.size(), 7);
   run(pool_local_rings);

@@ -13,7 +13,7 @@ TEST_F(ShareTiles, CutsAChainWhereItsHeaviestRunIsLightest) {
     value = call(kernel(name), {value}, cycles);
   trace.result(value);
   make_flows();
-  run(share_tiles, 2, device, MemoryNeeds());
+  run(share_tiles, 2, device, MemoryNeeds(), CountedCycles());
   EXPECT_THAT(to_text(plan), testing::StartsWith("core0: a, b\ncore1: c, d\n"));
   EXPECT_TRUE(plan.flows[FlowId(1)].is_local());
   EXPECT_FALSE(plan.flows[FlowId(2)].is_local());
@@ -25,7 +25,7 @@ TEST_F(ShareTiles, KeepsChainsWholeHoweverTheyWereInterleaved) {
   trace.result(call(kernel("a2"), {a}));
   trace.result(call(kernel("b2"), {b}));
   make_flows();
-  run(share_tiles, 2, device, MemoryNeeds());
+  run(share_tiles, 2, device, MemoryNeeds(), CountedCycles());
   EXPECT_THAT(to_text(plan), testing::StartsWith("core0: a1, a2\ncore1: b1, b2\n"));
 }
 

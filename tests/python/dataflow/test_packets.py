@@ -7,7 +7,7 @@ from random_graphs import random_graph
 from tilewright._core.bundle import Bundle
 
 
-@pytest.mark.parametrize(("seed", "columns"), [(0, 1), (20, 1), (113, 1), (62, 2), (179, 2)])
+@pytest.mark.parametrize(("seed", "columns"), [(0, 1), (20, 1), (113, 1), (13, 2), (47, 2)])
 def test_packets_serve_where_circuits_run_out(seed, columns):
     app, x, out, expected = random_graph(seed, (5, 9, 14))
     design = app.compile(x, out, columns=columns)

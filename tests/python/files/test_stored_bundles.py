@@ -6,6 +6,7 @@ Subtract    callgraph(a, b, out) does out[:] = b - a, reading b first
 Stock       the library's PlusN, with n at 200
 
 Those are of format 1. Chain is of format 2: the library's Plus1 and Inverse with a memory tile between.
+Sums is of format 3: it adds up the rows of x in place.
 """
 
 import base64
@@ -107,3 +108,12 @@ def test_a_build_replaces_them():
     Scale().compile(np.zeros((2, 4), np.int32)).save()
     with tw.AppRunner("Scale.xclbin") as runner:
         assert scaled(runner) == list(range(8))
+
+
+def test_format_3_has_no_counts_until_it_is_profiled():
+    x, y = np.arange(12, dtype=np.int32).reshape(3, 4), np.zeros(4, np.int32)
+    with tw.AppRunner("Sums.xclbin") as runner:
+        runner.call(x, y)
+        assert runner.timeline().bottleneck.startswith("unknown")
+        assert runner.profile()["kernels"]["add_0"]["origin"] == "counted"
+    assert y.tolist() == [12, 15, 18, 21]

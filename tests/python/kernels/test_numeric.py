@@ -220,10 +220,7 @@ def test_they_are_kernels_like_any_other(clone):
 
 
 def test_the_estimate_counts_a_products_cycles():
-    def seconds(kernel):
-        a = zeros(64, 64, dtype=np.int16)
-        return app_of(lambda x, y: kernel(x, y)).compile(a, a).report()["estimate"]["seconds"]
-
-    instant = tw.Kernel(lib.MatMul().srcfile, None, "matmul", outputs={"out": ((64, 64), np.int32)}, cycles=1)
-    extra = seconds(lib.MatMul()) - seconds(lambda x, y: instant(x, y, 64, 64, 64))
-    assert 0.8e9 < 64**3 / 64 / extra < 1.8e9  # at 64 products a cycle, this is the clock
+    a = zeros(64, 64, dtype=np.int16)
+    estimate = app_of(lambda x, y: lib.MatMul()(x, y)).compile(a, a, device="npu1").report()["estimate"]
+    cycles = (estimate["seconds"] - estimate["launch_seconds"]) * estimate["clock_mhz"] * 1e6
+    assert 1 < cycles / (64**3 / 64) < 6  # against the peak of 64 products a cycle

@@ -42,7 +42,7 @@ def test_the_product_takes_sixteen_tiles():
 
 @pytest.mark.parametrize(
     ("kernels", "options", "tiles"),
-    [(9, {"columns": 1}, 4), (9, {}, 9), (32, {"device": "npu2"}, 29), (64, {}, 16)],
+    [(9, {"columns": 1}, 3), (9, {}, 9), (32, {"device": "npu2"}, 29), (64, {}, 16)],
 )
 def test_the_alignment_spreads_over_the_array(kernels, options, tiles):
     example = runpy.run_path(str(EXAMPLES / "needleman_wunsch.py"))

@@ -85,10 +85,12 @@ struct BlockCodec {
   }
 
   TILEWRIGHT_INLINE static Floats<N> decode(const block_vector<Block, N>& v) {
+    TILEWRIGHT_ISSUES(Widen, 32, N);
     return convert<float>(convert<double>(v.mantissas) * spread(units(v)));
   }
 
   __attribute__((noinline)) static block_vector<Block, N> encode(const Floats<N>& values) {
+    TILEWRIGHT_ISSUES(Narrow, 8, N, 32, 1);
     using Integers = Vec<int32, N>;
     const Integers bits = reinterpret<int32>(values);
     const Integers exponent = (bits >> 23) & 255;
@@ -119,17 +121,18 @@ struct BlockCodec {
 // Adds the product of the rows of `a` and the columns of `b`, one block each. A block's dot product is exact,
 // and joins the accumulator in one fused sum.
 template <unsigned Na, unsigned Nb>
-__attribute__((noinline)) void add_block_product(Floats<Na * Nb / 64>& sums,
-                                                 const block_vector<bfp16ebs8, Na>& a,
-                                                 const block_vector<bfp16ebs8, Nb>& b,
-                                                 bool subtract = false) {
+__attribute__((noinline)) Floats<Na * Nb / 64> add_block_product(const Floats<Na * Nb / 64>& sums,
+                                                                 const block_vector<bfp16ebs8, Na>& a,
+                                                                 const block_vector<bfp16ebs8, Nb>& b,
+                                                                 bool subtract = false) {
   constexpr int kRows = Na / 8, kColumns = Nb / 8;
+  TILEWRIGHT_ISSUES(Product, 8, kRows * kColumns, 8, 0, 8);
   const auto dots =
       add_integer_dots<8, Walk{1, {kColumns, 0}, {kRows, 8}}, Walk{1, {kColumns, 8}, {kRows, 0}}>(
           Vec<int32, kRows * kColumns>{}, a.mantissas, b.mantissas);
   const auto units = points_of<Walk{0, {kColumns, 0}, {kRows, 1}}, 0>(BlockCodec<bfp16ebs8, Na>::units(a)) *
                      points_of<Walk{0, {kColumns, 1}, {kRows, 0}}, 0>(BlockCodec<bfp16ebs8, Nb>::units(b));
-  sums = fused_sum<kRows * kColumns>(sums, convert<float>(convert<double>(subtract ? -dots : dots) * units));
+  return fused_sum<kRows * kColumns>(sums, convert<float>(convert<double>(subtract ? -dots : dots) * units));
 }
 
 template <class Block, unsigned N, class Byte>

@@ -28,6 +28,7 @@ TILEWRIGHT_INLINE float power_of_two(int exponent) {
 // x * 2^shift as an integer of type To, saturating. NaN gives the largest.
 template <class To, bool Floor, unsigned N>
 TILEWRIGHT_INLINE Vec<Lane<To>, N> saturated_integer(Floats<N> x, int shift) {
+  TILEWRIGHT_ISSUES(ToFixed, 32, N, 0, Floor ? 1 : 0);
   using Integers = Vec<int32, N>;
   const Floats<N> scaled = x * power_of_two(shift);
   const auto in_range = scaled < 0x1p31f;
@@ -134,6 +135,7 @@ TILEWRIGHT_INLINE vector<T, N> inv(const vector<T, N>& x)
     TILEWRIGHT_INEXACT_IF(detail::kHardwareApproximation<T>) {
   using V = vector<T, N>;
   if constexpr (detail::kHardwareApproximation<T>) {
+    TILEWRIGHT_ISSUES(Reciprocal, 32, N);
     return V::from_raw(1.0f / x.raw());
   } else {
     constexpr detail::Integer<detail::kBits<T>, false> kGuess = 0x7EB53567 >> (32 - detail::kBits<T>);
@@ -153,6 +155,7 @@ TILEWRIGHT_INLINE vector<T, N> invsqrt(const vector<T, N>& x)
     TILEWRIGHT_INEXACT_IF(detail::kHardwareApproximation<T>) {
   using V = vector<T, N>;
   if constexpr (detail::kHardwareApproximation<T>) {
+    TILEWRIGHT_ISSUES(Reciprocal, 32, N);
     return detail::for_each_lane<T>(x, [](float lane) { return 1 / __builtin_sqrtf(lane); });
   } else {
     constexpr float kScale = 0.703952253f, kOffset = 2.38924456f;
@@ -205,6 +208,7 @@ template <class Result = bfloat16, unsigned N>
 TILEWRIGHT_INLINE vector<Result, N> exp2(const vector<float, N>& x) TILEWRIGHT_INEXACT_IF(detail::kAie2p) {
   static_assert(detail::kAie2p && N > 0, "aie::exp2 is not supported on AIE2: it needs AIE2P (npu2)");
   static_assert(detail::Bfloat<Result>, "a result other than bfloat16 is not supported by aie::exp2");
+  TILEWRIGHT_ISSUES(Elementary, 32, N);
   using Integers = detail::Vec<int32, N>;
   const auto cut = detail::reinterpret<float>(detail::reinterpret<uint32>(x.raw()) & 0xFFFF0000);
   // x with seven binary places, plus the exponent's bias, is the result's bit pattern.
@@ -221,6 +225,7 @@ template <class Result = bfloat16, unsigned N>
 TILEWRIGHT_INLINE vector<Result, N> tanh(const vector<float, N>& x) TILEWRIGHT_INEXACT_IF(detail::kAie2p) {
   static_assert(detail::kAie2p && N > 0, "aie::tanh is not supported on AIE2: it needs AIE2P (npu2)");
   static_assert(detail::Bfloat<Result>, "a result other than bfloat16 is not supported by aie::tanh");
+  TILEWRIGHT_ISSUES(Elementary, 32, N);
   return detail::for_each_lane<Result>(x, [](float lane) {
     constexpr float kRampStart = 0.5f, kRampEnd = 0.8f,
                     kExcess = kRampStart - 0.46211716f;  // Over tanh(0.5).

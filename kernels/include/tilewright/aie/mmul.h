@@ -30,6 +30,12 @@ TILEWRIGHT_INLINE Acc add_matrix_product(const Acc& accumulator, const A& a, con
         accumulator, a, b, false,
         WalkedProducts<K, kAlongRows<M, K, N>, kDownColumns<M, K, N>, !kAie2p, PlainElement<A>>{});
   } else {
+    TILEWRIGHT_ISSUES(Product, Acc::is_integral() ? A::type_bits() : 16, M * N,
+                      Acc::is_integral() ? B::type_bits() : 16,
+                      Acc::is_integral()     ? 0
+                      : Bfloat<ElementOf<A>> ? 1
+                                             : emulation_for<ElementOf<A>>().products,
+                      K);
     typename Acc::Raw sums = accumulator.raw();
     if constexpr (Bfloat<ElementOf<A>> && !kAie2p) {
       add_fused_matrix_product<M, K, N, A::size(), B::size()>(sums, a.raw(), b.raw());
@@ -173,9 +179,7 @@ class mmul {
 
   template <class A, class B>
   TILEWRIGHT_INLINE void add_blocks(const A& rows, const B& columns) {
-    auto sums = sums_.raw();
-    detail::add_block_product(sums, rows, columns);
-    sums_ = accum_type::from_raw(sums);
+    sums_ = accum_type::from_raw(detail::add_block_product(sums_.raw(), rows, columns));
   }
 
   accum_type sums_;

@@ -25,6 +25,7 @@ struct LaneProducts {
     if constexpr (Floating<Sum>) {
       return add_product<emulation_for<T>()>(sums, a, b, subtract);
     } else {
+      TILEWRIGHT_ISSUES(Product, kBits<A>, N, kBits<B>);
       const auto product = convert<Sum>(a) * convert<Sum>(b);
       return subtract ? sums - product : sums + product;
     }
@@ -39,8 +40,7 @@ TILEWRIGHT_INLINE Acc multiply_add(const Acc& accumulator, const A& a, const B& 
 template <class Acc, class A, class B>
 TILEWRIGHT_INLINE Acc multiply(const A& a, const B& b, bool negate) {
   if constexpr (Bfloat<FactorOf<A, B>> && Bfloat<FactorOf<B, A>> && !Wrapper<A> && !Wrapper<B>) {
-    const auto x = widen(lanes_of<Common<A, B>>(a));
-    return Acc::from_raw(lone_product(negate ? -x : x, widen(lanes_of<Common<A, B>>(b))));
+    return Acc::from_raw(bfloat_product(lanes_of<Common<A, B>>(a), lanes_of<Common<A, B>>(b), negate));
   } else {
     return multiply_add(Acc::from_raw(0), a, b, negate);
   }

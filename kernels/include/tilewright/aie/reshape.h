@@ -43,6 +43,7 @@ struct TransposeRows {
 
 template <int Parity, class T, unsigned N>
 TILEWRIGHT_INLINE vector<T, N / 2> every_other_chunk(const vector<T, N>& v, unsigned chunk) {
+  TILEWRIGHT_ISSUES(Shuffle, kBits<T>, N / 2);
   return vector<T, N / 2>::from_raw(
       for_size<EveryOtherChunk<Parity>, N / 2>(chunk, low_half(v.raw()), high_half(v.raw())));
 }
@@ -52,6 +53,7 @@ TILEWRIGHT_INLINE vector<T, N / 2> every_other_chunk(const vector<T, N>& v, unsi
 template <class T, unsigned N>
 TILEWRIGHT_INLINE vector<T, N> shuffle_down_fill(const vector<T, N>& v, const vector<T, N>& fill,
                                                  unsigned count) {
+  TILEWRIGHT_ISSUES(Shuffle, detail::kBits<T>, N);
   return vector<T, N>::from_raw(detail::window(v.raw(), fill.raw(), count < N ? count : N));
 }
 
@@ -105,6 +107,7 @@ template <class T, unsigned N>
 TILEWRIGHT_INLINE std::pair<vector<T, N>, vector<T, N>> interleave_zip(const vector<T, N>& a,
                                                                        const vector<T, N>& b,
                                                                        unsigned chunk) {
+  TILEWRIGHT_ISSUES(Shuffle, detail::kBits<T>, 2 * N);
   const auto both = detail::for_size<detail::AlternateChunks, N>(chunk, a.raw(), b.raw());
   return {vector<T, N>::from_raw(detail::low_half(both)), vector<T, N>::from_raw(detail::high_half(both))};
 }
@@ -113,6 +116,7 @@ template <class T, unsigned N>
 TILEWRIGHT_INLINE std::pair<vector<T, N>, vector<T, N>> interleave_unzip(const vector<T, N>& a,
                                                                          const vector<T, N>& b,
                                                                          unsigned chunk) {
+  TILEWRIGHT_ISSUES(Shuffle, detail::kBits<T>, 2 * N);
   return {vector<T, N>::from_raw(detail::for_size<detail::EveryOtherChunk<0>, N>(chunk, a.raw(), b.raw())),
           vector<T, N>::from_raw(detail::for_size<detail::EveryOtherChunk<1>, N>(chunk, a.raw(), b.raw()))};
 }
@@ -157,11 +161,13 @@ TILEWRIGHT_INLINE vector<T, N / 2> filter(const vector<T, N>& v, filter_mode<T, 
 
 template <class T, unsigned N>
 TILEWRIGHT_INLINE vector<T, N> transpose(const vector<T, N>& v, unsigned rows, unsigned /*columns*/) {
+  TILEWRIGHT_ISSUES(Shuffle, detail::kBits<T>, N);
   return vector<T, N>::from_raw(detail::for_size<detail::TransposeRows, N / 2>(rows % N, v.raw(), v.raw()));
 }
 
 template <class T, unsigned N>
 TILEWRIGHT_INLINE vector<T, N> reverse(const vector<T, N>& v) {
+  TILEWRIGHT_ISSUES(Shuffle, detail::kBits<T>, N);
   return vector<T, N>::from_raw(detail::gather<N - 1, detail::Axis{N, -1}>(v.raw(), v.raw()));
 }
 

@@ -94,6 +94,7 @@ class vector : public detail::Register<vector, T, N> {
   }
 
   TILEWRIGHT_INLINE T get(unsigned lane) const {
+    TILEWRIGHT_ISSUES(Lane, detail::kBits<T>, N);
     if (lane >= N) {
       return detail::from_lane<T>(detail::undefined<Lane, 1>()[0]);
     } else if constexpr (detail::FourBit<T>) {
@@ -105,15 +106,10 @@ class vector : public detail::Register<vector, T, N> {
 
   // On the core, a lane past the end lies in the unused part of a register. Published kernels write there.
   TILEWRIGHT_INLINE void set(T value, unsigned lane) {
-    if (lane >= N) {
-      return;
-    }
-    if constexpr (detail::FourBit<T>) {
-      auto lanes = this->raw();
-      lanes[lane] = value;
-      *this = vector::from_raw(lanes);
+    if (tilewright_is_counted()) {
+      *this = with_lane(value, lane);
     } else {
-      detail::write(reinterpret_cast<char*>(this) + lane * sizeof(T), detail::to_lane(value));
+      write_lane(value, lane);
     }
   }
 
@@ -156,7 +152,7 @@ class vector : public detail::Register<vector, T, N> {
 
   template <aie_dm_resource = aie_dm_resource::none>
   TILEWRIGHT_INLINE void load(const T* address) {
-    load_unaligned(detail::aligned_address(address, vector::bytes()));
+    copy_from(detail::aligned_address(address, vector::bytes()));
   }
 
   template <aie_dm_resource = aie_dm_resource::none>
@@ -165,19 +161,60 @@ class vector : public detail::Register<vector, T, N> {
   }
 
   template <aie_dm_resource = aie_dm_resource::none>
-  TILEWRIGHT_INLINE void load_unaligned(const T* address, unsigned /*aligned_elems*/ = 1) {
+  TILEWRIGHT_INLINE void load_unaligned(const T* address, unsigned aligned_elems = 1) {
+    copy_from(address);
+    if (is_shifted(aligned_elems)) *this = shifted<false>();
+  }
+
+  template <aie_dm_resource = aie_dm_resource::none>
+  TILEWRIGHT_INLINE void store_unaligned(T* address, unsigned aligned_elems = 1) const {
+    detail::write(address, is_shifted(aligned_elems) ? shifted<true>().stored() : this->stored());
+  }
+
+ private:
+  TILEWRIGHT_INLINE void write_lane(T value, unsigned lane) {
+    if (lane >= N) {
+      return;
+    }
+    if constexpr (detail::FourBit<T>) {
+      auto lanes = this->raw();
+      lanes[lane] = value;
+      *this = vector::from_raw(lanes);
+    } else {
+      detail::write(reinterpret_cast<char*>(this) + lane * sizeof(T), detail::to_lane(value));
+    }
+  }
+
+  TILEWRIGHT_INLINE vector with_lane(T value, unsigned lane) const {
+    TILEWRIGHT_ISSUES(Lane, detail::kBits<T>, N);
+    vector changed = *this;
+    changed.write_lane(value, lane);
+    return changed;
+  }
+
+  TILEWRIGHT_INLINE void copy_from(const T* address) {
     // A copy, by which kernels/build/checked_code.cpp tells this load from one that the vectoriser made.
     typename vector::Stored loaded;
     __builtin_memcpy(&loaded, address, sizeof loaded);
     this->stored_ = loaded;
   }
 
-  template <aie_dm_resource = aie_dm_resource::none>
-  TILEWRIGHT_INLINE void store_unaligned(T* address, unsigned /*aligned_elems*/ = 1) const {
-    detail::write(address, this->stored());
+  // A core reaches only aligned addresses, and shifts the lanes into place. The host need not.
+  TILEWRIGHT_INLINE static bool is_shifted(unsigned aligned_elems) {
+    return tilewright_is_counted() &&
+           aligned_elems * detail::kBits<T> < 8 * detail::required_alignment(vector::bytes());
   }
 
- private:
+  template <bool Stores>
+  TILEWRIGHT_INLINE vector shifted() const {
+    if constexpr (Stores) {
+      TILEWRIGHT_ISSUES(UnalignedStore, detail::kBits<T>, N);
+    } else {
+      TILEWRIGHT_ISSUES(UnalignedLoad, detail::kBits<T>, N);
+    }
+    return *this;
+  }
+
   template <class U>
   TILEWRIGHT_INLINE auto narrowed(bool from_signed, bool to_signed) const {
     if constexpr (std::is_same_v<T, cint32>) {

@@ -11,6 +11,10 @@
 
 extern "C" TILEWRIGHT_FAULT void tilewright_misaligned_access(const void* address, unsigned alignment);
 
+// LLVM's own, which its analyses of addresses see through.
+extern "C" const void* tilewright_mask_address(const void* pointer,
+                                               uintptr_t mask) asm("llvm.ptrmask.p0.i64");
+
 namespace tilewright::lanes {
 
 TILEWRIGHT_INLINE constexpr unsigned required_alignment(unsigned bytes) {
@@ -21,6 +25,7 @@ TILEWRIGHT_INLINE constexpr unsigned required_alignment(unsigned bytes) {
 template <class T>
 TILEWRIGHT_INLINE T* aligned_address(T* pointer, unsigned bytes) {
   const unsigned alignment = required_alignment(bytes);
+  if (tilewright_is_counted()) return (T*)tilewright_mask_address(pointer, -uintptr_t{alignment});
   if ((reinterpret_cast<uintptr_t>(pointer) & (alignment - 1)) == 0) [[likely]] {
     return pointer;
   }

@@ -122,10 +122,13 @@ template <int Points, Walk PathA, Walk PathB, bool Fused, Emulation How, class S
           unsigned Na, class B, unsigned Nb>
 TILEWRIGHT_INLINE Vec<Sum, Lanes> add_dots(Vec<Sum, Lanes> sums, Vec<A, Na> a, Vec<B, Nb> b) {
   if constexpr (!std::is_same_v<Sum, float>) {
+    TILEWRIGHT_ISSUES(Product, kBits<A>, Lanes, kBits<B>, 0, Points);
     return add_integer_dots<Points, PathA, PathB>(sums, a, b);
   } else if constexpr (Fused && std::is_same_v<A, uint16>) {
+    TILEWRIGHT_ISSUES(Product, 16, Lanes, 16, 1, Points);
     return add_fused_dots<PathA, PathB>(sums, a, b, std::make_integer_sequence<int, Points>{});
   } else {
+    TILEWRIGHT_ISSUES(ProductChain, 16, Lanes, 16, std::is_same_v<A, float> ? How.products : 1, Points);
     add_dots_in_turn<Points, PathA, PathB, How, Lanes, A, Na, Nb>(sums, a, b);
     return sums;
   }

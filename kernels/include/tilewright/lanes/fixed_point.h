@@ -26,6 +26,7 @@ TILEWRIGHT_INLINE Vec<T, N> round_shift(Vec<T, N> x, Shift shift, unsigned mode)
 // Narrows signed lanes to the width of To by the saturation mode. `is_signed` picks the range.
 template <class To, class T, unsigned N>
 TILEWRIGHT_INLINE Vec<Lane<To>, N> fit(Vec<T, N> x, unsigned saturation, bool is_signed = kSigned<To>) {
+  TILEWRIGHT_ISSUES(Narrow, kBits<To>, N, kBits<T>);
   if (saturation == kWrap) {
     return convert<Lane<To>>(x);
   }
@@ -41,6 +42,7 @@ TILEWRIGHT_INLINE Vec<Lane<To>, N> shift_round_saturate(Vec<T, N> x, int shift, 
   if constexpr (kBits<To> == kBits<T>) {
     return convert<Lane<To>>(x);  // The device copies the bits, whatever the shift and modes.
   } else {
+    TILEWRIGHT_ISSUES(Narrow, kBits<To>, N, kBits<T>);
     constexpr int kWidth = kBits<T>;
     if (shift < 0) [[unlikely]] {
       // Whatever this clamp changes saturates anyway, and afterwards the shift cannot overflow.
@@ -67,6 +69,7 @@ TILEWRIGHT_INLINE Vec<To, N> widen_shift(Vec<T, N> v, int shift, unsigned satura
   if constexpr (sizeof(T) == sizeof(To)) {
     return x;
   } else {
+    TILEWRIGHT_ISSUES(Widen, kBits<To>, N);
     const unsigned count = shift;
     if (count < kBits<To> - kBits<T>) [[likely]] {
       return x << count;
@@ -81,6 +84,7 @@ TILEWRIGHT_INLINE Vec<To, N> widen_shift(Vec<T, N> v, int shift, unsigned satura
 // Widens the lanes of T to those of To, by a sign that is chosen at run time.
 template <class To, class T, unsigned N>
 TILEWRIGHT_INLINE Vec<To, N> extend(Vec<Lane<T>, N> v, bool is_signed) {
+  TILEWRIGHT_ISSUES(Unpack, kBits<To>, N);
   using Signed = std::make_signed_t<To>;
   using Unsigned = std::make_unsigned_t<To>;
   constexpr unsigned kSpare = kBits<To> - kBits<T>;

@@ -13,6 +13,7 @@ using Floats = Vec<float, N>;
 
 template <unsigned N>
 TILEWRIGHT_INLINE Floats<N> widen(Vec<uint16, N> bfloats) {
+  TILEWRIGHT_ISSUES(Widen, 32, N);
   return reinterpret<float>(convert<uint32>(bfloats) << 16);
 }
 
@@ -42,6 +43,7 @@ TILEWRIGHT_INLINE Floats<N> round_to_bfloat(Floats<N> x, unsigned mode) {
 
 template <unsigned N>
 TILEWRIGHT_INLINE Vec<uint16, N> narrow(Floats<N> x, unsigned mode = core_rounding) {
+  TILEWRIGHT_ISSUES(Narrow, 16, N, 32, 1);
   return convert<uint16>(reinterpret<uint32>(round_to_bfloat(x, mode)) >> 16);
 }
 
@@ -108,6 +110,7 @@ __attribute__((noinline, cold)) inline void fused_sum_in_doubles(float* factors,
 // One add or multiply-accumulate step, by the rule in rules.h.
 template <unsigned N, class... Terms>
 TILEWRIGHT_INLINE Floats<N> fused_sum(const Terms&... terms) {
+  TILEWRIGHT_ISSUES(FloatSum, 32, N);
   using Bits = Vec<uint32, N>;
   // Between these exponents, scaling to integers and back is exact.
   constexpr uint32 kLeast = bits_of_power(-100), kMost = bits_of_power(120);
@@ -133,6 +136,12 @@ TILEWRIGHT_INLINE Floats<N> lone_product(Floats<N> a, Floats<N> b) {
   const Floats<N> product = a * b;
   const Bits bits = reinterpret<uint32>(product);
   return reinterpret<float>(is_nan(product) ? Bits(kDeviceNan) : (bits & kExponentBits) == 0 ? Bits{} : bits);
+}
+
+template <unsigned N>
+TILEWRIGHT_INLINE Floats<N> bfloat_product(Vec<uint16, N> a, Vec<uint16, N> b, bool negate) {
+  TILEWRIGHT_ISSUES(Product, 16, N, 16, 1);
+  return lone_product(negate ? -widen(a) : widen(a), widen(b));
 }
 
 // How floats are multiplied: each factor is split into three bfloat16 parts, and the largest products are
@@ -173,6 +182,7 @@ __attribute__((noinline)) void add_float_product(Floats<N>& accumulator, const F
 template <Emulation How, class T, unsigned N>
 TILEWRIGHT_INLINE Floats<N> add_product(Floats<N> accumulator, Vec<T, N> a, Vec<T, N> b,
                                         bool subtract = false) {
+  TILEWRIGHT_ISSUES(Product, 16, N, 16, std::is_same_v<T, float> ? How.products : 1);
   if constexpr (std::is_same_v<T, float>) {
     add_float_product<How, N>(accumulator, a, b, subtract);
     return accumulator;
@@ -195,6 +205,7 @@ struct Ordered {
   TILEWRIGHT_INLINE auto is_number() const { return (bits & kMagnitude) <= kInfinity; }
   // What adding +0 leaves.
   TILEWRIGHT_INLINE Vec<T, N> flushed() const {
+    TILEWRIGHT_ISSUES(FloatSum, 32, N);
     return reinterpret<T>((bits & kInfinity) == 0 ? Vec<Signed, N>{} : bits);
   }
 
@@ -205,6 +216,7 @@ struct Ordered {
 template <class T, class V>
 TILEWRIGHT_INLINE auto is_less(V a, V b) {
   if constexpr (Floating<T>) {
+    TILEWRIGHT_ISSUES(FloatCompare, kBits<T>, sizeof(V) / sizeof(T));
     const Ordered x(a), y(b);
     return (x.rank() < y.rank()) & x.is_number() & y.is_number();
   } else {
@@ -215,6 +227,7 @@ TILEWRIGHT_INLINE auto is_less(V a, V b) {
 template <class T, class V>
 TILEWRIGHT_INLINE auto is_at_least(V a, V b) {
   if constexpr (Floating<T>) {
+    TILEWRIGHT_ISSUES(FloatCompare, kBits<T>, sizeof(V) / sizeof(T));
     const Ordered x(a), y(b);
     return (x.rank() >= y.rank()) & x.is_number() & y.is_number();
   } else {

@@ -138,8 +138,15 @@ TILEWRIGHT_INLINE Vec<T, N> window(Vec<T, N> a, Vec<T, N> b, unsigned first) {
 }
 
 template <class T, unsigned N>
+TILEWRIGHT_INLINE Vec<T, N> rotated(Vec<T, N> v, unsigned first) {
+  TILEWRIGHT_ISSUES(Shuffle, 8, sizeof v < 64 ? sizeof v : 64);
+  return window(v, v, first);
+}
+
+template <class T, unsigned N>
 TILEWRIGHT_INLINE Vec<T, N> rotate_down(Vec<T, N> v, unsigned count) {
-  return window(v, v, count % N);
+  if (__builtin_constant_p(count) && count % N == 0) return v;
+  return rotated(v, count % N);
 }
 
 // Views each block of Rows * Columns elements, of Width lanes each, as a row-major matrix and transposes it.

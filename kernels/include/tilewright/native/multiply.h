@@ -90,9 +90,7 @@ struct TransposedBlocks {
 
   template <class Acc, class A, class B>
   TILEWRIGHT_INLINE static Acc add(const Acc& sum, const A& a, const B& b, bool subtract) {
-    auto lanes = sum.raw();
-    aie::detail::add_block_product(lanes, a, b, subtract);
-    return Acc::from_raw(lanes);
+    return Acc::from_raw(aie::detail::add_block_product(sum.raw(), a, b, subtract));
   }
 };
 

@@ -62,6 +62,7 @@ using Bytes = lanes::Vec<uint8, 64>;
 
 // Not a template, so that the precompiled header holds all the modes ready made.
 TILEWRIGHT_INLINE Bytes shuffle_bytes(Bytes a, Bytes b, unsigned mode) {
+  TILEWRIGHT_ISSUES(Shuffle, 8, 64);
   using lanes::Axis;
   const lanes::Vec<uint8, 128> both = lanes::join(a, b);
   switch (mode) {
@@ -113,6 +114,7 @@ TILEWRIGHT_INLINE auto shuffle(const V& v, unsigned mode) {
 
 template <native::Operand A, native::Operand B>
 TILEWRIGHT_INLINE auto shift_bytes(const A& a, const B& b, unsigned count) {
+  TILEWRIGHT_ISSUES(Shuffle, 8, 64);
   const native::Bytes bytes =
       lanes::window(native::bytes_of(a), native::bytes_of(b), count < 64 ? count : 64);
   return native::Unwrapped<A>::from_stored(bytes).to_native();

@@ -10,11 +10,12 @@
 namespace tilewright::native {
 
 // For eight lanes, from `first` on. The addresses are as aie/access/lookup.h describes them.
-template <class Entry, class Offsets, class Result>
-TILEWRIGHT_INLINE void load_entries(const void* ab, const void* cd, const Offsets& offsets, unsigned first,
-                                    Result& result) {
+template <class Entry, class Result, class Offsets>
+TILEWRIGHT_INLINE auto load_entries(const void* ab, const void* cd, const Offsets& offsets, unsigned first) {
+  TILEWRIGHT_ISSUES(Lookup, 8 * sizeof(Entry), 8);
   using aie::detail::kTableAlignment, aie::detail::kTableRun;
-  static_assert(sizeof(unwrap(offsets)) == 64 && sizeof result == 64, "this intrinsic takes 512-bit vectors");
+  static_assert(sizeof(unwrap(offsets)) == 64 && sizeof(Result) == 64,
+                "this intrinsic takes 512-bit vectors");
   const auto bytes = lanes::reinterpret<int32>(unwrap(offsets).stored());
   auto words = lanes::reinterpret<Entry>(lanes::undefined<uint8, 64>());
   for (unsigned lane = 0; lane < 8; ++lane) {
@@ -23,7 +24,7 @@ TILEWRIGHT_INLINE void load_entries(const void* ab, const void* cd, const Offset
     words[lane * (8 / sizeof(Entry))] =
         lanes::read<Entry>(address - excess + lane % 2 * kTableRun + (excess / 2 & -sizeof(Entry)));
   }
-  result = Unwrapped<Result>::from_stored(words);
+  return Unwrapped<Result>::from_stored(words);
 }
 
 }  // namespace tilewright::native
@@ -33,13 +34,13 @@ namespace tilewright::intrinsics {
 #define TILEWRIGHT_TABLE_LOAD(type, Entry)                                                                 \
   template <native::Operand Offsets, native::Operand V>                                                    \
   TILEWRIGHT_INLINE void load_lut_##type(const void* ab, const void* cd, const Offsets& offsets, V& low) { \
-    native::load_entries<Entry>(ab, cd, offsets, 0, low);                                                  \
+    low = native::load_entries<Entry, V>(ab, cd, offsets, 0);                                              \
   }                                                                                                        \
   template <native::Operand Offsets, native::Operand V>                                                    \
   TILEWRIGHT_INLINE void load_lut_2x_##type(const void* ab, const void* cd, Offsets offsets, V& low,       \
                                             V& high) {                                                     \
-    native::load_entries<Entry>(ab, cd, offsets, 0, low);                                                  \
-    native::load_entries<Entry>(ab, cd, offsets, 8, high);                                                 \
+    low = native::load_entries<Entry, V>(ab, cd, offsets, 0);                                              \
+    high = native::load_entries<Entry, V>(ab, cd, offsets, 8);                                             \
   }
 TILEWRIGHT_TABLE_LOAD(int8, uint16)
 TILEWRIGHT_TABLE_LOAD(int16, uint32)

@@ -5,14 +5,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tilewright._core.rules import image_kernel_cycles
 from tilewright.appbuilder import AppBuilder
 from tilewright.building.kernel import Kernel
 from tilewright.building.transfers import MTConcat, MTPassThrough, MTSplit
 from tilewright.lib import arithmetic, kernels
 from tilewright.lib.arithmetic import Bytes
-from tilewright.lib.filters import Filter2d
-from tilewright.lib.stock import StockKernel, bytes_of, source_path
+from tilewright.lib.stock import bytes_of, source_path
 from tilewright.lib.video.sources import HD, Size
 
 LAPLACIAN = (0, 1, 0, 1, -4, 1, 0, 1, 0)
@@ -84,11 +82,10 @@ class VideoGraph(AppBuilder):
         file: str,
         entry: str,
         compute: Callable[..., Bytes],
-        work: dict[type[StockKernel], int],
         name: str | None = None,
         pixels: int | None = None,
     ) -> Kernel:
-        """A kernel for `pixels` at a time. `work` is the bytes of each pixel that each of its steps reads."""
+        """A kernel for `pixels` at a time."""
         pixels = pixels or self.width
         return Kernel(
             source_path("video") / file,
@@ -98,13 +95,11 @@ class VideoGraph(AppBuilder):
             name=name or entry,
             stateless=True,
             overwrites=True,
-            cycles=image_kernel_cycles([(step.source, pixels * size) for step, size in work.items()]),
         )
 
     def _threshold(self, index: int, pixels: int) -> Kernel:
-        work: dict[type[StockKernel], int] = {kernels.ThresholdRgba: 4}
         entry = "threshold4ChLine"
-        return self._kernel("threshold_line.cpp", entry, _threshold_line, work, f"{entry}_{index}", pixels)
+        return self._kernel("threshold_line.cpp", entry, _threshold_line, f"{entry}_{index}", pixels)
 
 
 class ColorThreshold(VideoGraph):
@@ -148,10 +143,9 @@ class EdgeDetect(VideoGraph):
     def callgraph(self, image: Any, result: Any) -> None:
         file = "edge_detect.cpp"
         to_gray = kernels.Rgba2Gray()
-        correlate = self._kernel(file, "filter2dline", _filter_line, {Filter2d: 1})
-        threshold = self._kernel(file, "threshold", _binary, {kernels.ThresholdGrayscale: 1})
-        work = {kernels.Gray2Rgba: 1, kernels.AddWeighted: 4}
-        overlay = self._kernel(file, "addWeightedLine", _overlay, work, "addWeightedLine_0")
+        correlate = self._kernel(file, "filter2dline", _filter_line)
+        threshold = self._kernel(file, "threshold", _binary)
+        overlay = self._kernel(file, "addWeightedLine", _overlay, "addWeightedLine_0")
         _column(to_gray, correlate, threshold, overlay)
         stage = MTPassThrough()
         weights = [UNIT_WEIGHT * weight for weight in LAPLACIAN]
@@ -177,11 +171,8 @@ class ColorDetect(VideoGraph):
     def callgraph(self, image: Any, result: Any) -> None:
         file = "color_detect.cpp"
         to_hue = kernels.Rgba2Hue()
-        first, second = (
-            self._kernel(file, f"threshold{n}", _select_hues, {kernels.InRange: 1}) for n in (1, 2)
-        )
-        work = {kernels.BitwiseOr: 1, kernels.Gray2Rgba: 1, kernels.BitwiseAnd: 4}
-        keep = self._kernel(file, "keep_selected", _keep_selected, work)
+        first, second = (self._kernel(file, f"threshold{n}", _select_hues) for n in (1, 2))
+        keep = self._kernel(file, "keep_selected", _keep_selected)
         _column(to_hue, first, second, keep)
         stage = MTPassThrough()
         for row in range(self.height):
@@ -214,8 +205,7 @@ class DenoiseDataParallel(VideoGraph):
     gray_output = True
 
     def callgraph(self, image: Any, result: Any) -> None:
-        work = {kernels.Rgba2Gray: 4, kernels.Median: 1}
-        workers = [self._kernel("denoise.cpp", "denoise", _denoise, work, f"denoise_{n}") for n in range(4)]
+        workers = [self._kernel("denoise.cpp", "denoise", _denoise, f"denoise_{n}") for n in range(4)]
         _column(*workers)
         split, concat = MTSplit(4), MTConcat()
         for row in range(0, self.height, 4):

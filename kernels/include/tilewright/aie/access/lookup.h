@@ -66,6 +66,7 @@ class lut {
   // Entries of type T. Of each four lanes, the first two read `ab` and the others `cd`.
   template <class T, unsigned N>
   TILEWRIGHT_INLINE detail::Vec<T, N> entries_at(detail::Vec<int32, N> indices) const {
+    TILEWRIGHT_ISSUES(Lookup, 8 * sizeof(T), N);
     using detail::Axis;
     const auto from_ab = detail::entries_in_runs<T>(ab_, entries_, indices);
     // One lookup is enough where the compiler can see that the tables agree.

@@ -44,20 +44,20 @@ TILEWRIGHT_INLINE vector<T> load_v(const T* address) {
 }
 
 template <unsigned N = 0, aie_dm_resource = aie_dm_resource::none, class T>
-TILEWRIGHT_INLINE detail::Loaded<T, N> load_unaligned_v(const T* address, unsigned /*aligned_elems*/ = 1) {
+TILEWRIGHT_INLINE detail::Loaded<T, N> load_unaligned_v(const T* address, unsigned aligned_elems = 1) {
   detail::Loaded<T, N> v;
-  v.load_unaligned(address);
+  v.load_unaligned(address, aligned_elems);
   return v;
 }
 
 template <aie_dm_resource, class T>
-TILEWRIGHT_INLINE vector<T> load_unaligned_v(const T* address, unsigned /*aligned_elems*/ = 1) {
-  return load_unaligned_v(address);
+TILEWRIGHT_INLINE vector<T> load_unaligned_v(const T* address, unsigned aligned_elems = 1) {
+  return load_unaligned_v(address, aligned_elems);
 }
 
 template <unsigned N, aie_dm_resource = aie_dm_resource::none, class T>
 TILEWRIGHT_INLINE vector<T, N> load_floor_bytes_v(const T* address, size_t bytes) {
-  return load_unaligned_v<N>(detail::floor_address(address, bytes));
+  return load_unaligned_v<N>(detail::floor_address(address, bytes), N);
 }
 
 template <unsigned N, aie_dm_resource = aie_dm_resource::none, class T>
@@ -72,14 +72,14 @@ TILEWRIGHT_INLINE T* store_v(T* address, const vector<U, N>& v) {
 }
 
 template <unsigned N, aie_dm_resource = aie_dm_resource::none, class T>
-TILEWRIGHT_INLINE T* store_unaligned_v(T* address, const vector<T, N>& v, unsigned /*aligned_elems*/ = 1) {
-  v.store_unaligned(address);
+TILEWRIGHT_INLINE T* store_unaligned_v(T* address, const vector<T, N>& v, unsigned aligned_elems = 1) {
+  v.store_unaligned(address, aligned_elems);
   return address;
 }
 
 template <aie_dm_resource, class T, unsigned N>
-TILEWRIGHT_INLINE T* store_unaligned_v(T* address, const vector<T, N>& v, unsigned /*aligned_elems*/ = 1) {
-  return store_unaligned_v(address, v);
+TILEWRIGHT_INLINE T* store_unaligned_v(T* address, const vector<T, N>& v, unsigned aligned_elems = 1) {
+  return store_unaligned_v(address, v, aligned_elems);
 }
 
 template <aie_dm_resource = aie_dm_resource::none, class T, unsigned N>

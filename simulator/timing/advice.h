@@ -1,0 +1,17 @@
+// In: a call's estimate, and what each kernel did in it. Out: one sentence on what limits the design, and
+// what to try.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "simulator/timing/estimate.h"
+
+namespace tilewright {
+
+using KernelWorks = std::vector<std::pair<std::string, KernelWork>>;  // by name
+
+std::string advice_on(const Estimate& estimate, const KernelWorks& kernels, const Device& device);
+
+}  // namespace tilewright
