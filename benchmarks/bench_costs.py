@@ -1,4 +1,4 @@
-"""Counted cycles against executed ones, and emulated times against published ones. docs/timing.md lists the files."""
+"""Counted cycles against executed ones, and emulated times against published ones (docs/timing.md)."""
 
 import os
 import statistics
@@ -64,12 +64,12 @@ def speed_rows() -> list[tuple[str, ...]]:
         lambda: app.profile(frame, out), lambda: app.run(frame, out), rounds=3, calls=3
     )
     with app.compile(frame, out).load() as runner:
-        again, call = time_interleaved(
-            lambda: (runner.call(frame, out), runner.profile()),
-            lambda: runner.call(frame, out),
-            rounds=3,
-            calls=5,
-        )
+
+        def call_and_profile() -> None:
+            runner.call(frame, out)
+            runner.profile()
+
+        again, call = time_interleaved(call_and_profile, lambda: runner.call(frame, out), rounds=3, calls=5)
     return [
         ratio_row("app.profile, of 1080p edge detection", profiled, "app.run", plain, 5),
         ratio_row("A call and runner.profile", again, "a replayed call", call, 5),

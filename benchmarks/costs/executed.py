@@ -12,8 +12,8 @@ import tilewright as tw
 from tilewright._core import isa
 
 sys.path.append(str(Path(__file__).parents[2] / "tests/python/fixtures"))
-import foreign_files
-import machine_code
+import foreign_files  # type: ignore[import-not-found]
+import machine_code  # type: ignore[import-not-found]
 
 OWN_MEMORY, NORTH_MEMORY = 0x70000, 0x60000  # as the core sees them
 NORTH_TILE = 3 << 20

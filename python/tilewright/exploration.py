@@ -135,8 +135,8 @@ def explore(
 ) -> Exploration:
     """Compile and estimate every combination of `device`, `columns`, `replicate` and `seed`.
 
-    The callgraph is traced, and its kernels compiled and counted, once, here. The rest runs on `executor`, by default on
-    this machine's cores; for Dask, pass `client.get_executor()`.
+    The callgraph is traced, and its kernels compiled and counted, once, here. The rest runs on `executor`, by
+    default on this machine's cores; for Dask, pass `client.get_executor()`.
     """
     from tqdm.auto import tqdm
 

@@ -42,8 +42,8 @@ TEST(Xclbin, ReadsBackWhatWasWritten) {
 
 // If this fails, files in the field no longer match what we write: raise kManifestFormat, and keep reading
 // these.
-TEST(Xclbin, FormatThreeHasTheSameBytesEverywhere) {
-  EXPECT_EQ(digest(write_xclbin(sample::bundle())).hex(), "7a837ff7f442d08595304e00ca9a70c1");
+TEST(Xclbin, FormatFourHasTheSameBytesEverywhere) {
+  EXPECT_EQ(digest(write_xclbin(sample::bundle())).hex(), "139d1ab0da77b0d55cff5c26456dee21");
 }
 
 TEST(Xclbin, UuidFollowsTheContents) {
@@ -98,7 +98,7 @@ TEST(Xclbin, AnEditedRegisterWriteIsReadAndMarked) {
 }
 
 TEST(Xclbin, ANewerFormatSaysSo) {
-  EXPECT_EQ(fault_of(replaced(write_xclbin(sample::bundle()), "\"format\":3", "\"format\":4")).id,
+  EXPECT_EQ(fault_of(replaced(write_xclbin(sample::bundle()), "\"format\":4", "\"format\":5")).id,
             "bundle-too-new");
 }
 

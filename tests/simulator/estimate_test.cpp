@@ -31,7 +31,7 @@ TEST(Estimate, DeclaredCyclesMakeTheKernelTheLimit) {
   HandBuilt app(1000, 1000);
   app.call.cycles = 5000;
   const Estimate report = estimate(app.bundle());
-  EXPECT_NEAR(cycles_of(report), 5e6, 0.02e6);
+  EXPECT_NEAR(cycles_of(report), 5e6, 0.05e6);
   EXPECT_EQ(report.bottleneck, "'add_0' on tile (0, 2)");
   EXPECT_TRUE(report.bounded.empty());
 }

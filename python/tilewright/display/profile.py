@@ -38,7 +38,7 @@ class Profile(dict[str, Any]):
 
     def _line_rows(self) -> Iterator[list[str]]:
         """Copies of a kernel have the same lines, which are shown once."""
-        shown = set()
+        shown: set[frozenset[tuple[str, int, str]]] = set()
         for name, kernel in self._by_time():
             lines = kernel["lines"][:_LINES]
             key = frozenset((line["file"], line["line"], line["text"]) for line in lines)
