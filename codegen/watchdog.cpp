@@ -27,7 +27,7 @@ double cycles_of(const Schedule& schedule, GraphNodeId kernel, const Timing& tim
     int64_t bytes = 0;
     for (const Operand& operand : form.operands) bytes += operand.type.bytes();
     for (const ArrayType& result : form.results) bytes += result.bytes();
-    cycles += more + static_cast<double>(form.cycles + 2 * bytes / timing.store_bytes_per_cycle);
+    cycles += more + static_cast<double>(form.cycles + divide_up(2 * bytes, timing.store_bytes_per_cycle));
     for (const StridedCopy& copy : form.copies) cycles += static_cast<double>(timing.copy_cycles(copy));
     if (!schedule.graph->is_kernel(kernel)) cycles += 2 * static_cast<double>(bytes);  // to clear the result
   }
@@ -72,7 +72,7 @@ double serial_seconds(const Mapping& mapping, const Bundle& bundle, const Kernel
   // At worst each word from the host takes a burst of its own.
   for (const HostStream& stream : mapping.host_streams) {
     const Flow& flow = mapping.plan.flows[stream.flow];
-    cycles += static_cast<double>(flow.bytes() / kWordBytes) * flow.objects * timing.burst_bytes *
+    cycles += static_cast<double>(divide_up(flow.bytes(), kWordBytes)) * flow.objects * timing.burst_bytes *
               timing.clock_mhz * 1e6 / timing.host_bytes_per_second;
   }
   return timing.launch_seconds + timing.python_seconds + cycles / (timing.clock_mhz * 1e6);

@@ -143,7 +143,7 @@ define void @tilewright_read_counts(ptr %out) {{
     if (const SourceLocation place = place_of(call); place.line > 0)
       cost.lines = {{place.file, place.line, 1}};
     const std::string_view bytes = call.arguments().back();
-    add_counter(std::move(cost), call.text.data(), bytes.substr(bytes.rfind(' ') + 1));
+    add_counter(std::move(cost), &call.text.front(), bytes.substr(bytes.rfind(' ') + 1));
   }
 
   void add_counter(BlockCost cost, const char* before, std::string_view times) {

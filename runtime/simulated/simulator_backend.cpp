@@ -49,6 +49,7 @@ class SimulatedConfiguration {
     MessageWriter request = call_request(buffers, false, true);
     MessageReader reply = worker.exchange(request);
     std::vector<CountedCall> counts;
+    counts.reserve(bundle_.manifest.instances.size());
     for (const ManifestInstance& instance : bundle_.manifest.instances)
       counts.push_back(
           read_counts(reply, worker.blocks_of(instance.source), bundle_.sources[instance.source]));

@@ -20,9 +20,11 @@ class Stream;
 class StreamEnd {
  public:
   const Endpoint& endpoint() const { return endpoint_; }
-  const Stream* stream() const { return stream_; }   // null if no circuit reaches it
-  int64_t bytes_left() const { return remaining_; }  // of its offer; 0 if it has none
-                                                     // Of its offer; no buffer unless that is in host memory.
+  const Stream* stream() const { return stream_; }  // null if no circuit reaches it
+  int64_t bytes_left() const {
+    return remaining_;
+  }  // of its offer; 0 if it has none
+     // Of its offer; no buffer unless that is in host memory.
   HostEnd host_end() const {
     return remaining_ > 0 ? HostEnd{memory_.host_buffer, walker_.run()} : HostEnd();
   }
