@@ -34,7 +34,7 @@ else()
 endif()
 install(DIRECTORY kernels/include kernels/library DESTINATION ${TILEWRIGHT_INSTALL_RESOURCES})
 
-set(TILEWRIGHT_FOLDERS support device isa array graph kernels placer bundle simulator validator runtime codegen)
+set(TILEWRIGHT_FOLDERS support device isa array graph kernels tensor placer bundle simulator validator runtime codegen)
 foreach(folder ${TILEWRIGHT_FOLDERS})
   add_subdirectory(${folder})
 endforeach()

@@ -8,7 +8,7 @@ import numpy as np
 from frames import print_table, verdict
 
 import tilewright as tw
-from tilewright.building.tracing.trace import trace
+from tilewright.building.tracing.trace import TraceSettings, trace
 
 COPY = 'extern "C" void copy_row(int *x, int *y, int row) { for (int i = 0; i < 16; ++i) y[i] = x[i]; }'
 
@@ -30,7 +30,7 @@ def row_loop_milliseconds(calls: int, scalar: Callable[[int], int]) -> float:
         for r in range(calls):
             out[r] = kernel(x[r], scalar(r))
 
-    return best_milliseconds(lambda: trace("rows", callgraph, (rows, rows), logs_trails=False), 3)
+    return best_milliseconds(lambda: trace("rows", callgraph, (rows, rows), TraceSettings()), 3)
 
 
 def main() -> None:

@@ -85,6 +85,7 @@ struct ManifestInstance {
   OutputStart outputs = OutputStart::Kept;
   int cascade_to = -1;  // the instance that takes what it puts on the cascade
   std::vector<CountedFiring> counted;
+  bool is_generated = false;  // it runs operators
 
   bool operator==(const ManifestInstance&) const = default;
 };
@@ -112,6 +113,14 @@ struct LockName {
   bool operator==(const LockName&) const = default;
 };
 
+// A line at which the generated kernels work for these operators.
+struct ManifestOperator {
+  int line = 0;  // in Manifest::lines
+  std::string name;
+
+  bool operator==(const ManifestOperator&) const = default;
+};
+
 struct Manifest {
   std::string application;
   std::string producer;  // the version of Tilewright that wrote it
@@ -130,6 +139,7 @@ struct Manifest {
   // Whether a call may depend on earlier ones, by statics or arithmetic modes. Format 1 does not say.
   bool keeps_state = true;
   int configurations = 1;  // that a call goes through, of which this describes one
+  std::vector<ManifestOperator> operators;
 
   // Empty for a line that a damaged file does not have.
   SourceLocation line_at(int line) const {

@@ -37,6 +37,9 @@ FiringSample sample_of(const Graph& graph, const StepForm& form, int source, std
   const Node& node = graph.nodes[form.node];
   const std::vector<Parameter>& parameters = node.kernel.type->parameters;
   FiringSample sample{source, std::vector<SampleArgument>(parameters.size())};
+  // Only the kernel that runs a program has no buffer but its workspace.
+  if (node.kernel.is_generated && node.inputs.size() + node.outputs.size() == 2)
+    sample.program = graph.constants[graph.operator_at(form.line)->program].view();
   const auto set_buffer = [&](int parameter, const ArrayType& type, bool is_read) {
     sample.arguments[parameter] = {
         .bytes = type.bytes(),

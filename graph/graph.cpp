@@ -28,7 +28,7 @@ void check_ports_are_used(const Graph& graph) {
   for (const GraphNodeId index : graph.nodes.ids()) {
     const Node& node = graph.nodes[index];
     for (int port = 0; port < std::ssize(node.outputs); ++port) {
-      if (used.contains({index, port}) || node.cascade_to) continue;
+      if (used.contains({index, port}) || node.cascade_to || node.kernel.is_generated) continue;
       throw GraphError({.id = "unused-result",
                         .message = format("{} goes nowhere, so it either has no inputs or output objfifos",
                                           result_name(node, port)),
@@ -64,7 +64,9 @@ void check_no_result_is_lost(const Graph& graph) {
     const GraphNodeId index = step.form.node;
     if (!index) return;
     for (int port = 0; port < std::ssize(graph.nodes[index].outputs); ++port) {
-      if (is_used[index][next[index]++] || graph.nodes[index].cascade_to) continue;
+      if (is_used[index][next[index]++] || graph.nodes[index].cascade_to ||
+          graph.nodes[index].kernel.is_generated)
+        continue;
       throw GraphError(
           {.id = "unused-result",
            .message = format("{} goes nowhere from this call, and '{}' is never read or written",
@@ -84,6 +86,11 @@ std::string HostBuffer::shown_name() const {
   if (!label.empty()) return label;
   if (role == BufferRole::Argument) return format("argument {}", position + 1);
   return position < 0 ? "result" : format("result_{}", position);
+}
+
+const OperatorLine* Graph::operator_at(LineId line) const {
+  const auto found = std::ranges::lower_bound(operators, line, {}, &OperatorLine::line);
+  return found != operators.end() && found->line == line ? &*found : nullptr;
 }
 
 std::optional<int> Graph::output_in_place(GraphNodeId node, int input) const {

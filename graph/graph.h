@@ -48,8 +48,9 @@ struct HostBuffer {
   int64_t bytes_written = 0;
   int position = 0;  // among the arguments, or among the returned values; -1 for the only returned value
 
-  bool is_index = false;   // elements of it give offsets at run time
-  int64_t carried_at = 0;  // where a carried buffer lies in the memory that they all share
+  bool is_index = false;      // elements of it give offsets at run time
+  int64_t carried_at = 0;     // where a carried buffer lies in the memory that they all share
+  bool is_workspace = false;  // scratch that need not start as zeros
 
   bool is_callers() const { return role == BufferRole::Argument || role == BufferRole::Result; }
   // For messages: the label, or else "argument 2", "result" or "result_1".
@@ -67,6 +68,7 @@ struct KernelInstance {
   // The scalar parameters that describe the buffers, and so must keep their traced values at run time.
   std::vector<std::string> size_parameters;
   std::vector<int> in_place;  // the parameters that are both an input and an output
+  bool is_generated = false;  // by the compiler of operators, and so trusted
 };
 
 struct NodePort {
@@ -149,6 +151,13 @@ struct Step {
   GuardId guard;
 };
 
+// A line that stands for a part of the work of some operators. The steps at it run `program`.
+struct OperatorLine {
+  LineId line;
+  std::string name;  // "matmul+add"
+  ConstantId program;
+};
+
 using CoreKey = std::pair<GraphNodeId, std::optional<std::pair<int, int>>>;
 
 struct Graph {
@@ -160,6 +169,7 @@ struct Graph {
   IdVector<ConstantId, SharedBytes> constants;
   RunTimeTable run_time;
   IdVector<LineId, SourceLocation> lines;
+  std::vector<OperatorLine> operators;  // by line
   IdVector<FormId, StepForm> forms;
   std::vector<Term> steps;  // a symbol is a form; the values are the positions, the scalars and any guard
   int64_t step_count = 0;
@@ -177,6 +187,8 @@ struct Graph {
   CoreKey core_key(GraphNodeId node) const {
     return {pin_of(node) ? GraphNodeId() : nodes[node].beside ? nodes[node].beside : node, pin_of(node)};
   }
+  // Null for a line of any other kind.
+  const OperatorLine* operator_at(LineId line) const;
   // The output that a node makes in the buffer of an input, if any.
   std::optional<int> output_in_place(GraphNodeId node, int input) const;
   GraphNodeId original_of(GraphNodeId node) const { return nodes[node].copy_of ? nodes[node].copy_of : node; }

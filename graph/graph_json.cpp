@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "support/digest.h"
 #include "support/fields.h"
 #include "support/format.h"
 
@@ -21,8 +22,10 @@ TILEWRIGHT_FIELDS(KernelSource, text, path, entry, boilerplate, defines, include
                   template_arguments, other_sources)
 TILEWRIGHT_FIELDS(KernelType, source, parameters)
 TILEWRIGHT_FIELDS(KernelInstance, type, name, tile, stack_bytes, stateless, overwrites, size_parameters,
-                  in_place)
-TILEWRIGHT_FIELDS(HostBuffer, name, label, type, role, bytes_read, bytes_written, position, is_index)
+                  in_place, is_generated)
+TILEWRIGHT_FIELDS(HostBuffer, name, label, type, role, bytes_read, bytes_written, position, is_index,
+                  is_workspace)
+TILEWRIGHT_FIELDS(OperatorLine, line, name, program)
 TILEWRIGHT_FIELDS(NodePort, name, type, parameter)
 TILEWRIGHT_FIELDS(ScalarPort, parameter, first_bits, varies)
 TILEWRIGHT_FIELDS(Node, kind, name, line, inputs, outputs, firings, kernel, scalars, depth, copy_of,
@@ -36,8 +39,8 @@ TILEWRIGHT_FIELDS(RunTimeLoop, count, outer, least, name)
 TILEWRIGHT_FIELDS(Guard, loop, index)
 TILEWRIGHT_FIELDS(RunTimeTable, unknowns, formulas, loops, guards)
 TILEWRIGHT_FIELDS(Term, symbol, values, count, body, strides)
-TILEWRIGHT_FIELDS(Graph, name, buffers, call_order, nodes, constants, run_time, lines, forms, steps,
-                  step_count, warnings)
+TILEWRIGHT_FIELDS(Graph, name, buffers, call_order, nodes, constants, run_time, lines, operators, forms,
+                  steps, step_count, warnings)
 
 template <typename T>
 concept Struct = requires(T value) { for_each_field(value, [](const char*, auto&) {}); };
@@ -109,6 +112,15 @@ std::string serialize(const Graph& graph) {
   std::string bytes;
   Json::to_cbor(versioned_document(graph), bytes);
   return bytes;
+}
+
+std::string fingerprint(const Graph& graph) {
+  Graph outline = graph;
+  for (SharedBytes& constant : outline.constants) constant = digest(constant.view()).hex();
+  for (Unknown& unknown : outline.run_time.unknowns) {
+    if (unknown.kind == Unknown::Kind::Variable) unknown.number = 0;
+  }
+  return digest(serialize(outline)).hex();
 }
 
 Graph deserialize_graph(std::string_view bytes) {

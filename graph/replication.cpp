@@ -41,6 +41,7 @@ class Replicator {
 
   bool is_copied(GraphNodeId index) const {
     const Node& node = original_.nodes[index];
+    if (original_.operator_at(node.line) != nullptr) return false;
     return node.kind != NodeKind::Kernel || (node.kernel.stateless && !cascaded_.contains(index));
   }
 

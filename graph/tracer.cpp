@@ -176,8 +176,9 @@ struct Tracer::State {
       const bool is_write = draft.form.is_host_write() && i == 1;
       HostBuffer& buffer = graph.buffers[operand.buffer()];
       int64_t& extent = is_write ? buffer.bytes_written : buffer.bytes_read;
-      extent = std::max(
-          extent, draft.values[i] + operand.pattern.end() + graph.run_time.bounds_of(operand.shift).most);
+      extent = std::max(extent, std::min(draft.values[i] + operand.pattern.end() +
+                                             graph.run_time.bounds_of(operand.shift).most,
+                                         buffer.type.bytes()));
       if (is_write) last_write[operand.buffer()] = *clock;
     }
     if (const GuardId guard = run_time.guard()) {
@@ -411,8 +412,7 @@ void Tracer::write(const Value& destination, const Value& value, Line line) {
     state_->check_usable(destination);
     State::PendingStep draft = state_->draft_write(
         value, line_index, state_->is_scratch(destination) ? BufferRole::Scratch : BufferRole::Argument);
-    if (destination.origin() != Origin::Host) refuse_write_target("a result or a constant");
-    if (!destination.writable_) refuse_write_target("a copy or a window");
+    check_writable(destination);
     check_write_dtype(value.type(), destination.type());
     check_write_size(value.type(), destination.type());
     state_->finish_write(std::move(draft), destination);
@@ -426,6 +426,57 @@ Value Tracer::result(const Value& value, Line line) {
     state_->finish_write(std::move(draft), destination);
     return destination;
   });
+}
+
+Value Tracer::workspace(ArrayType type) {
+  Value value = state_->add_buffer(std::move(type), "", BufferRole::Scratch);
+  state_->graph.buffers.back().is_workspace = true;
+  return value;
+}
+
+Value Tracer::result_buffer(ArrayType type) {
+  return state_->add_buffer(std::move(type), "", BufferRole::Result);
+}
+
+Value Tracer::placeholder(ArrayType type) const {
+  return {state_->clock, Origin::Result, -1, std::move(type)};
+}
+
+Value Tracer::rebased(Value view, const Value& buffer) const {
+  view.origin_ = buffer.origin_;
+  view.source_ = buffer.source_;
+  // Filling the buffer was no change to the array.
+  if (view.copied_at_) view.copied_at_ = std::max(*view.copied_at_, buffer.copied_at_.value_or(0));
+  return view;
+}
+
+Value Tracer::block(const Value& value, AccessPattern pattern, int64_t bytes, const Formula& shift) const {
+  Value view(state_->clock, value.origin_, value.source_, {{bytes}});
+  view.gathered_ = std::move(pattern);
+  view.shift_ = shift;
+  return view;
+}
+
+void Tracer::share_core(NodeId kernel, NodeId owner) {
+  state_->graph.nodes[index_of(kernel).value()].beside = index_of(owner).value();
+}
+
+Line Tracer::operator_line(Line line, std::string name, const Value& program) {
+  Graph& graph = state_->graph;
+  const LineId added = graph.lines.add(state_->at(line, [&](LineId index) { return graph.lines[index]; }));
+  graph.operators.push_back({added, std::move(name), ConstantId(program.source())});
+  return Line(added);
+}
+
+void Tracer::check_readable(const Value& value) const {
+  state_->check_usable(value);
+  state_->check_readable(value);
+}
+
+void Tracer::check_writable(const Value& value) const {
+  state_->check_usable(value);
+  if (value.origin() != Origin::Host) refuse_write_target("a result or a constant");
+  if (!value.writable_) refuse_write_target("a copy or a window");
 }
 
 RunTimeBuilder& Tracer::run_time() { return state_->run_time; }

@@ -74,6 +74,27 @@ class Tracer {
   // Sends `value` to a new host buffer of its own type, and returns that.
   Value result(const Value& value, Line line = {});
 
+  // For a compiler of operators (tensor/).
+
+  // Scratch that holds anything until it is written.
+  Value workspace(ArrayType type);
+  // A new host buffer, for a value that the callgraph returns.
+  Value result_buffer(ArrayType type);
+  // An array that is nowhere yet. No step takes its views until they have been rebased on a whole buffer, as
+  // the copy() that was taken of that once it had been filled.
+  Value placeholder(ArrayType type) const;
+  Value rebased(Value view, const Value& buffer) const;
+  // `bytes` that start with `pattern` of the buffer or constant that `value` is a view of. The rest is
+  // filler. It may take the whole of the buffer's last word.
+  Value block(const Value& value, AccessPattern pattern, int64_t bytes, const Formula& shift) const;
+  // Both kernels have been called.
+  void share_core(NodeId kernel, NodeId owner);
+  // A new line, at the same place in the callgraph. `program` is a constant.
+  Line operator_line(Line line, std::string name, const Value& program);
+  // They throw as a step that read the value, or wrote to it, would.
+  void check_readable(const Value& value) const;
+  void check_writable(const Value& value) const;
+
   // Variables, and loops whose counts depend on them.
   RunTimeBuilder& run_time();
   // What one element of an argument will hold when a call begins.

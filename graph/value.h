@@ -37,6 +37,9 @@ class Value {
   int64_t offset() const { return offset_; }
   const std::vector<int64_t>& strides() const { return strides_; }
   AccessPattern pattern() const;
+  // If not, NumPy would have copied, and only pattern() says where its bytes are.
+  bool is_strided() const { return !gathered_; }
+  bool is_writable() const { return writable_; }
   // Bytes that are added to its offset at run time.
   const Formula& shift() const { return shift_; }
 

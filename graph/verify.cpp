@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "support/arithmetic.h"
 #include "support/format.h"
 
 namespace tilewright {
@@ -12,13 +13,17 @@ using Firings = IdVector<GraphNodeId, int64_t>;
 
 // Null if there is none.
 const char* fault_of(const Graph& graph, const Operand& operand, int64_t position, const Firings& fired) {
-  if (operand.pattern.bytes() != operand.type.bytes()) return "an operand's pattern and type differ in size";
+  const bool is_short_block = !graph.operators.empty() && operand.origin != Origin::Result &&
+                              operand.pattern.bytes() < operand.type.bytes();
+  if (operand.pattern.bytes() != operand.type.bytes() && !is_short_block)
+    return "an operand's pattern and type differ in size";
   if (operand.origin == Origin::Constant)
     return graph.constants.contains(ConstantId(position)) ? nullptr : "it takes no constant of the graph's";
   if (operand.origin == Origin::Host) {
-    const bool is_inside = graph.buffers.contains(operand.buffer()) && position >= 0 &&
-                           position + operand.pattern.end() + graph.run_time.bounds_of(operand.shift).most <=
-                               graph.buffers[operand.buffer()].type.bytes();
+    const bool is_inside =
+        graph.buffers.contains(operand.buffer()) && position >= 0 &&
+        position + operand.pattern.end() + graph.run_time.bounds_of(operand.shift).most <=
+            round_up(graph.buffers[operand.buffer()].type.bytes(), graph.operators.empty() ? 1 : kWordBytes);
     return is_inside ? nullptr : "a view is outside its host buffer";
   }
   if (!graph.nodes.contains(operand.node()) ||

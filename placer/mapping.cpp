@@ -160,7 +160,7 @@ class Mapper {
     tiles_ = static_cast<int>(device_.tiles(TileKind::Compute, widest_).size());
 
     const Approach modest{{.is_thorough = false}};
-    std::optional<Mapping> mapping = try_all_cores({{}, true});
+    std::optional<Mapping> mapping = graph_.operators.empty() ? try_all_cores({{}, true}) : try_overlay();
     if (!mapping) mapping = try_all_cores(modest);
     // A depth that the user has pinned is no reason to send everything through memory.
     if (!mapping && failures_.size() == 1 &&
@@ -260,6 +260,23 @@ class Mapper {
     }
     searches_left_ = kMaxSearches;
     return try_sharing(approach, tiles_, plain == Attempt::Plain ? Attempt::Shared : Attempt::Remote);
+  }
+
+  // Operators have chosen their blocks and their order, and their streams take the memory tiles' channels.
+  std::optional<Mapping> try_overlay() {
+    Lowered& order = lowered(false, {Spill::Necessary, 0, false});
+    for (const int spare : {0, 1}) {
+      const Tactics tactics{.cores = tiles_,
+                            .spare_fifo_channels = spare,
+                            .core_channels = device_.limits(TileKind::Compute).channels,
+                            .shares_host_channels = true,
+                            .relays_layouts = false};
+      std::optional<Mapping> mapping = prepare(order, tactics);
+      for (int columns = options_.columns.value_or(1); mapping && columns <= widest_; ++columns) {
+        if (try_layout(*mapping, columns, Attempt::Shared)) return mapping;
+      }
+    }
+    return std::nullopt;
   }
 
   std::optional<Mapping> try_each_width(Lowered& order, const Approach& approach, Attempt attempt) {

@@ -23,12 +23,13 @@ TILEWRIGHT_FIELDS(RuntimeParameter, tile, address, bits, is_size)
 TILEWRIGHT_FIELDS(ManifestParameter, name, c_type, role, element, array, runtime)
 TILEWRIGHT_FIELDS(CountedFiring, line, cycles, macs, paired_loads, is_lower_bound)
 TILEWRIGHT_FIELDS(ManifestInstance, name, entry, source, tile, parameters, copy_of, outputs, cascade_to,
-                  counted)
+                  counted, is_generated)
+TILEWRIGHT_FIELDS(ManifestOperator, line, name)
 TILEWRIGHT_FIELDS(Region, name, kind, tile, address, bytes)
 TILEWRIGHT_FIELDS(LockName, tile, id, meaning, line)
 TILEWRIGHT_FIELDS(Manifest, application, producer, device, columns, calling_convention, has_machine_code,
                   buffers, instances, regions, locks, lines, unused_arguments, machine_code_failure,
-                  keeps_state, configurations)
+                  keeps_state, configurations, operators)
 TILEWRIGHT_FIELDS(Affine, base, strides)
 TILEWRIGHT_FIELDS(CoreRing, slots, slot_bytes)
 TILEWRIGHT_FIELDS(BufferArgument, ring, slot, offset, bytes)
@@ -79,8 +80,10 @@ int first_format(std::string_view field) {
        (field == "unused_arguments" || field == "machine_code_failure" || field == "keeps_state"));
   const bool came_with_3 = (std::is_same_v<Record, ManifestInstance> && field == "cascade_to") ||
                            (std::is_same_v<Record, Manifest> && field == "configurations");
-  if (std::is_same_v<Record, ManifestInstance> && field == "counted") return 4;
-  return came_with_3 ? 3 : came_with_2 ? 2 : 1;
+  const bool came_with_4 =
+      (std::is_same_v<Record, ManifestInstance> && (field == "counted" || field == "is_generated")) ||
+      (std::is_same_v<Record, Manifest> && field == "operators");
+  return came_with_4 ? 4 : came_with_3 ? 3 : came_with_2 ? 2 : 1;
 }
 
 // The names of an enumeration's values, in order.

@@ -16,7 +16,8 @@ ManifestInstance instance_of(const Node& node, const std::vector<ScalarSource>& 
       .name = node.name,
       .entry = node.kernel.type->source.entry,
       .tile = place.tile,
-      .outputs = node.kernel.overwrites ? OutputStart::Overwritten : OutputStart::Cleared};
+      .outputs = node.kernel.overwrites ? OutputStart::Overwritten : OutputStart::Cleared,
+      .is_generated = node.kernel.is_generated};
   for (const Parameter& parameter : node.kernel.type->parameters) {
     instance.parameters.push_back({parameter.name, parameter.c_type,
                                    parameter.is_buffer ? ParameterRole::Input : ParameterRole::Scalar,
@@ -141,6 +142,7 @@ Manifest manifest_of(const Mapping& mapping) {
         !buffer.label.empty())
       manifest.unused_arguments.push_back(buffer.label);
   }
+  for (const OperatorLine& each : graph.operators) manifest.operators.push_back({each.line.index, each.name});
   add_cores(manifest, mapping);
   add_rings(manifest, mapping);
   add_stores(manifest, mapping);

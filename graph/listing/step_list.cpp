@@ -21,7 +21,8 @@ StepList::StepList(const Graph& traced)
              .nodes = traced.nodes,
              .constants = traced.constants,
              .run_time = traced.run_time,
-             .lines = traced.lines} {
+             .lines = traced.lines,
+             .operators = traced.operators} {
   IdVector<FormId, FormId> heads;
   IdVector<FormId, std::vector<OperandId>> operands;
   for (StepForm form : traced.forms) {

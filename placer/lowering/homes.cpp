@@ -97,12 +97,13 @@ class HomeFinder {
 
   void place_in_host(HostBufferId buffer) {
     const Zeroing zeroing = lowering_.facts[buffer].zeroing;
+    const int64_t bytes = round_up(bytes_of(buffer), kWordBytes);
     if (zeroing == Zeroing::EachCall) {
-      storage_.homes[buffer] = {Home::Kind::Exchange, {}, exchange_.take(bytes_of(buffer), {})};
+      storage_.homes[buffer] = {Home::Kind::Exchange, {}, exchange_.take(bytes, {})};
       storage_.cleared.push_back(run_of(bytes_of(buffer), storage_.homes[buffer].offset));
     } else {
       const MemoryPlan::Life life = zeroing == Zeroing::AtLoad ? MemoryPlan::Life{} : lives_[buffer].life;
-      storage_.homes[buffer] = {Home::Kind::Private, {}, private_.take(bytes_of(buffer), life)};
+      storage_.homes[buffer] = {Home::Kind::Private, {}, private_.take(bytes, life)};
     }
   }
 
@@ -201,15 +202,22 @@ class HomeFinder {
     const bool has_private = private_.bytes() > 0 || lowering_.options.spill != Spill::Necessary;
     int64_t room = kTranslatedBuffers - (has_private ? 1 : 0) -
                    (std::ranges::count(storage_.homes, Home::Kind::Carried, &Home::kind) > 0 ? 1 : 0);
-    if (exchange_.bytes() > 0 || std::ssize(arrays) > room) --room;
+    // Operators move whole words, which would pass the end of such an array.
+    const auto is_cut_short = [&](HostBufferId buffer) {
+      return !graph_.operators.empty() &&
+             round_up(extent(buffer), kWordBytes) > graph_.buffers[buffer].type.bytes();
+    };
+    if (exchange_.bytes() > 0 || std::ssize(arrays) > room || std::ranges::any_of(arrays, is_cut_short))
+      --room;
     if (has_private || std::ssize(arrays) < room) storage_.filler = private_.bytes();
 
     for (const HostBufferId buffer : arrays) {
-      if (room-- > 0) {
+      if (!is_cut_short(buffer) && room-- > 0) {
         storage_.homes[buffer].kind = Home::Kind::Own;
         continue;
       }
-      storage_.homes[buffer] = {Home::Kind::Exchange, {}, exchange_.take(extent(buffer), {})};
+      storage_.homes[buffer] = {
+          Home::Kind::Exchange, {}, exchange_.take(round_up(extent(buffer), kWordBytes), {})};
       // A call may write only part of an array, so all of it goes in.
       storage_.copies_in.push_back(
           {.from = buffer, .copy = {.to = storage_.homes[buffer].offset, .run = extent(buffer)}});

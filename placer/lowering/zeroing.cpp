@@ -32,7 +32,7 @@ void find_zeroing(Lowering& lowering) {
         continue;
       const HostBufferId buffer = list[use].buffer();
       Zeroing& zeroing = lowering.facts[buffer].zeroing;
-      if (zeroing != Zeroing::Never) continue;
+      if (zeroing != Zeroing::Never || graph.buffers[buffer].is_workspace) continue;
       if (list.is_write(step) && index == 1) {
         if (!list[use].shift) written[buffer][list[step].guard].add(list.pattern_of(use));
         continue;

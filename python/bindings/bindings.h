@@ -33,6 +33,7 @@ void bind_isa(py::module_ module);
 void bind_runtime(py::module_ module);
 void bind_machine(py::module_ module);
 void bind_graph(py::module_ module);
+void bind_tensor(py::module_ module);
 void bind_rules(py::module_ module);
 void bind_codegen(py::module_ module);
 

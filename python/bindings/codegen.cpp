@@ -142,6 +142,7 @@ void bind_codegen(py::module_ module) {
       .def("times", &times_of)
       .def("warnings", [](const Design& self) { return self.warnings; });
 
+  module.def("fingerprint", [](const TracedGraph& traced) { return fingerprint(*traced.graph); });
   module.def("serialize", [](const TracedGraph& traced) { return py::bytes(serialize(*traced.graph)); });
   module.def("refuse_partial_words", [](const TracedGraph& traced) { refuse_partial_words(*traced.graph); });
   module.def("kernel_facts", &plain_facts);

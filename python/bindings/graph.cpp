@@ -62,7 +62,18 @@ py::list firing_types_of(const TracedGraph& traced) {
 
 void bind_tracer(py::module_& module) {
   py::class_<ProxyTracer, std::shared_ptr<ProxyTracer>>(module, "ProxyTracer")
-      .def(py::init<std::string, py::object, bool>())
+      .def(py::init([](std::string application, py::object planner, bool logs_trails, std::string_view device,
+                       std::optional<int> columns, int other_nodes, bool expects_operators) {
+        return std::make_shared<ProxyTracer>(
+            std::move(application), std::move(planner), logs_trails,
+            tensor::TensorTarget{&Device::named(device), columns, other_nodes}, expects_operators);
+      }))
+      .def("tensor", &ProxyTracer::tensor)
+      .def("computed", &ProxyTracer::computed)
+      .def("taken", &ProxyTracer::taken)
+      .def("stored_output", &ProxyTracer::stored_output)
+      .def("is_in_loop",
+           [](ProxyTracer& self) { return static_cast<bool>(self.tracer().run_time().guard()); })
       .def("argument", &ProxyTracer::argument)
       .def("add_kernel",
            [](ProxyTracer& self, const Kernel& signature, std::string name,
@@ -79,13 +90,7 @@ void bind_tracer(py::module_& module) {
            })
       .def("scratch", &ProxyTracer::scratch)
       .def("variable", &ProxyTracer::variable)
-      .def("begin_loop",
-           [](ProxyTracer& self, const Symbol& count) {
-             return at_user_line([&] {
-               return self.tracer().run_time().begin_loop(self.own(count),
-                                                          format("the loop at line {}", user_line().line));
-             });
-           })
+      .def("begin_loop", &ProxyTracer::begin_loop)
       .def("next_iteration", [](ProxyTracer& self) { self.tracer().run_time().next_iteration(); })
       .def("end_loop", [](ProxyTracer& self) { self.tracer().run_time().end_loop(); })
       .def("cascade", [](ProxyTracer& self, int from, int to) { self.tracer().cascade({from}, {to}); })
@@ -132,6 +137,10 @@ void bind_tracer(py::module_& module) {
              for (RunTimeLoop& loop : graph->run_time.loops) loop.least = 1;
              return TracedGraph{std::move(graph), self.trails};
            })
+      .def_property_readonly("has_operators",
+                             [](const TracedGraph& self) { return !self.graph->operators.empty(); })
+      .def_property_readonly("is_empty", [](const TracedGraph& self) { return self.graph->forms.empty(); })
+      .def("own_nodes", [](const TracedGraph& self) { return tensor::count_other_nodes(*self.graph); })
       .def("warnings", [](const TracedGraph& self) { return self.graph->warnings; })
       .def("check_complete", [](const TracedGraph& self) { check_complete(*self.graph); });
 

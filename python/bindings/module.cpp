@@ -10,6 +10,7 @@ PYBIND11_MODULE(_core, module) {
   bind_runtime(module.def_submodule("runtime"));
   bind_machine(module.def_submodule("machine"));
   bind_graph(module.def_submodule("graph"));
+  bind_tensor(module.def_submodule("tensor"));
   bind_rules(module.def_submodule("rules"));
   bind_codegen(module.def_submodule("codegen"));
 }

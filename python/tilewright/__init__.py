@@ -2,6 +2,7 @@
 
 from tilewright import lib as lib
 from tilewright import magic as _magic
+from tilewright import nn as nn
 from tilewright._core.support import version as _version
 from tilewright.appbuilder import AppBuilder as AppBuilder
 from tilewright.apprunner import AppRunner as AppRunner
@@ -29,6 +30,7 @@ from tilewright.errors import MappingError as MappingError
 from tilewright.errors import Mismatch as Mismatch
 from tilewright.errors import TilewrightWarning as TilewrightWarning
 from tilewright.exploration import explore as explore
+from tilewright.jitting import jit as jit
 from tilewright.running.validation import validate as validate
 
 __version__ = _version()

@@ -7,6 +7,7 @@ from tilewright._core.support import write_files
 from tilewright.building.kernel_builder import BuildRecord
 from tilewright.building.tracing.plain import run_plainly
 from tilewright.building.tracing.scope import current_scope
+from tilewright.building.tracing.trace import TraceSettings
 from tilewright.builds import Build, Latest, split_options
 from tilewright.design import Design
 from tilewright.display.notebook import show_code, show_picture
@@ -78,11 +79,12 @@ class AppBuilder:
         return self.__start(args, options, runs=True).run()
 
     def verify(self, *args: Any, rtol: float | None = None, atol: float | None = None, **options: Any) -> Any:
-        """As `run`, but raise `Mismatch` at the first firing in which a kernel differs from its model.
+        """As `run`, but raise `Mismatch` at the first firing in which a kernel differs from its model,
+        or else at the first operator that differs from NumPy.
 
         Integers must be equal. `rtol` and `atol` are for floats, as in `numpy.isclose`.
         """
-        return self.__start(args, options, runs=True).verify(rtol, atol)
+        return self.__start(args, options, runs=True, verifies=True).verify(rtol, atol)
 
     def profile(self, *args: Any, **options: Any) -> Profile:
         """As `run`, but give where the cycles go: by kernel, source line, core and link."""
@@ -163,13 +165,22 @@ class AppBuilder:
             )
         return self.__start(tuple(self.previous_build_args), self.__latest.options)
 
-    def __start(self, args: tuple[Any, ...], options: dict[str, Any], runs: bool = False) -> Build:
+    def __start(
+        self, args: tuple[Any, ...], options: dict[str, Any], runs: bool = False, verifies: bool = False
+    ) -> Build:
         options, runner_options = split_options(options, runs)
         if not args and self.previous_build_args and _needs_arguments(self.callgraph):
             args, options = tuple(self.previous_build_args), self.__latest.options | options
         self.previous_build_args = args
         self.__latest = Latest(options, self.__latest.handoff)
-        return Build(str(self.name), self.callgraph, args, self.__latest, runner_options)
+        return Build(
+            str(self.name),
+            self.callgraph,
+            args,
+            self.__latest,
+            runner_options,
+            TraceSettings(keeps_operators=verifies),
+        )
 
 
 def _needs_arguments(callgraph: Any) -> bool:

@@ -1,16 +1,17 @@
 """One trace of an application, and what can be made of it: a description, a design, files or a run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tilewright._core import codegen, machine
+from tilewright.apprunner import AppRunner
 from tilewright.building.compile_options import COMPILE_DEFAULTS, compile_options
 from tilewright.building.execution import HostArrays
 from tilewright.building.kernel import Kernel
 from tilewright.building.kernel_builder import BuildRecord, build_announcement
-from tilewright.building.tracing.trace import trace
-from tilewright.building.verification import Verifier
+from tilewright.building.tracing.trace import TraceSettings, trace
+from tilewright.building.verification import Verifier, check_operators
 from tilewright.design import Design
 from tilewright.display.profile import Profile
 from tilewright.errors import Error, mistake, warn
@@ -55,6 +56,7 @@ class Build:
         args: tuple[Any, ...],
         latest: Latest,
         runner_options: dict[str, Any] | None,
+        settings: TraceSettings,
     ) -> None:
         self._latest = latest
         self._mapping_options = dict(latest.options)
@@ -68,14 +70,21 @@ class Build:
             )
         self._options = compile_options(**self._mapping_options)
         self._runner_options = runner_options or {}
-        self._trace = trace(name, callgraph, args, logs_trails=runner_options is None)
+        device = self._mapping_options.get("device") or machine.default_device()
+        columns = self._mapping_options.get("columns")
+        self.trace = trace(
+            name,
+            callgraph,
+            args,
+            replace(settings, device=device, columns=columns, logs_trails=runner_options is None),
+        )
 
     def handoff(self) -> AppMetada:
         return self._map()[1].metadata
 
     def mlir(self) -> str:
-        self._trace.graph.check_complete()
-        codegen.refuse_partial_words(self._trace.graph)
+        self.trace.graph.check_complete()
+        codegen.refuse_partial_words(self.trace.graph)
         if self._mapping_options.get("device") is None:  # Riallto's dialect knows no other device
             self._mapping_options["device"] = "npu1"
             self._options = compile_options(**self._mapping_options)
@@ -92,18 +101,21 @@ class Build:
         will_simulate = backend == "simulator" or (backend == "auto" and machine.installed_npu() is None)
         if machine_code is None and will_simulate:
             machine_code = False
-        compiled = codegen.compile(self._trace.graph, self._options, machine_code)
+        compiled = codegen.compile(self.trace.graph, self._options, machine_code)
         warn(warning for warning in compiled.warnings() if warning.id != quiet_about)
-        return Design(compiled, self._describe(compiled), self._trace.seconds)
+        return Design(compiled, self._describe(compiled), self.trace.seconds)
+
+    def load(self) -> AppRunner:
+        design = self.compile(quiet_about="call-order", backend=self._runner_options.get("backend", "auto"))
+        return design.load(**self._runner_options)
 
     def run(self) -> Any:
-        arrays = HostArrays(self._trace)
-        design = self.compile(quiet_about="call-order", backend=self._runner_options.get("backend", "auto"))
-        with design.load(**self._runner_options) as runner:
+        arrays = HostArrays(self.trace)
+        with self.load() as runner:
             return arrays.call(runner)
 
     def profile(self) -> Profile:
-        arrays = HostArrays(self._trace)
+        arrays = HostArrays(self.trace)
         options = self._runner_options
         if options.get("backend", "auto") == "auto":
             options = options | {"backend": "simulator"}  # an NPU does not say where its cycles go
@@ -112,19 +124,22 @@ class Build:
             return runner.profile()
 
     def verify(self, rtol: float | None, atol: float | None) -> Any:
-        arrays = HostArrays(self._trace)
+        arrays = HostArrays(self.trace)
         design = self.compile(quiet_about="call-order", backend="simulator")
         options = self._runner_options
         if options.get("backend", "auto") == "auto":
             options = options | {"backend": "simulator"}  # only it shows single firings
         with design.load(**options) as runner:
-            return arrays.call(runner, on_firing=Verifier(self._trace, design._compiled, rtol, atol).check)
+            verifier = Verifier(self.trace, design._compiled, rtol, atol)
+            returned = arrays.call(runner, on_firing=verifier.check if self.trace.kernels else None)
+        check_operators(self.trace.operator_uses, arrays.values_of, rtol, atol)
+        return returned
 
     def write_files(self, log: BuildRecord, debug: bool) -> None:
         """Compile and save, with the output and the logs that Riallto's `build` gives."""
-        originals = self._trace.originals.values()
+        originals = self.trace.originals.values()
         try:
-            codegen.refuse_partial_words(self._trace.graph)
+            codegen.refuse_partial_words(self.trace.graph)
             design = self.compile()
         except Error as error:
             for kernel in originals:
@@ -133,9 +148,7 @@ class Build:
         compiled = design._compiled
         architecture = compiled.architecture()
         placed = [kernel for kernel in design._described.metadata.kernels if isinstance(kernel, Kernel)]
-        for kernel, built in zip(
-            [*originals, *placed], [*self._trace.kernels.values(), *placed], strict=True
-        ):
+        for kernel, built in zip([*originals, *placed], [*self.trace.kernels.values(), *placed], strict=True):
             kernel.kb.record_built(built._signature, architecture)
         lines = [build_announcement(*kernel) for kernel in compiled.kernels().items()]
         details = [str(warning) for warning in compiled.warnings()]
@@ -148,10 +161,10 @@ class Build:
         print(f"Successfully built {design.name}.xclbin and {design.name}.seq")
 
     def _map(self) -> tuple[codegen.MappedGraph, LazyHandoff]:
-        mapped = codegen.map_to_describe(self._trace.graph, self._options)
-        warn(self._trace.graph.warnings())
+        mapped = codegen.map_to_describe(self.trace.graph, self._options)
+        warn(self.trace.graph.warnings())
         return mapped, self._describe(mapped)
 
     def _describe(self, mapped: codegen.MappedGraph) -> LazyHandoff:
-        self._latest.handoff = LazyHandoff(self._trace, mapped)
+        self._latest.handoff = LazyHandoff(self.trace, mapped)
         return self._latest.handoff

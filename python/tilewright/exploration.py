@@ -12,7 +12,7 @@ from typing import Any, Protocol
 
 from tilewright._core import codegen, machine
 from tilewright.building.compile_options import COMPILE_DEFAULTS, compile_options
-from tilewright.building.tracing.trace import trace
+from tilewright.building.tracing.trace import TraceSettings, trace
 from tilewright.display.summaries import html_table
 from tilewright.errors import MappingError, mistake
 
@@ -141,19 +141,24 @@ def explore(
     from tqdm.auto import tqdm
 
     combinations = _combinations(lists_of_options)
-    traced = trace(str(app.name), app.callgraph, args, logs_trails=False).graph
-    traced.check_complete()
-    graph = codegen.serialize(traced)
-    facts = {
-        device: codegen.kernel_facts(traced, device) for device in {each["device"] for each in combinations}
-    }
+    prepared: dict[tuple[str, int | None], tuple[bytes, object]] = {}
+    traced = None
+    for device, columns in dict.fromkeys((each["device"], each["columns"]) for each in combinations):
+        # Operators are tiled for their target as they are traced. Any other callgraph is traced once.
+        if traced is None or traced.has_operators:
+            traced = trace(str(app.name), app.callgraph, args, TraceSettings(device, columns)).graph
+            traced.check_complete()
+            graph, facts = codegen.serialize(traced), dict[str, object]()
+        if device not in facts:
+            facts[device] = codegen.kernel_facts(traced, device)
+        prepared[device, columns] = graph, facts[device]
 
     with ExitStack() as cleanup:
         # Threads suffice, as the compiler releases the GIL.
         pool = executor or cleanup.enter_context(ThreadPoolExecutor(len(os.sched_getaffinity(0))))
 
         def submit(options: dict[str, Any]) -> Future[dict[str, Any]]:
-            future = pool.submit(_evaluate, graph, facts[options["device"]], options)
+            future = pool.submit(_evaluate, *prepared[options["device"], options["columns"]], options)
             cleanup.callback(future.cancel)
             return future
 

@@ -31,6 +31,7 @@ class Sampler {
     // The first firing may set up tables that last.
     if (worker_.ensure_loaded()) fire(sample, SampleData::Ones);
     const CountedFiring plain = fire(sample, SampleData::Ones);
+    if (!sample.program.empty()) return plain;
     const CountedFiring varied = fire(sample, SampleData::Varied);
     const auto& [least, most] = std::ranges::minmax(plain, varied, {}, &CountedFiring::cycles);
     CountedFiring counted =
@@ -46,6 +47,7 @@ class Sampler {
     request.put(0);
     request.put(data);
     request.put_items<SampleArgument>(sample.arguments);
+    request.put_text(sample.program);
     MessageReader reply = worker_.exchange(request);
     const CountedCall call = read_counts(reply, worker_.blocks_of(0), bundle_.sources[0]);
     const int64_t cycles = call.firings.at(0);

@@ -14,6 +14,7 @@ namespace tilewright {
 struct FiringSample {
   int source = 0;
   std::vector<SampleArgument> arguments;
+  std::string_view program;  // if any, the first buffer holds this and then zeros, in place of made-up data
 
   auto operator<=>(const FiringSample&) const = default;
 };

@@ -215,6 +215,17 @@ Diagnostic explain_fault(const WorkerEnd& end, const Bundle& bundle, const HostC
   Diagnostic diagnostic = Verdict(end, instance, timeout).diagnostic();
   quote_errors(end.errors, diagnostic);
 
+  const auto stopped = std::ranges::find(manifest.operators, firing.line, &ManifestOperator::line);
+  if (instance != nullptr && instance->is_generated && stopped != manifest.operators.end() &&
+      (end.record.signal == SIGILL || end.record.signal == SIGTRAP)) {
+    return {.id = "operand-range",
+            .message = format("'{}' met a value that is out of range", stopped->name),
+            .where = manifest.line_at(firing.line),
+            .notes = {"an index must lie within its axis, a counted value below minlength, and an integer's "
+                      "exponent at 0 or above"},
+            .hint = "limit the values first, with np.clip; an NPU cannot stop, and gives anything there"};
+  }
+
   std::string kernel;
   if (instance != nullptr) {
     kernel = format("kernel '{}'", instance->name);

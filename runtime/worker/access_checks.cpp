@@ -36,6 +36,7 @@ struct Instance {
   std::vector<int> scalar_bytes;
   std::vector<bool> shared_inputs;
   OutputStart outputs = OutputStart::Cleared;
+  bool is_trusted = false;
   // Its firings take turns between two banks of copies, so that a pointer kept from the last one is stale.
   int bank = 0;
   std::vector<uint64_t> settings;
@@ -151,6 +152,7 @@ void Checker::start(const Bundle& bundle, KernelHost& host, bool strict, double 
   for (size_t i = 0; i < instances_.size(); ++i) {
     Instance& instance = instances_[i];
     instance.outputs = manifest_->instances[i].outputs;
+    instance.is_trusted = manifest_->instances[i].is_generated && !strict;
     instance.shared_inputs = std::move(shared_inputs[i]);
     for (const ManifestParameter& parameter : manifest_->instances[i].parameters) {
       instance.roles.push_back(parameter.role);
@@ -202,7 +204,7 @@ std::vector<Diagnostic> Checker::end_call() {
 
 void Checker::fire(void* const* arguments) {
   Instance& instance = instances_[firing_->instance];
-  if (coverage_ == Coverage::None) return instance.fast(arguments);
+  if (coverage_ == Coverage::None || instance.is_trusted) return instance.fast(arguments);
   const bool is_new = firing_->number == 0 && instance.has_new_settings(*firing_);
   if (coverage_ == Coverage::FirstFirings && !is_new) return instance.fast(arguments);
   fire_on_copies(instance, instance.checked);

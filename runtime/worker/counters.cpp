@@ -59,6 +59,7 @@ void Counters::sample(MessageReader& request, Firing& firing, MessageWriter& rep
   const auto instance = request.get<int>();
   const auto data = request.get<SampleData>();
   std::vector<SampleArgument> given = request.get_items<SampleArgument>();
+  const std::string program = request.get_text();
   Random random(0);
   std::deque<GuardedMemory> buffers;
   std::vector<void*> arguments;
@@ -71,7 +72,11 @@ void Counters::sample(MessageReader& request, Firing& firing, MessageWriter& rep
     }
     const std::span<std::byte> buffer =
         buffers.emplace_back(argument.bytes + 2 * kSlack).bytes().subspan(kSlack, argument.bytes);
-    if (argument.is_read) fill(buffer, argument.element, data, random);
+    if (!program.empty() && buffers.size() == 1) {
+      std::memcpy(buffer.data(), program.data(), std::min(program.size(), buffer.size()));
+    } else if (argument.is_read) {
+      fill(buffer, argument.element, data, random);
+    }
     arguments.push_back(buffer.data());
   }
   firing = {.running = true, .instance = instance, .arguments = arguments, .sizes = sizes};

@@ -68,6 +68,7 @@ Computation cost_of_call(const CallOp& call, const CoreProgram& program, const M
                            divide_up(stored, timing.store_bytes_per_cycle));
     cost.origin = CostOrigin::Bounded;
   }
+  if (instance.is_generated) cost.operator_line = call.line;
   cost.bank_share = bank_share(inputs, device);
   return cost;
 }

@@ -23,6 +23,7 @@ struct Computation {
   int64_t overhead = 0;      // cycles of the core's own program: locks, the call, and clearing outputs
   int64_t paired_loads = 0;  // cycles in which both load ports work
   double bank_share = 0;     // of those, the ones in which they meet in one bank
+  int operator_line = -1;    // in Manifest::lines, if the firing works for operators
 };
 
 // Where a transfer meets host memory.

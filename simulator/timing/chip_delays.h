@@ -35,7 +35,12 @@ class ChipDelays final : public simulation::DelayModel {
     const auto [cycles, stalls] =
         computation.kernel < 0 ? std::pair(computation.cycles, int64_t{0}) : fire(computation);
     builder->stalls += stalls;
-    return record(*builder, now, cycles + stalls + computation.overhead, computation.kernel);
+    const int64_t taken = cycles + stalls + computation.overhead;
+    if (computation.operator_line >= 0) {
+      OperatorWork& work = operators_[computation.operator_line];
+      work = {work.cycles + taken, std::max(work.ended_at, now + taken)};
+    }
+    return record(*builder, now, taken, computation.kernel);
   }
 
   int64_t task(int64_t /*now*/, const Channel& channel) override {
@@ -96,7 +101,8 @@ class ChipDelays final : public simulation::DelayModel {
                    .cycles = cycles,
                    .kernels = std::move(kernels_),
                    .host_cycles = std::llround(busier.busy),
-                   .burst_use = busier.busy > 0 ? busier.useful / busier.busy : 1};
+                   .burst_use = busier.busy > 0 ? busier.useful / busier.busy : 1,
+                   .operators = std::move(operators_)};
     for (auto& [instance, work] : call.kernels) {
       if (counts_.empty()) break;
       const CountedCall& counted = counts_[instance];
@@ -213,6 +219,7 @@ class ChipDelays final : public simulation::DelayModel {
   std::unordered_map<const simulation::Computation*, TrackBuilder*> builders_;
   std::set<Channel> started_;
   std::map<int, KernelWork> kernels_;
+  std::map<int, OperatorWork> operators_;
   HostPort reads_;
   HostPort writes_;
 };

@@ -58,6 +58,29 @@ Json json_of(const KernelWork& work) {
           {"bytes", work.bytes},     {"lines", lines}};
 }
 
+// An operator takes the time from the end of the one before to its own, so that they add up to the call.
+void add_operators(Json& operators, const TimedCall& call, const Manifest& manifest) {
+  int64_t now = 0;
+  for (const auto& [line, name] : manifest.operators) {
+    const auto work = call.operators.find(line);
+    if (work == call.operators.end()) continue;
+    const SourceLocation where = manifest.line_at(line);
+    auto entry = std::ranges::find_if(operators, [&, &name = name](const Json& each) {
+      return each["line"] == where.line && each["name"] == name && each["file"] == where.file;
+    });
+    if (entry == operators.end())
+      entry = operators.insert(entry, Json{{"name", name},
+                                           {"file", where.file},
+                                           {"line", where.line},
+                                           {"text", where.text},
+                                           {"elapsed", 0},
+                                           {"cycles", 0}});
+    const int64_t end = std::max(now, work->second.ended_at);
+    (*entry)["elapsed"] = (*entry)["elapsed"].get<int64_t>() + end - std::exchange(now, end);
+    (*entry)["cycles"] = (*entry)["cycles"].get<int64_t>() + work->second.cycles;
+  }
+}
+
 Json roofs_of(const Device& device) {
   const CoreModel core = CoreModel::of(device.architecture);
   const int channels = device.limits(TileKind::Compute).channels;
@@ -72,11 +95,13 @@ std::string profile(const Bundle& bundle, std::span<const TimedCall> calls) {
   KernelWorks kernels;
   std::map<Tile, CoreTotals> cores;
   std::vector<Estimate> parts;
+  Json operators = Json::array();
   int64_t cycles = 0;
   for (const TimedCall& call : calls) {
     const Manifest& manifest = bundle.configurations().at(parts.size())->manifest;
     parts.push_back(summarise(call, manifest));
     cycles += call.cycles;
+    add_operators(operators, call, manifest);
     for (const auto& [instance, work] : call.kernels) add(kernels, manifest.instances[instance].name, work);
     for (const CoreTotals& core : call.cores) {
       cores[core.tile].issued += core.issued;
@@ -93,6 +118,7 @@ std::string profile(const Bundle& bundle, std::span<const TimedCall> calls) {
                  {"clock_mhz", whole.clock_mhz},
                  {"bottleneck", whole.bottleneck},
                  {"advice", advice_on(whole, kernels, bundle.device())},
+                 {"operators", operators},
                  {"kernels", Json::object()},
                  {"cores", Json::array()},
                  {"links", Json::array()},

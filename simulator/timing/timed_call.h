@@ -54,6 +54,11 @@ struct CoreTotals {
 // Enough to show each row of a 1080p frame, and few enough to keep a full array's file to some megabytes.
 inline constexpr int64_t kTimelineActivities = 4096;
 
+struct OperatorWork {
+  int64_t cycles = 0;  // of all cores together
+  int64_t ended_at = 0;
+};
+
 struct TimedCall {
   Timing timing;
   int64_t cycles = 0;
@@ -62,7 +67,8 @@ struct TimedCall {
   int64_t host_cycles = 0;            // for which host memory is busy, in its busier direction
   double burst_use = 1;               // the share of its bursts that carries data
   std::vector<CoreTotals> cores;
-  bool is_executed = false;  // on the emulator
+  bool is_executed = false;               // on the emulator
+  std::map<int, OperatorWork> operators;  // by line
 };
 
 inline double share(int64_t part, int64_t whole) {

@@ -9,6 +9,7 @@
 #include "python/bindings/tracing/proxy.h"
 #include "python/bindings/tracing/proxy_tracer.h"
 #include "support/format.h"
+#include "tensor/operators/movement.h"
 
 namespace tilewright::python {
 namespace {
@@ -60,8 +61,15 @@ Proxy padded(const Proxy& proxy, const py::object& pad_width, const py::object& 
     }
     fill[py::ellipsis()] = numpy("reshape")(value, py::tuple());
   }
-  Value result =
-      proxy.tracer->pad(proxy, widths_in(pad_width, proxy.value.type().shape.size()), pad_mode, fill);
+  const std::vector<PadWidth> widths = widths_in(pad_width, proxy.value.type().shape.size());
+  if (proxy.tracer->pads_by_operator(proxy)) {
+    return proxy.tracer->computed(at_user_line([&] {
+                                    return tensor::padded(proxy.tracer->tensor(py::cast(proxy)), widths,
+                                                          pad_mode, proxy.tracer->tensor(fill));
+                                  }),
+                                  "pad");
+  }
+  Value result = proxy.tracer->pad(proxy, widths, pad_mode, fill);
   const py::object data = numpy("pad")(proxy.view_of(proxy.data), pad_width, mode, **options);
   return {std::move(result), proxy.tracer, proxy.dtype, numpy("asarray")(data, py::arg("order") = "C")};
 }
@@ -72,8 +80,8 @@ Proxy padded(const Proxy& proxy, const py::object& pad_width, const py::object& 
   refuse({.id = "traced-data",
           .message = format(
               "{} needs the data of a traced array, which exists only when the application runs", what),
-          .hint =
-              "do it in a kernel, or in NumPy before or after the call; MTSplit and MTConcat split and join"},
+          .hint = "docs/operators.md lists what runs on the array; do the rest in a kernel, or before or "
+                  "after the call"},
          Builtin::Type);
 }
 
@@ -96,7 +104,7 @@ py::object array_function(const py::object& self, const py::object& function, co
       return self.attr(name.c_str());
     }
   }
-  refuse_numpy("numpy." + name);
+  return self.attr("_apply")(function, args, kwargs);
 }
 
 }  // namespace tilewright::python

@@ -18,10 +18,6 @@ using Sizes = std::vector<int64_t>;
 // Set once, when the module loads.
 PyTypeObject* proxy_type = nullptr;
 
-constexpr std::array kArithmetic = {"add", "sub",    "mul",    "matmul", "truediv", "floordiv", "mod",
-                                    "pow", "divmod", "lshift", "rshift", "and",     "or",       "xor"};
-constexpr std::array kOtherOperators = {"neg", "pos", "abs", "invert", "lt",      "le",
-                                        "gt",  "ge",  "eq",  "ne",     "contains"};
 constexpr std::array kConversions = {"int", "float", "complex", "index", "round"};
 const Sizes& shape_of(const Proxy& proxy) { return proxy.value.type().shape; }
 py::tuple as_tuple(const Sizes& sizes) { return py::cast(sizes); }
@@ -57,7 +53,8 @@ Proxy at_fixed_indices(const Proxy& proxy, py::handle index) {
           proxy.data,
           proxy.base,
           extended(proxy.trail, items, PyTuple_Check(index.ptr())),
-          proxy.writes_seen};
+          proxy.writes_seen,
+          proxy.computed};
 }
 
 Proxy indexed(const Proxy& proxy, py::handle index) {
@@ -65,6 +62,23 @@ Proxy indexed(const Proxy& proxy, py::handle index) {
   auto rest = py::reinterpret_borrow<py::object>(index);
   const Proxy moved = at_run_time_indices(proxy, rest);
   return at_fixed_indices(moved, rest);
+}
+
+bool has_array_index(py::handle index) {
+  const auto is_array = [](py::handle item) {
+    if (const Proxy* proxy = as_proxy(item)) return !shape_of(*proxy).empty();
+    return PyList_Check(item.ptr()) ||
+           (!PyLong_Check(item.ptr()) && !PySlice_Check(item.ptr()) && py::isinstance<py::array>(item) &&
+            py::reinterpret_borrow<py::array>(item).ndim() > 0);
+  };
+  if (!PyTuple_Check(index.ptr())) return is_array(index);
+  const auto items = py::reinterpret_borrow<py::tuple>(index);
+  return std::any_of(items.begin(), items.end(), is_array);
+}
+
+// What NumPy would copy is an array of its own, where operators have made it.
+Proxy own_if_copied(const Proxy& view, bool is_copy) {
+  return view.computed && is_copy ? view.tracer->computed(view.tracer->tensor(py::cast(view)), "copy") : view;
 }
 
 Proxy broadcast(const Proxy& proxy, const py::object& shape, bool /*subok*/) {
@@ -79,10 +93,9 @@ Proxy transposed(const Proxy& proxy, const Sizes& axes) {
 Proxy reshaped(const Proxy& proxy, const Sizes& shape, std::string_view order = "C") {
   if (order != "C" && order != "F")
     refuse_view(format("a traced array has orders 'C' and 'F', not '{}'", order));
-  return proxy.viewed(at_user_line([&] {
-    if (order == "C") return proxy.value.reshape(shape);
-    return proxy.value.transpose().reshape({shape.rbegin(), shape.rend()}).transpose();
-  }));
+  if (order == "F") return transposed(reshaped(transposed(proxy, {}), {shape.rbegin(), shape.rend()}), {});
+  const Proxy view = proxy.viewed(at_user_line([&] { return proxy.value.reshape(shape); }));
+  return own_if_copied(view, !view.value.is_strided());
 }
 
 Proxy swapped(const Proxy& proxy, int64_t first, int64_t second) {
@@ -114,7 +127,9 @@ Proxy reinterpreted(const Proxy& proxy, const py::object& given) {
   return view;
 }
 
-Proxy copied(const Proxy& proxy) { return proxy.snapshot().viewed(proxy.value.copy()); }
+Proxy copied(const Proxy& proxy) {
+  return proxy.computed ? own_if_copied(proxy, true) : proxy.snapshot().viewed(proxy.value.copy());
+}
 
 // Unlike reshape, NumPy's ravel copies whatever is not contiguous.
 Proxy raveled(const Proxy& proxy, std::string_view order) {
@@ -155,7 +170,12 @@ py::object missing_attribute(const Proxy& /*proxy*/, const std::string& name) {
 }
 
 void bind_views(py::class_<Proxy>& proxy) {
-  proxy.def("__getitem__", &indexed)
+  proxy
+      .def("__getitem__",
+           [](const py::object& self, py::handle index) {
+             return has_array_index(index) ? self.attr("_take_by")(index)
+                                           : py::cast(indexed(*as_proxy(self), index));
+           })
       .def("__setitem__", [](const Proxy& self, py::handle index,
                              py::handle value) { self.tracer->write(indexed(self, index), value); })
       .def("__len__", &length_of)
@@ -213,14 +233,10 @@ void bind_refusals(py::class_<Proxy>& proxy) {
     proxy.def(format("__{}__", operation).c_str(),
               [use](const py::args&, const py::kwargs&) { refuse_traced_data(use); });
   };
-  for (const char* operation : kArithmetic) {
-    forbid(operation, "an operand");
-    forbid(format("r{}", operation), "an operand");
-  }
-  for (const char* operation : kOtherOperators) forbid(operation, "an operand");
+  forbid("contains", "a condition");
   for (const char* operation : kConversions) forbid(operation, "a Python number");
   forbid("bool", "a condition");
-  forbid("array_ufunc", "an operand");
+
   proxy.def("__array_function__", &array_function).def("__array__", [](const py::args&, const py::kwargs&) {
     refuse({.id = "traced-data",
             .message = "a traced array cannot become a NumPy array, nor be assigned to one",
@@ -235,7 +251,7 @@ void bind_refusals(py::class_<Proxy>& proxy) {
 }  // namespace
 
 Proxy Proxy::viewed(Value view) const {
-  return {std::move(view), tracer, dtype, data, base, trail, writes_seen};
+  return {std::move(view), tracer, dtype, data, base, trail, writes_seen, computed};
 }
 
 Proxy Proxy::snapshot() const {

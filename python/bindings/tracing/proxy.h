@@ -11,6 +11,10 @@
 #include "python/bindings/bindings.h"
 #include "python/bindings/tracing/index_trail.h"
 
+namespace tilewright::tensor {
+struct ComputedArray;
+}
+
 namespace tilewright::python {
 
 class ProxyTracer;
@@ -24,6 +28,8 @@ struct Proxy {
   IndexTrail trail;
   // Set where NumPy would hold a copy of a host buffer: how often that buffer had been written by then.
   std::optional<int64_t> writes_seen;
+  // Of an operator's result. `value` is then a view of a placeholder.
+  std::shared_ptr<tensor::ComputedArray> computed;
 
   Proxy viewed(Value view) const;
   Proxy snapshot() const;

@@ -39,9 +39,12 @@ const Proxy& require_proxy(py::handle object, std::string_view use) {
 
 }  // namespace
 
-ProxyTracer::ProxyTracer(std::string application, py::object planner, bool logs_trails)
+ProxyTracer::ProxyTracer(std::string application, py::object planner, bool logs_trails,
+                         tensor::TensorTarget target, bool expects_operators)
     : live_(OpenTrace{Tracer(std::move(application)), std::move(planner)}) {
   if (logs_trails) live_->trails.emplace();
+  live_->tensors = std::make_unique<tensor::TensorTracer>(live_->tracer, target);
+  live_->expects_operators = expects_operators;
 }
 
 ProxyTracer::OpenTrace& ProxyTracer::live() {
@@ -76,14 +79,12 @@ Line ProxyTracer::line() {
 Proxy ProxyTracer::argument(const py::array& array, std::string label) {
   Value value = tracer().argument(type_of(array), std::move(label));
   live().arguments.push_back(array);
-  writes_.push_back(0);
   return {std::move(value), shared_from_this(), array.dtype(),
           numpy("asarray")(array, py::arg("order") = "C")};
 }
 
 Proxy ProxyTracer::scratch(const py::array& zeros) {
   Value value = tracer().scratch(type_of(zeros), line());
-  writes_.push_back(0);
   return {std::move(value), shared_from_this(), zeros.dtype(), zeros};
 }
 
@@ -221,9 +222,17 @@ bool ProxyTracer::is_scratch(const Value& value) {
          tracer().graph().buffers.at(HostBufferId(value.source())).role == BufferRole::Scratch;
 }
 
+void ProxyTracer::log_trails_until(int64_t step) {
+  constexpr std::array<int64_t, 2> kNoTrails{};
+  for (OpenTrace& state = live(); state.trails && state.logged_steps < step; ++state.logged_steps)
+    state.trails->add(kNoTrails.size(), kNoTrails);
+}
+
 void ProxyTracer::log_trails(std::span<const Proxy* const> operands) {
   std::optional<LoopFolder>& trails = live().trails;
   if (!trails) return;
+  log_trails_until(tracer().graph().step_count - 1);
+  ++live().logged_steps;
   std::vector<int64_t> record;
   record.reserve(32);
   for (const Proxy* operand : operands) {
@@ -254,7 +263,7 @@ py::object ProxyTracer::call(const py::object& kernel, const py::tuple& args, co
     } else if (!parameters[i].is_buffer) {
       arguments.emplace_back(argument->number);
     } else if (operands.emplace_back(argument->proxy) != nullptr) {
-      arguments.emplace_back(argument->proxy->value);
+      arguments.emplace_back(value_of(*argument->proxy));
     } else {
       arguments.emplace_back(at_user_line([&] { return constant(parameters[i], *argument, node.name); }));
     }
@@ -282,7 +291,7 @@ py::list ProxyTracer::buffer(int node, const py::sequence& inputs) {
   for (const py::handle input : py::tuple(inputs)) held.push_back(held_value(input));
   int64_t bytes = 0;
   for (const Proxy& input : held) {
-    values.push_back(operands.emplace_back(&input)->value);
+    values.push_back(value_of(*operands.emplace_back(&input)));
     bytes += input.value.type().bytes();
   }
   const std::vector<Value> results = tracer().buffer({node}, values, line());
@@ -322,6 +331,7 @@ Value ProxyTracer::pad(const Proxy& value, std::span<const PadWidth> widths, Pad
 
 void ProxyTracer::write(const Proxy& destination, py::handle value) {
   if (destination.tracer.get() != this) refuse_stale();
+  if (store(destination, value)) return;
   if (as_proxy(value) == nullptr && (is_scratch(destination.value) || !tracer().graph().run_time.empty())) {
     require_untraced(value, "an assignment");
     const py::array converted(destination.dtype, destination.value.type().shape);
@@ -329,16 +339,19 @@ void ProxyTracer::write(const Proxy& destination, py::handle value) {
     return write(destination, py::cast(held_value(converted)));
   }
   const Proxy& source = require_proxy(value, "a value that is assigned");
-  tracer().write(destination.value, source.value, line());
+  const Value from = value_of(source), place = value_of(destination);
+  at_user_line([&] { live().tensors->before_write(place, line()); });
+  tracer().write(place, from, line());
   log_trails(std::array{&source, &destination});
-  ++writes_.at(destination.value.source());
+  ++writes_[place.source()];
 }
 
 Proxy ProxyTracer::output_at(const Proxy& value, Line where) {
+  if (value.computed) return output_by_operators(py::cast(value), where);
   Proxy output{tracer().result(value.value, where), shared_from_this(), value.dtype,
                numpy("array")(value.view_of(value.data), py::arg("order") = "C")};
   log_trails(std::array<const Proxy*, 2>{&value, &output});
-  writes_.push_back(1);
+  writes_[output.value.source()] = 1;
   return output;
 }
 
@@ -362,6 +375,7 @@ Proxy ProxyTracer::returned(const Proxy& value) {
 }
 
 TracedGraph ProxyTracer::finish() {
+  log_trails_until(tracer().graph().step_count);
   TracedGraph traced{std::make_shared<const Graph>(std::move(tracer()).finish())};
   if (std::optional<LoopFolder>& trails = live().trails) traced.trails = std::move(*trails).finish();
   close();

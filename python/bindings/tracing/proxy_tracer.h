@@ -13,6 +13,7 @@
 #include "python/bindings/arguments.h"
 #include "python/bindings/tracing/proxy.h"
 #include "python/bindings/tracing/symbol.h"
+#include "tensor/tensor_tracer.h"
 
 namespace tilewright::python {
 
@@ -27,7 +28,9 @@ class ProxyTracer : public std::enable_shared_from_this<ProxyTracer> {
  public:
   // `planner(kernel, args, kwargs)` returns a CallPlan's fields, in order, as a tuple. Only the hand-off
   // shows the index trails, so a trace that will have none need not log them.
-  ProxyTracer(std::string application, py::object planner, bool logs_trails);
+  // With `expects_operators`, what either they or the DMAs could do is left to them from the start.
+  ProxyTracer(std::string application, py::object planner, bool logs_trails, tensor::TensorTarget target,
+              bool expects_operators);
 
   Proxy argument(const py::array& array, std::string label);
   Proxy scratch(const py::array& zeros);
@@ -50,7 +53,21 @@ class ProxyTracer : public std::enable_shared_from_this<ProxyTracer> {
   // The view of a host buffer in which the caller finds a value that the callgraph has returned.
   Proxy returned(const Proxy& value);
 
-  int64_t writes_to(int host_buffer) const { return writes_.at(host_buffer); }
+  // Operators. These are in proxy_operators.cpp.
+
+  // Of a proxy or an array.
+  tensor::Tensor tensor(py::handle operand);
+  // Ends an operator.
+  Proxy computed(const tensor::Tensor& result, std::string name);
+  tensor::Tensor taken(const tensor::Tensor& table, int axis, py::handle indices);
+  bool pads_by_operator(const Proxy& value);
+  // A copy of the value as it is now, which the caller finds after the call.
+  Proxy stored_output(py::handle value);
+  int64_t begin_loop(const Symbol& count);
+
+  int64_t writes_to(int host_buffer) const {
+    return writes_.contains(host_buffer) ? writes_.at(host_buffer) : 0;
+  }
   int64_t firings(int node) { return tracer().graph().nodes.at(tracer().index_of({node}).value()).firings; }
   std::optional<int> index_of(int node) {
     const std::optional<GraphNodeId> id = tracer().index_of({node});
@@ -90,6 +107,9 @@ class ProxyTracer : public std::enable_shared_from_this<ProxyTracer> {
     std::vector<py::array> arguments;
     std::optional<LoopFolder> trails;
     std::optional<Line> latest_line;
+    std::unique_ptr<tensor::TensorTracer> tensors;
+    bool expects_operators = false;
+    int64_t logged_steps = 0;
     std::unordered_map<std::string, std::shared_ptr<const CallPlan>> plans;
     // Keyed by the addresses of Python objects, which `kept` holds so that no address is reused.
     std::unordered_map<const void*, bool> is_internal_code;
@@ -110,11 +130,19 @@ class ProxyTracer : public std::enable_shared_from_this<ProxyTracer> {
   Value constant(const Parameter& parameter, const PythonArgument& argument, std::string_view owner);
   Proxy held_value(py::handle object);
   bool is_scratch(const Value& value);
+  // As a step can take it.
+  Value value_of(const Proxy& proxy);
+  bool uses_operators();
+  // False if it is a write for the DMAs alone.
+  bool store(const Proxy& destination, py::handle value);
+  Proxy output_by_operators(py::handle value, Line where);
+  // Gives the steps of operators their empty trails.
+  void log_trails_until(int64_t step);
   Proxy output_at(const Proxy& value, Line where);
   void log_trails(std::span<const Proxy* const> operands);
 
   std::optional<OpenTrace> live_;
-  std::vector<int64_t> writes_;  // for each host buffer
+  std::map<int, int64_t> writes_;  // by host buffer
 };
 
 }  // namespace tilewright::python

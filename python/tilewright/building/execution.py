@@ -34,7 +34,14 @@ class HostArrays:
     def call(self, runner: BundleRunner, **options: Any) -> Any:
         """Run once, update the arguments, and give what the callgraph returns."""
         runner._call_in_order((self._arrays[index] for index in self._trace.graph.call_order()), **options)
-        return map_leaves(self._result, self._trace.returned)
+        return self.results()
+
+    def results(self) -> Any:
+        return self.values_of(self._trace.returned)
+
+    def values_of(self, views: Any) -> Any:
+        """`views`, with an array for each traced view of a host buffer that it holds."""
+        return map_leaves(self._result, views)
 
     def _result(self, value: Any) -> Any:
         if not isinstance(value, Proxy):

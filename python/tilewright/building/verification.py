@@ -1,5 +1,6 @@
-"""In: each firing of a simulated run. Out: a `Mismatch` at the first that differs from its kernel's model."""
+"""In: the firings and operators of a simulated run. Out: a `Mismatch` at the first that is not as modelled."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,11 +13,17 @@ from tilewright._core.support import Diagnostic
 from tilewright.building.kernel import Kernel
 from tilewright.building.tracing.callee import Callee
 from tilewright.building.tracing.calls import Call
-from tilewright.building.tracing.scope import Scope, entered
+from tilewright.building.tracing.scope import OperatorUse, Scope, entered, map_leaves
 from tilewright.building.tracing.trace import Trace
 from tilewright.errors import Mismatch, warn
 
-_RELATIVE_TOLERANCES = {"bfloat16": 2.0**-6, "float16": 2.0**-9, "float32": 1e-5, "float64": 1e-12}
+_RELATIVE_TOLERANCES = {
+    "bfloat16": 2.0**-6,
+    "float16": 2.0**-9,
+    "float32": 1e-5,
+    "complex64": 1e-5,
+    "float64": 1e-12,
+}
 
 
 @dataclass
@@ -42,7 +49,7 @@ class Verifier:
         for (name, original, kind, _, _), tile, types in zip(
             graph.nodes(), mapped.tiles(), graph.firing_types(), strict=True
         ):
-            if kind != "kernel":
+            if kind != "kernel" or original not in trace.originals:
                 continue
             if (
                 trace.originals[original].behavioralfx is None
@@ -89,25 +96,67 @@ class Verifier:
                 firing, tile, f"'{port}' has {len(written):,} bytes and the model's {wanted.nbytes:,}"
             )
         actual = np.frombuffer(written, wanted.dtype).reshape(wanted.shape)
-        differs = actual != wanted
-        tolerance = []
-        if actual.dtype.name in _RELATIVE_TOLERANCES:
-            exact = wanted.astype(np.float64)
-            finite = np.abs(exact[np.isfinite(exact)])
-            rtol = _RELATIVE_TOLERANCES[actual.dtype.name] if self._rtol is None else self._rtol
-            # Cancellation leaves an error of the size of the typical term, however small the result.
-            atol = rtol * finite.sum() / max(finite.size, 1) if self._atol is None else self._atol
-            differs = ~np.isclose(actual.astype(np.float64), exact, rtol, atol, equal_nan=True)
-            tolerance = [f"the tolerances are rtol={rtol:.3g} and atol={atol:.3g}"]
-        if differs.any():
-            element = np.unravel_index(np.argmax(differs), differs.shape)
+        if found := _difference(actual, wanted, self._rtol, self._atol):
+            element, notes = found
             raise _mismatch(
                 firing,
                 tile,
                 f"{port}[{', '.join(map(str, element))}] is {actual[element]} in C++ "
                 f"and {wanted[element]} in the model",
-                f"{np.count_nonzero(differs):,} of its {differs.size:,} elements differ",
-                *tolerance,
+                *notes,
+            )
+
+
+def _difference(
+    actual: NDArray[Any], wanted: NDArray[Any], rtol: float | None, atol: float | None
+) -> tuple[tuple[int, ...], list[str]] | None:
+    """The first element that differs, and notes on the rest."""
+    differs = np.asarray(actual != wanted)
+    tolerance = []
+    if actual.dtype.name in _RELATIVE_TOLERANCES:
+        exact = _widened(wanted)
+        finite = np.abs(exact[np.isfinite(exact)])
+        rtol = _RELATIVE_TOLERANCES[actual.dtype.name] if rtol is None else rtol
+        # Cancellation leaves an error of the size of the typical term, however small the result.
+        atol = rtol * finite.sum() / max(finite.size, 1) if atol is None else atol
+        differs = ~np.isclose(_widened(actual), exact, rtol, atol, equal_nan=True)
+        tolerance = [f"the tolerances are rtol={rtol:.3g} and atol={atol:.3g}"]
+    if not differs.any():
+        return None
+    element = tuple(map(int, np.unravel_index(np.argmax(differs), differs.shape)))
+    return element, [f"{np.count_nonzero(differs):,} of its {differs.size:,} elements differ", *tolerance]
+
+
+def _widened(value: Any) -> Any:
+    if not isinstance(value, np.ndarray) or value.dtype.name not in _RELATIVE_TOLERANCES:
+        return value
+    return value.astype(np.complex128 if value.dtype.kind == "c" else np.float64)
+
+
+def check_operators(
+    uses: list[OperatorUse], values_of: Callable[[Any], Any], rtol: float | None, atol: float | None
+) -> None:
+    """Gives NumPy the operands that each operator had, and lets it compute floats in float64."""
+    for use in uses:
+        args, kwargs, actual = values_of(use.kept)
+        if actual.dtype.name in _RELATIVE_TOLERANCES:
+            args = map_leaves(_widened, args)
+            kwargs = kwargs | ({"dtype": np.float64} if kwargs.get("dtype") else {})
+        with np.errstate(all="ignore"):
+            wanted = np.asarray(use.reference(*args, **kwargs)).astype(actual.dtype)
+        if found := _difference(actual, wanted, rtol, atol):
+            element, notes = found
+            file, line, text = use.where
+            raise Mismatch.of(
+                ValueError,
+                id="operator-mismatch",
+                message=f"'{use.name}' differs from NumPy: element {list(element)} is {actual[element]} "
+                f"on the array and {wanted[element]} in NumPy",
+                file=file,
+                line=line,
+                text=text,
+                notes=notes,
+                hint="both had the same operands; docs/operators.md gives the bounds of error",
             )
 
 

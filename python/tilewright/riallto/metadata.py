@@ -14,7 +14,7 @@ from tilewright._core.graph import StepTable, TracedGraph
 from tilewright.building.kernel import Kernel
 from tilewright.building.node import Node
 from tilewright.display.repr_dict import NOT_SERIALISABLE, ReprDict
-from tilewright.riallto.nodes import Buffer, ITBuffer, MTBuffer
+from tilewright.riallto.nodes import Buffer, GeneratedKernel, ITBuffer, MTBuffer
 
 # A longer sequence stays lazy in `to_json`.
 MAX_UNROLLED_STEPS = 100_000
@@ -85,7 +85,9 @@ def _nodes(graph: TracedGraph, kernels: Mapping[int, Kernel], tiles: list[tuple[
     for index in [*graph.call_order(), *(index for index, buffer in enumerate(buffers) if not buffer[4])]:
         yield ITBuffer(buffers[index][0], _stand_in(buffers[index][2]))
     for tile, (name, original, kind, inputs, outputs) in zip(tiles, graph.nodes(), strict=True):
-        if kind == "kernel":
+        if kind == "kernel" and original not in kernels:
+            yield GeneratedKernel(name, tile)
+        elif kind == "kernel":
             kernel = copy.copy(kernels[original])
             kernel.name, kernel.tloc = name, tile
             yield kernel
@@ -99,7 +101,10 @@ def _connections(nodes: list[Node], table: StepTable) -> Iterator[Connection]:
         source = step["srckernelname"], step["srcportname"]
         sink = step["snkkernelname"], step["snkportname"]
         port: Any = ports.get(sink if step["seqtype"] == "rtp" else source)
-        dtype = type(port.value) if step["seqtype"] == "rtp" else port.pdtype if port else Buffer.pdtype
+        if step["seqtype"] == "rtp":
+            dtype = type(port.value) if port else int
+        else:
+            dtype = port.pdtype if port else Buffer.pdtype
         yield Connection(name, *source, *sink, dtype)
 
 

@@ -1,4 +1,4 @@
-"""The nodes of a hand-off that only hold data."""
+"""The nodes of a hand-off that are not the user's kernels."""
 
 from typing import Any
 
@@ -7,6 +7,16 @@ from numpy.typing import NDArray
 
 from tilewright.building.node import Node
 from tilewright.building.ports import BufferPort
+
+
+class GeneratedKernel(Node):
+    """One of the kernels that run operators."""
+
+    ttype = "CT"
+
+    def __init__(self, name: str, tile: tuple[int, int]) -> None:
+        super().__init__(name, "operators")
+        self.tloc = tile
 
 
 class Buffer(Node):

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, NoReturn, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -258,11 +258,15 @@ def _dtype_name(argument: Any) -> str | None:
     return {bool: "bool", int: "int32", Symbol: "int32", float: "float64"}.get(type(argument))
 
 
+def refuse_stale() -> NoReturn:
+    raise mistake(
+        ValueError,
+        id="stale-value",
+        message="a traced value is used outside its trace",
+        hint="use traced values only in the callgraph's own thread, and do not keep them for later",
+    )
+
+
 def refuse_proxies(values: Any) -> None:
     if any(isinstance(value, Proxy | Symbol) for value in values):
-        raise mistake(
-            ValueError,
-            id="stale-value",
-            message="a traced value is used outside its trace",
-            hint="use traced values only in the callgraph's own thread, and do not keep them for later",
-        )
+        refuse_stale()

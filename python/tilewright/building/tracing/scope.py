@@ -16,6 +16,16 @@ _MANY_NODES_FROM_ONE_LINE = 100
 
 
 @dataclass
+class OperatorUse:
+    """What `verify` needs of one use of an operator."""
+
+    name: str
+    reference: Callable[..., Any]
+    where: tuple[str, int, str]
+    kept: Any  # its arguments, keywords and result, with a host buffer for each traced value
+
+
+@dataclass
 class Scope:
     """`tracer` is None in a behavioural run. `states` holds what each object remembers between calls."""
 
@@ -30,6 +40,7 @@ class Scope:
     # The most iterations that each run-time loop so far can have, and where this trace cuts them short.
     loop_lengths: list[int] = field(default_factory=list)
     loop_limit: int | None = None
+    operator_uses: list[OperatorUse] | None = None  # if they are to be verified
 
     def state_of(self, owner: object) -> dict[Any, Any]:
         return self.states.setdefault(owner, {})

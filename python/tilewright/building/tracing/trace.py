@@ -4,7 +4,7 @@ import inspect
 import operator
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -15,9 +15,28 @@ from tilewright._core.graph import Proxy, ProxyTracer, Symbol, TracedGraph
 from tilewright._core.kernels import Signature
 from tilewright.building.kernel import Kernel
 from tilewright.building.tracing.loop_check import checked_loops
-from tilewright.building.tracing.scope import Scope, entered, for_models, map_leaves, restart_names
+from tilewright.building.tracing.scope import (
+    OperatorUse,
+    Scope,
+    entered,
+    for_models,
+    map_leaves,
+    restart_names,
+)
 from tilewright.building.variables import Variable
 from tilewright.errors import MappingError, mistake
+
+
+@dataclass(frozen=True)
+class TraceSettings:
+    # Operators are tiled as they are traced, and so for a device.
+    device: str = "npu1"
+    columns: int | None = None
+    other_nodes: int = 0  # for which they must leave room
+    expects_operators: bool = False
+    keeps_operators: bool = False  # their operands and results, for `verify`
+    logs_trails: bool = False  # the indices that gave each view, which only Riallto's sequence shows
+    labels: list[str] | None = None  # of the arguments, if not the callgraph's own
 
 
 @dataclass
@@ -32,6 +51,8 @@ class Trace:
     dtypes: dict[tuple[int, int, str], np.dtype[Any]]
     # What the callgraph returned, with a view of a host buffer for each traced value.
     returned: Any
+    variables: list[tuple[str, int]]
+    operator_uses: list[OperatorUse]
     seconds: float = 0.0
 
 
@@ -56,10 +77,20 @@ def _pin_of(kernel: Kernel) -> tuple[int, int] | None:
 class _Planner:
     """Works out each call that is unlike any before it. The tracer repeats the rest by itself."""
 
-    def __init__(self, name: str, logs_trails: bool, loop_limit: int | None = None) -> None:
+    def __init__(self, name: str, settings: TraceSettings, loop_limit: int | None = None) -> None:
         self.name = name
-        self.tracer = ProxyTracer(name, self.plan, logs_trails)
+        self.tracer = ProxyTracer(
+            name,
+            self.plan,
+            settings.logs_trails,
+            settings.device,
+            settings.columns,
+            settings.other_nodes,
+            settings.expects_operators,
+        )
+        self.labels = settings.labels
         self.scope = Scope(self.tracer, name_counts=restart_names(), loop_limit=loop_limit)
+        self.scope.operator_uses = [] if settings.keeps_operators else None
         self.nodes: dict[tuple[Kernel, Any], int] = {}
         self.first_calls: dict[int, Kernel] = {}
         self.dtypes: dict[tuple[int, int, str], np.dtype[Any]] = {}
@@ -118,7 +149,7 @@ class _Planner:
                     self.tracer.cascade(node, partners[0])
 
 
-def _labels(callgraph: Callable[..., Any], count: int) -> list[str]:
+def labels_of(callgraph: Callable[..., Any], count: int) -> list[str]:
     """The callgraph's own names for its first `count` positional arguments."""
     labels: list[str] = []
     for parameter in inspect.signature(callgraph).parameters.values():
@@ -128,16 +159,21 @@ def _labels(callgraph: Callable[..., Any], count: int) -> list[str]:
     return (labels + [""] * count)[:count]
 
 
-def trace(name: str, callgraph: Callable[..., Any], args: tuple[Any, ...], *, logs_trails: bool) -> Trace:
-    """With `logs_trails`, it keeps the indices that gave each view, which only Riallto's sequence shows."""
+def trace(name: str, callgraph: Callable[..., Any], args: tuple[Any, ...], settings: TraceSettings) -> Trace:
     start = time.perf_counter()
-    planner = _Planner(name, logs_trails)
+    planner = _Planner(name, settings)
     whole = _trace_once(planner, callgraph, args)
+    # Only a whole trace shows how much of the array the callgraph needs for itself.
+    if whole.graph.has_operators and whole.graph.own_nodes() > 0:
+        settings = replace(settings, other_nodes=whole.graph.own_nodes())
+        planner = _Planner(name, settings)
+        whole = _trace_once(planner, callgraph, args)
     if planner.scope.loop_lengths:
+        shorter = replace(settings, logs_trails=False)
         whole.graph = checked_loops(
             whole.graph,
             max(planner.scope.loop_lengths),
-            lambda limit: _trace_once(_Planner(name, False, limit), callgraph, args).graph,
+            lambda limit: _trace_once(_Planner(name, shorter, limit), callgraph, args).graph,
         )
     whole.seconds = time.perf_counter() - start
     return whole
@@ -157,12 +193,12 @@ def _returned(tracer: ProxyTracer, value: Any) -> Any:
 
 def _trace_once(planner: _Planner, callgraph: Callable[..., Any], args: tuple[Any, ...]) -> Trace:
     tracer = planner.tracer
+    labels = planner.labels or labels_of(callgraph, len(args))
     planner.scope.shapes = [argument.shape for argument in args if isinstance(argument, np.ndarray)]
     try:
         with entered(planner.scope):
             traced = [
-                _stand_in(tracer, argument, label)
-                for argument, label in zip(args, _labels(callgraph, len(args)), strict=True)
+                _stand_in(tracer, argument, label) for argument, label in zip(args, labels, strict=True)
             ]
             returned = map_leaves(partial(_returned, tracer), callgraph(*traced))
             planner.join_cascades()
@@ -177,6 +213,14 @@ def _trace_once(planner: _Planner, callgraph: Callable[..., Any], args: tuple[An
             for (node, parameter, dtype_name), dtype in planner.dtypes.items()
             if node in indices
         }
-        return Trace(planner.name, args, tracer.finish(), kernels, originals, dtypes, returned)
+        variables = [
+            (label, value.value)
+            for label, value in zip(labels, args, strict=True)
+            if isinstance(value, Variable)
+        ]
+        uses = planner.scope.operator_uses or []
+        return Trace(
+            planner.name, args, tracer.finish(), kernels, originals, dtypes, returned, variables, uses
+        )
     finally:
         tracer.close()

@@ -1,0 +1,1 @@
+tilewright_library(tensor SUBFOLDERS ir operators stages code USES support device graph kernels)

@@ -1,0 +1,13 @@
+// In: an instruction of a tile program. Out: about how many cycles it takes, for choosing among tiles. The
+// figures are those that counting kernels/library/tensor/compute.cpp gives for npu1; a test compares them.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/library/tensor/instructions.h"
+
+namespace tilewright::tensor {
+
+int64_t cycles_of(const twlib::tensor::Instruction& instruction);
+
+}  // namespace tilewright::tensor

@@ -1,0 +1,160 @@
+#include "tensor/stages/evaluator.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "support/arithmetic.h"
+#include "support/system/interruption.h"
+#include "tensor/ir/views.h"
+#include "tensor/stages/stage_steps.h"
+
+namespace tilewright::tensor {
+namespace {
+
+// Whether its rows, and those of its parts, are whole words.
+bool is_in_words(const ExprNode& node, ElementType type) {
+  const auto fits = [&](const Shape& shape) {
+    return (shape.empty() ? 1 : shape.back()) * size_of(type) % kWordBytes == 0;
+  };
+  return fits(node.shape) && std::ranges::all_of(node.origins, fits);
+}
+
+}  // namespace
+
+Evaluator::Evaluator(Tracer& tracer, const Device& device, Overlay& overlay, std::span<const Expr> roots,
+                     Operation operation)
+    : tracer_(tracer),
+      device_(device),
+      overlay_(overlay),
+      uses_(count_uses(roots)),
+      operation_(std::move(operation)) {}
+
+Storage Evaluator::allocate(ElementType type, int64_t count) {
+  return {tracer_.workspace(ArrayType::of(type, {count})), type};
+}
+
+Storage Evaluator::stored(const Expr& node) {
+  if (node->storage) return *node->storage;
+  if (node->kind == ExprKind::Constant)
+    return node->storage.emplace(
+        Storage{tracer_.constant({{node->bytes.size()}}, std::string(node->bytes.view())), node->type});
+  const Storage storage =
+      allocate(is_in_words(*node, node->type) ? node->type : ElementType::Int32, node->count());
+  store(node, true, node->shape, {storage, contiguous_strides(node->shape)});
+  node->kind = ExprKind::Stored;
+  node->inputs.clear();
+  node->depth = 0;
+  return node->storage.emplace(storage);
+}
+
+// Where a view only reorders its input, that can be computed straight into the view's place.
+std::optional<Place> Evaluator::place_of_source(const ExprNode& view, const Place& place) const {
+  const ExprNode& source = *view.inputs[0];
+  if (source.kind < ExprKind::View || uses_.at(&source) > 1 || view.offset != 0 ||
+      view.count() != source.count())
+    return std::nullopt;
+  std::map<int64_t, Axis> by_stride;
+  for (size_t axis = 0; axis < view.shape.size(); ++axis) {
+    if (view.shape[axis] > 1) by_stride[view.strides[axis]] = {view.shape[axis], place.strides[axis]};
+  }
+  Shape shape, strides;
+  for (const auto& [stride, axis] : by_stride) {
+    if (stride != count_of(shape)) return std::nullopt;
+    shape.insert(shape.begin(), axis.size);
+    strides.insert(strides.begin(), axis.stride);
+  }
+  const std::optional<Shape> found =
+      count_of(shape) == source.count() ? strides_as(shape, strides, source.shape) : std::nullopt;
+  return found ? std::optional(Place{place.storage, *found}) : std::nullopt;
+}
+
+void Evaluator::store(const Expr& value, bool is_own, const Shape& shape, const Place& place) {
+  if (count_of(shape) == 0) return;
+  if (value->operation) operation_ = *value->operation;
+  const bool is_free = value->shape == shape && (is_own || uses_[value.get()] == 1);
+  if (is_free && value->kind == ExprKind::View) {
+    if (const std::optional<Place> direct = place_of_source(*value, place))
+      return store(value->inputs[0], value->inputs[0]->shape, *direct);
+  }
+  if (is_free && value->kind == ExprKind::Assemble && is_in_words(*value, place.storage.type)) {
+    for (size_t i = 0; i < value->inputs.size(); ++i) {
+      const int64_t offset = std::inner_product(place.strides.begin(), place.strides.end(),
+                                                value->origins[i].begin(), int64_t{0});
+      store(value->inputs[i], value->inputs[i]->shape, {place.storage.moved(offset), place.strides});
+    }
+    return;
+  }
+  const Operation outer = operation_;
+  Stage stage = fuse(value, is_own, shape, place, uses_, [this](const Expr& node) { return stored(node); });
+  if (stage.operation.name.empty()) stage.operation = outer;
+  run(std::move(stage));
+}
+
+void Evaluator::run(Stage stage) {
+  check_interruption();
+  operation_ = stage.operation;
+  std::optional<Widening> result;
+  for (Access* access : stage.accesses()) {
+    if (stage.fit_to_words(*access)) continue;
+    auto [first, end] = span_of(stage.sizes(), access->strides);
+    if (access->gather) {
+      std::set<int64_t> reach;
+      for (const Formula& offset : access->gather->offsets) {
+        const auto [least, most] = tracer_.graph().run_time.bounds_of(offset);
+        reach.insert({least, most});
+      }
+      first += *reach.begin();
+      end += *reach.rbegin();
+    }
+    if (access != &stage.destination) {
+      access->storage = widened(access->storage, first, end);
+      continue;
+    }
+    // Whatever else lies in those words must be there again afterwards.
+    result = plan_widening(access->storage, first, end);
+    int64_t written = 1;
+    for (const StageAxis& axis : stage.axes) written *= axis.level == 0 ? axis.size : 1;
+    const int64_t room =
+        (access->storage.buffer.type().bytes() - result->narrow.first_byte) / access->storage.cell();
+    if (written < (result->narrow.shift.is_constant() ? std::min(result->count, room) : result->count))
+      copy(result->narrow, result->wide, result->count);
+    access->storage = result->image;
+  }
+  trace_stage(stage, choose_tiles(stage, device_, overlay_.shape()), tracer_, overlay_);
+  if (result) copy(result->wide, result->narrow, result->count);
+}
+
+Evaluator::Widening Evaluator::plan_widening(Storage storage, int64_t first, int64_t end) {
+  const int cell = storage.cell();
+  Formula within;  // what is added at run time, where that is not whole words
+  if (std::ranges::any_of(storage.shift.summands,
+                          [](const Summand& term) { return term.factor % kWordBytes != 0; }))
+    within = std::exchange(storage.shift, {});
+  const auto [least, most] = tracer_.graph().run_time.bounds_of(within);
+  const int64_t begin = (storage.first_byte + first * cell + least) / kWordBytes * kWordBytes;
+  const int64_t count = (round_up(storage.first_byte + end * cell + most, kWordBytes) - begin) / cell;
+  const Storage wide = allocate(ElementType::Int32, count);
+  Storage image = wide.moved((storage.first_byte - begin) / cell);
+  image.shift = within * (kWordBytes / cell);
+  storage.first_byte = begin;
+  return {storage, wide, count, image};
+}
+
+Storage Evaluator::widened(const Storage& storage, int64_t first, int64_t end) {
+  const std::tuple key(storage.buffer.origin(), storage.buffer.source(), storage.type, storage.first_byte,
+                       storage.shift, first, end);
+  if (const auto known = widened_.find(key); known != widened_.end()) return known->second;
+  const Widening widening = plan_widening(storage, first, end);
+  copy(widening.narrow, widening.wide, widening.count);
+  return widened_.emplace(key, widening.image).first->second;
+}
+
+void Evaluator::copy(const Storage& from, const Storage& to, int64_t count) {
+  store(make({.kind = ExprKind::Stored, .shape = {count}, .type = from.type, .storage = from}), true, {count},
+        {to, {1}});
+}
+
+}  // namespace tilewright::tensor

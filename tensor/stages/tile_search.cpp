@@ -1,0 +1,147 @@
+#include "tensor/stages/tile_search.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <ranges>
+#include <set>
+#include <vector>
+
+#include "device/timing.h"
+#include "support/arithmetic.h"
+#include "support/format.h"
+
+namespace tilewright::tensor {
+namespace {
+
+// How many tilings of each size are grown further.
+constexpr size_t kBeamWidth = 3;
+// For the locks and the call of a firing.
+constexpr double kFiringCycles = 50;
+// The dimensions of a pattern that one descriptor can follow.
+constexpr size_t kDescriptorDimensions = 3;
+
+// Cycles of what works side by side.
+struct Load {
+  double core = 0;
+  double streams[3] = {};  // of the columns, of the rows, and to the host
+  double host = 0;
+
+  double longest() const { return std::max({core, streams[0], streams[1], streams[2], host}); }
+  // They overlap only as far as two blocks in each queue allow.
+  double cycles() const {
+    return longest() + (core + streams[0] + streams[1] + streams[2] + host - longest()) / 4;
+  }
+};
+
+class TileCosts {
+ public:
+  TileCosts(const Stage& stage, const Device& device, const OverlayShape& overlay)
+      : stage_(stage), overlay_(overlay), timing_(Timing::of(device)) {}
+
+  double cycles(const Tiling& tiling, const StageCode& code, Spread spread) const {
+    const Waves waves(stage_, tiling, overlay_, spread);
+    const Wave first = waves[0];
+    double cycles = 0;
+    double steps = static_cast<double>(waves.count());
+    for (int depth = 0; depth < std::ssize(code.levels); ++depth) {
+      const LevelCode& level = code.levels[depth];
+      if (depth > 0) {
+        cycles += steps * static_cast<double>(level.begin.cycles);
+        steps *= static_cast<double>(
+            TileRange(stage_, tiling, [=](const StageAxis& axis) { return axis.level == depth; }).count());
+      }
+      Load load{.core = kFiringCycles + static_cast<double>(level.step.cycles)};
+      for (size_t i = 0; i < level.slots.size(); ++i) {
+        const Access& operand = stage_.levels[depth].operands[i];
+        if (level.slots[i].is_kept && is_one_tile(operand, tiling)) continue;
+        std::vector<std::optional<TileKey>> keys;
+        for (const std::optional<Shape>& origin : first)
+          keys.push_back(origin ? std::optional(key_of(operand, *origin)) : std::nullopt);
+        const Delivery delivery(overlay_, keys, i % 2 == 1);
+        add(load, delivery.by_rows ? 1 : 0, level.slots[i].layout, delivery.turns, delivery.tiles);
+      }
+      if (depth == 0) add(load, 2, code.result.layout, divide_up(overlay_.rows, 2), overlay_.cores());
+      cycles += steps * load.cycles();
+    }
+    return cycles;
+  }
+
+ private:
+  bool is_one_tile(const Access& access, const Tiling& tiling) const {
+    for (int axis = 0; axis < std::ssize(tiling); ++axis) {
+      if (access.varies_along(axis) && tiling[axis] < stage_.axes[axis].size) return false;
+    }
+    return true;
+  }
+
+  void add(Load& load, int stream, const TileLayout& layout, int64_t turns, int64_t tiles) const {
+    const std::vector<AccessPattern> blocks = layout.blocks(overlay_.block_bytes);
+    const AccessPattern& block = blocks[0];
+    int64_t tasks = 1;
+    for (size_t i = 0; i + kDescriptorDimensions < block.dimensions.size(); ++i)
+      tasks *= block.dimensions[i].size;
+    if (block.bytes() < overlay_.block_bytes) ++tasks;
+    const int64_t fetched = block.bytes() / block.run * round_up(block.run, timing_.burst_bytes) +
+                            overlay_.block_bytes - block.bytes();
+    const double host_cycles =
+        static_cast<double>(fetched) * timing_.clock_mhz * 1e6 / timing_.host_bytes_per_second;
+    const auto count = static_cast<double>(blocks.size());
+    load.core += count * static_cast<double>(turns) * kFiringCycles +
+                 static_cast<double>(divide_up(layout.bytes(), timing_.store_bytes_per_cycle));
+    load.streams[stream] +=
+        count * static_cast<double>(turns * (divide_up(overlay_.block_bytes, timing_.stream_bytes_per_cycle) +
+                                             (tasks - 1) * timing_.read_task_cycles));
+    load.host += count * static_cast<double>(tiles) *
+                 (host_cycles + static_cast<double>((tasks - 1) * timing_.block_write_cycles));
+  }
+
+  const Stage& stage_;
+  const OverlayShape& overlay_;
+  Timing timing_;
+};
+
+}  // namespace
+
+TiledStage choose_tiles(const Stage& stage, const Device& device, const OverlayShape& overlay) {
+  const TileCosts costs(stage, device, overlay);
+  const bool has_product = std::ranges::any_of(
+      stage.axes, [](const StageAxis& axis) { return axis.moves_left || axis.moves_right; });
+  std::optional<TiledStage> best;
+  std::set<Tiling> candidates;
+  Tiling least;
+  for (const StageAxis& axis : stage.axes) least.push_back(axis.least);
+  for (candidates = {least}; !candidates.empty();) {
+    std::multimap<double, Tiling> fitting;
+    for (const Tiling& tiling : candidates) {
+      try {
+        const StageCode code = write_code(stage, tiling, overlay.workspace_bytes);
+        std::map<double, Spread> spreads;
+        for (const Spread spread : {Spread::Flat, Spread::Grid, Spread::Crossed}) {
+          if (has_product || spread == Spread::Flat)
+            spreads.emplace(costs.cycles(tiling, code, spread), spread);
+        }
+        const auto [cycles, spread] = *spreads.begin();
+        fitting.emplace(cycles, tiling);
+        if (!best || cycles < best->cycles) best = {tiling, spread, code, cycles};
+      } catch (const WorkspaceFull&) {
+        continue;
+      }
+    }
+    candidates.clear();
+    for (const Tiling& tiling : fitting | std::views::values | std::views::take(kBeamWidth)) {
+      for (size_t axis = 0; axis < tiling.size(); ++axis) {
+        Tiling larger = tiling;
+        if ((larger[axis] *= 2) <= std::min(stage.axes[axis].size, stage.axes[axis].most))
+          candidates.insert(std::move(larger));
+      }
+    }
+  }
+  if (best) return std::move(*best);
+  throw GraphError(
+      {.id = "operator-size",
+       .message = format("even the smallest tiles of '{}' do not fit a core", stage.operation.name),
+       .hint = "assign a part of the expression to tw.scratch, and go on from that"});
+}
+
+}  // namespace tilewright::tensor

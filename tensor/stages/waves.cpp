@@ -1,0 +1,89 @@
+#include "tensor/stages/waves.h"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+#include "support/arithmetic.h"
+
+namespace tilewright::tensor {
+namespace {
+
+bool goes_across(const StageAxis& axis, Spread spread) {
+  return spread != Spread::Flat && (axis.moves_right && !axis.moves_left) == (spread == Spread::Grid);
+}
+
+}  // namespace
+
+TileRange::TileRange(const Stage& stage, const Tiling& tiling,
+                     const std::function<bool(const StageAxis&)>& includes) {
+  for (int axis = static_cast<int>(tiling.size()); axis-- > 0;) {
+    if (!includes(stage.axes[axis])) continue;
+    cuts_.push_back({axis, stage.axes[axis].size, tiling[axis]});
+    count_ *= divide_up(stage.axes[axis].size, tiling[axis]);
+  }
+}
+
+void TileRange::place(int64_t tile, Shape& origin) const {
+  for (const Cut& cut : cuts_) {
+    const int64_t count = divide_up(cut.size, cut.tile);
+    origin[cut.axis] = std::min(tile % count * cut.tile, cut.size - cut.tile);
+    tile /= count;
+  }
+}
+
+Waves::Waves(const Stage& stage, const Tiling& tiling, const OverlayShape& overlay, Spread spread)
+    : overlay_(overlay),
+      spread_(spread),
+      rank_(tiling.size()),
+      down_(stage, tiling,
+            [=](const StageAxis& axis) { return axis.level == 0 && !goes_across(axis, spread); }),
+      across_(stage, tiling,
+              [=](const StageAxis& axis) { return axis.level == 0 && goes_across(axis, spread); }) {}
+
+int64_t Waves::count() const {
+  if (spread_ == Spread::Flat) return divide_up(down_.count(), overlay_.cores());
+  return divide_up(down_.count(), overlay_.rows) * divide_up(across_.count(), overlay_.columns);
+}
+
+Wave Waves::operator[](int64_t wave) const {
+  const int64_t width = divide_up(across_.count(), overlay_.columns);
+  Wave origins(overlay_.cores());
+  for (int core = 0; core < overlay_.cores(); ++core) {
+    const bool is_flat = spread_ == Spread::Flat;
+    const int64_t down =
+        is_flat ? wave * overlay_.cores() + core : wave / width * overlay_.rows + core / overlay_.columns;
+    const int64_t across = is_flat ? 0 : wave % width * overlay_.columns + core % overlay_.columns;
+    if (down >= down_.count() || across >= across_.count()) continue;
+    down_.place(down, origins[core].emplace(rank_));
+    across_.place(across, *origins[core]);
+  }
+  return origins;
+}
+
+TileKey key_of(const Access& access, const Shape& origin) {
+  return {std::inner_product(origin.begin(), origin.end(), access.strides.begin(), int64_t{0}),
+          access.gather ? origin[access.gathered_axis] : 0};
+}
+
+Delivery::Delivery(bool by_rows, const OverlayShape& overlay, std::span<const std::optional<TileKey>> keys)
+    : by_rows(by_rows), groups(by_rows ? overlay.rows : overlay.columns) {
+  for (int core = 0; core < overlay.cores(); ++core) {
+    if (!keys[core]) continue;
+    std::vector<std::vector<int>>& stream = groups[overlay.stream_of(core, by_rows)];
+    const auto same =
+        std::ranges::find(stream, keys[core], [&](const std::vector<int>& group) { return keys[group[0]]; });
+    if (same == stream.end()) ++tiles;
+    (same == stream.end() ? stream.emplace_back() : *same).push_back(core);
+    turns = std::max(turns, std::ssize(stream));
+  }
+}
+
+Delivery::Delivery(const OverlayShape& overlay, std::span<const std::optional<TileKey>> keys,
+                   bool prefers_rows)
+    : Delivery(prefers_rows, overlay, keys) {
+  Delivery other(!prefers_rows, overlay, keys);
+  if (std::tie(other.turns, other.tiles) < std::tie(turns, tiles)) *this = std::move(other);
+}
+
+}  // namespace tilewright::tensor
