@@ -122,7 +122,8 @@ class HazardFinder {
         earlier =
             std::max(earlier, last_moves.last_move_in(view.offset + run, view.offset + run + pattern.run));
       });
-      if (earlier >= 0) order({stream, earlier}, touch);
+      if (earlier >= 0 && streams_[stream].writes() && streams_[touch.stream].writes()) earlier = before_stage({stream, earlier}, touch);
+if (earlier >= 0) order({stream, earlier}, touch);
     }
     LastMoves& own = by_stream[touch.stream];
     pattern.for_each_run([&](int64_t run) {
@@ -132,7 +133,17 @@ class HazardFinder {
     });
   }
 
-  void order(Touch earlier, Touch later) {
+  // The tiles of a stage of operators overlap only with equal values, so their order does not matter. Gives the
+// last move of `earlier`'s stream, up to that one, which `later` must still follow.
+int before_stage(Touch earlier, Touch later) const {
+const auto line_of = [&](const HostMove& move) { return plan_.schedule->form(move.view.step).line; };
+const LineId line = line_of(move_of(later));
+if (line_of(move_of(earlier)) != line || plan_.graph().operator_at(line) == nullptr) return earlier.move;
+const auto moves = std::span(streams_[earlier.stream].moves).first(earlier.move);
+return static_cast<int>(std::ranges::partition_point(moves, [&](const HostMove& move) { return line_of(move) != line; }) - moves.begin()) - 1;
+}
+
+void order(Touch earlier, Touch later) {
     const HostStream& first = streams_[earlier.stream];
     if (earlier.stream == later.stream) {
       if (earlier.move > later.move) refuse(earlier, later);

@@ -12,6 +12,7 @@ using namespace twlib::tensor;
 namespace {
 
 constexpr int64_t kLargestTable = 1024;
+constexpr int64_t kMostRepeats = 64;
 
 // The longest run of an axis that the padded array has from `position` on, where 0 is the axis's own start.
 Expr run_from(const Expr& expr, size_t axis, int64_t position, int64_t end, PadMode mode) {
@@ -86,7 +87,12 @@ Tensor concatenated(std::span<const Tensor> parts, int axis) {
 }
 
 Tensor padded(const Tensor& tensor, std::span<const PadWidth> widths, PadMode mode, const Tensor& fill) {
-  padded_type({tensor.shape(), tensor.dtype()}, widths, mode);  // which checks the widths
+  padded_type({tensor.shape(), tensor.dtype()}, widths, PadMode::Constant);  // which checks the widths
+for (size_t axis = 0; mode != PadMode::Constant && axis < widths.size(); ++axis) {
+const int64_t size = tensor.shape()[axis];
+if (std::max(widths[axis].before, widths[axis].after) > (mode == PadMode::Edge && size > 0 ? INT64_MAX : kMostRepeats * size))
+refuse_shape(format("an axis of {} can be repeated at most {} times on each side", size, kMostRepeats));
+}
   Tensor whole = tensor;
   for (int plane = 0; Expr & expr : whole.planes) {
     expr = mode == PadMode::Constant
