@@ -49,7 +49,9 @@ std::vector<Mapping> map_whole(const Graph& graph, const MappingOptions& options
   try {
     whole.push_back(one(graph));
   } catch (const MappingError& error) {
-    if (error.certainty() == Certainty::Proven || error.diagnostic().id == "depth-too-small") throw;
+    if (error.certainty() == Certainty::Proven || !graph.operators.empty() ||
+        error.diagnostic().id == "depth-too-small")
+      throw;
     if (stateful.empty()) whole = map_in_parts(graph, one, kMaxConfigurations);
     if (!whole.empty()) return whole;
     if (stateful.empty() || needs.empty()) throw;
@@ -58,7 +60,7 @@ std::vector<Mapping> map_whole(const Graph& graph, const MappingOptions& options
         format("several configurations would reset the statics or modes of {}", quoted_list(stateful)));
     throw MappingError(std::move(diagnostic), error.certainty());
   }
-  if (!whole[0].is_cramped || !stateful.empty()) return whole;
+  if (!whole[0].is_cramped || !stateful.empty() || !graph.operators.empty()) return whole;
   const double seconds = estimate(generate(whole)).seconds;
   const auto affordable = static_cast<int>(
       std::min<double>(seconds / Timing::of(*whole[0].device).reconfiguration_seconds, kMaxConfigurations));

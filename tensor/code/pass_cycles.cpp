@@ -30,6 +30,7 @@ int cycles_per_step(const Instruction& instruction) {
     case Opcode::Trap:
     case Opcode::Lookup:
       return 32;
+    case Opcode::ExactFloatAdd:
     case Opcode::FloatMultiply:
       return 40;
     case Opcode::Exp:

@@ -22,8 +22,9 @@ uint16_t count_of(int64_t bytes, int64_t each = kVectorBytes) {
 
 bool commutes(Opcode opcode) {
   using enum Opcode;
-  return std::ranges::count(
-             std::array{Add, Multiply, And, Or, Xor, Maximum, Minimum, FloatAdd, FloatMultiply}, opcode) > 0;
+  return std::ranges::count(std::array{Add, Multiply, And, Or, Xor, Maximum, Minimum, FloatAdd, ExactFloatAdd,
+                                       FloatMultiply},
+                            opcode) > 0;
 }
 
 }  // namespace

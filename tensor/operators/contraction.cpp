@@ -110,6 +110,13 @@ Tensor contracted(const Tensor& a, const Tensor& b, const std::vector<bool>& is_
   return sum(elementwise("multiply", a, b), axes, a.type);
 }
 
+Tensor biased(const Tensor& sums, const std::optional<Tensor>& bias, const Tensor& like) {
+  if (!bias) return converted(sums, like.dtype());
+  if (is_floating(like.type) && !like.is_complex())
+    return Tensor::of(like.type, sums.floats() + bias->floats());
+  return elementwise("add", sums, *bias);
+}
+
 Tensor matmul(const Tensor& a, const Tensor& b) {
   if (a.rank() == 0 || b.rank() == 0 || a.shape().back() != b.shape()[std::max(b.rank() - 2, 0)])
     refuse_shape(

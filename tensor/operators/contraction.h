@@ -16,6 +16,9 @@ Tensor contracted(const Tensor& a, const Tensor& b, const std::vector<bool>& is_
 // As NumPy's matmul, but as above for floats.
 Tensor matmul(const Tensor& a, const Tensor& b);
 
+// Sums that either of those gave, plus any bias, as the type `like` has.
+Tensor biased(const Tensor& sums, const std::optional<Tensor>& bias, const Tensor& like);
+
 // The bfloat16s whose sum is `value`, the largest first.
 std::vector<Expr> bfloat_parts(const Expr& value);
 

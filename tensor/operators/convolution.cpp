@@ -7,7 +7,6 @@
 #include "support/format.h"
 #include "tensor/ir/views.h"
 #include "tensor/operators/contraction.h"
-#include "tensor/operators/elementwise.h"
 #include "tensor/operators/movement.h"
 
 namespace tilewright::tensor {
@@ -101,9 +100,7 @@ Tensor conv2d(const Tensor& input, const Tensor& weight, const std::optional<Ten
   std::vector<bool> is_reduced(left.rank());
   std::fill_n(is_reduced.rbegin(), 3, true);
   const Tensor sums = reshaped(contracted(left, right, is_reduced), {batches, filters[0], rows, columns});
-  return converted(
-      bias ? elementwise("add", sums, converted(reshaped(*bias, {filters[0], 1, 1}), sums.dtype())) : sums,
-      input.dtype());
+  return biased(sums, bias ? std::optional(reshaped(*bias, {filters[0], 1, 1})) : std::nullopt, input);
 }
 
 Tensor max_pool2d(const Tensor& input, const SlidingWindow& window) {

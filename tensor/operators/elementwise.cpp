@@ -63,18 +63,21 @@ Maybe of_floats(std::string_view name, const Tensor& first, const Tensor& second
       {"log10", [](const Float& x) { return log(x) / std::numbers::ln10; }},
       {"sign",
        [](const Float& x) { return where(compare(x, 0, kLess | kGreater), copysign(1, x), abs(x)); }}};
-  static const Named<Float (*)(const Float&, const Float&)> kBinary = {{"add", operator+ },
-                                                                        {"subtract", operator- },
-                                                                         {"multiply", operator* },
-                                                                          {"divide", operator/ },
-                                                                           {"maximum", maximum},
-                                                                           {"minimum", minimum},
-                                                                           {"power", power},
-                                                                           {"hypot", hypot},
-                                                                           {"copysign", copysign}};
+  static const Named<Float (*)(const Float&, const Float&)> kBinary = {{"multiply", operator* },
+                                                                        {"divide", operator/ },
+                                                                         {"maximum", maximum},
+                                                                         {"minimum", minimum},
+                                                                         {"power", power},
+                                                                         {"hypot", hypot},
+                                                                         {"copysign", copysign}};
   const Float a = first.floats();
   if (kUnary.contains(name)) return Tensor::of(first.type, kUnary.at(name)(a));
   if (kBinary.contains(name)) return Tensor::of(first.type, kBinary.at(name)(a, second.floats()));
+  if (name == "add" || name == "subtract") {
+    // A bfloat16 has so few bits that the quick sum rounds to the same.
+    const Float b = name == "add" ? second.floats() : -second.floats();
+    return Tensor::of(first.type, first.type == ElementType::BFloat16 ? a + b : exact_sum(a, b));
+  }
   if (name == "isnan") return truth(is_nan(a));
   if (name == "isinf" || name == "isfinite")
     return truth(compare(magnitude_bits(a), kInfinityBits, name == "isinf" ? kEqual : kLess));

@@ -66,7 +66,7 @@ Float exp(const Float& x) { return Float(mapped({Opcode::Exp}, {x.expr})); }
 
 Float log(const Float& x) {
   const Int exponent = (x.bits() - Float(std::numbers::sqrt2 / 2).bits()) >> kMantissaBits;
-  const Float excess = Float(x.bits() - (exponent << kMantissaBits)) - 1;
+  const Float excess = exact_sum(Float(x.bits() - (exponent << kMantissaBits)), -1);
   const Float usual = to_float(exponent) * std::numbers::ln2 +
                       excess * approximated(excess, over_x(std::log1p), -0.293, 0.415);
   return where(is_zero(x), -kInfinity,

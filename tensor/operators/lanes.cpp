@@ -69,6 +69,7 @@ Int look_up(const Expr& table, const Int& positions) {
 
 Int unless(const Int& is_wrong, const Int& value) { return binary(Opcode::Trap, value, is_wrong); }
 
+Float exact_sum(const Float& a, const Float& b) { return binary(Opcode::ExactFloatAdd, a, b); }
 Float operator+(const Float& a, const Float& b) { return binary(Opcode::FloatAdd, a, b); }
 Float operator-(const Float& a, const Float& b) { return a + -b; }
 Float operator-(const Float& a) { return Float(a.bits() ^ kSignBit); }

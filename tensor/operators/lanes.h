@@ -66,6 +66,8 @@ Int look_up(const Expr& table, const Int& positions);
 // `value`. Where `is_wrong`, a simulated core stops.
 Int unless(const Int& is_wrong, const Int& value);
 
+// Correctly rounded. `+` and `-` are far quicker, and may be off by the last place of the larger operand.
+Float exact_sum(const Float& a, const Float& b);
 Float operator+(const Float& a, const Float& b);
 Float operator-(const Float& a, const Float& b);
 Float operator-(const Float& a);

@@ -7,7 +7,6 @@
 #include "support/format.h"
 #include "tensor/ir/views.h"
 #include "tensor/operators/contraction.h"
-#include "tensor/operators/elementwise.h"
 #include "tensor/operators/functions.h"
 #include "tensor/operators/movement.h"
 
@@ -24,8 +23,7 @@ Tensor linear(const Tensor& input, const Tensor& weight, const std::optional<Ten
   if (weight.rank() > 2)
     refuse_shape(format("a linear layer's weights cannot be {}", shape_text(weight.shape())));
   const Tensor product = matmul(input, weight.rank() == 2 ? transposed(weight, {1, 0}) : weight);
-  return converted(bias ? elementwise("add", product, converted(*bias, product.dtype())) : product,
-                   input.dtype());
+  return biased(product, bias, input);
 }
 
 Tensor softmax(const Tensor& input, int axis) {

@@ -57,7 +57,7 @@ Expr reduce(const Expr& terms, const ReducedAxes& axes, Opcode opcode) {
 Int sum(const Int& terms, const ReducedAxes& axes) { return Int(reduce(terms.expr, axes, Opcode::Add)); }
 
 // In limbs so narrow that no lane overflows.
-Long exact_sum(const Int& terms, int bits, bool is_signed, const ReducedAxes& axes) {
+Long long_sum(const Int& terms, int bits, bool is_signed, const ReducedAxes& axes) {
   const int width =
       31 - static_cast<int>(std::bit_width(static_cast<uint64_t>(axes.count_in(terms.expr->shape))));
   if (width < 1) refuse_shape("an exact sum has fewer than 2^30 terms");
@@ -134,11 +134,11 @@ Tensor sum(const Tensor& terms, const ReducedAxes& axes, ElementType type) {
   if (size_of(type) < 8) return Tensor::wrapped(type, sum(converted(terms, type).ints(), axes));
   if (is_floating(terms.type)) return sum(converted(terms, type), axes, type);
   if (terms.is_long()) {
-    const Long low = exact_sum(terms.ints(), 32, false, axes);
+    const Long low = long_sum(terms.ints(), 32, false, axes);
     return Long(low.low, low.high + sum(terms.ints(1), axes)).as(type);
   }
-  return exact_sum(terms.ints(), terms.type == ElementType::Bool ? 1 : 8 * size_of(terms.type),
-                   !is_unsigned(terms.type), axes)
+  return long_sum(terms.ints(), terms.type == ElementType::Bool ? 1 : 8 * size_of(terms.type),
+                  !is_unsigned(terms.type), axes)
       .as(type);
 }
 

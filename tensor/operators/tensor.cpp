@@ -18,12 +18,14 @@ namespace {
 constexpr std::string_view kComplex = "complex64";
 
 Float unsigned_to_float(const Int& value) {
-  return to_float(shifted(value, 0, 16, 0xFFFF)) * 0x1p16 + to_float(value & 0xFFFF);
+  // Halved, with the lost bit kept for the rounding.
+  const Float half = to_float(shifted_down_unsigned(value, 1) | (value & 1));
+  return where(value >> 31, half + half, to_float(value));
 }
 
-// `whole` is from 0 to 2^32.
+// `whole` is below 2^32. From 2^31 on, its mantissa is all that it takes.
 Int to_unsigned(const Float& whole) {
-  return nearest_integer(where(is_less(whole, 0x1p31), whole, whole - 0x1p32));
+  return where(is_less(whole, 0x1p31), nearest_integer(whole), whole.bits() << 8 | kSignBit);
 }
 
 Float to_float(const Tensor& tensor) {
@@ -32,7 +34,7 @@ Float to_float(const Tensor& tensor) {
     return tensor.type == ElementType::UInt32 ? unsigned_to_float(tensor.ints()) : to_float(tensor.ints());
   const Int sign = is_unsigned(tensor.type) ? 0 : tensor.ints(1) & kSignBit;
   const Long size = where(sign, Long(0, 0) - Long(tensor), Long(tensor));
-  return Float((unsigned_to_float(size.high) * 0x1p32 + unsigned_to_float(size.low)).bits() | sign);
+  return Float((exact_sum(unsigned_to_float(size.high) * 0x1p32, unsigned_to_float(size.low))).bits() | sign);
 }
 
 Long to_long(const Tensor& tensor) {
@@ -42,7 +44,7 @@ Long to_long(const Tensor& tensor) {
             is_unsigned(tensor.type) ? Int(literal_of(0, tensor.shape())) : tensor.ints() >> 31};
   const Float size = floor(abs(tensor.floats()));
   const Float high = floor(size * 0x1p-32);
-  const Long whole(to_unsigned(size - high * 0x1p32), to_unsigned(high));
+  const Long whole(to_unsigned(exact_sum(size, high * -0x1p32)), to_unsigned(high));
   return where(tensor.ints() >> 31, Long(0, 0) - whole, whole);
 }
 

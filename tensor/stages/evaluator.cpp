@@ -118,7 +118,9 @@ void Evaluator::run(Stage stage) {
     int64_t written = 1;
     for (const StageAxis& axis : stage.axes) written *= axis.level == 0 ? axis.size : 1;
     const int64_t room =
-        (access->storage.buffer.type().bytes() - result->narrow.first_byte) / access->storage.cell();
+        (tracer_.graph().buffers[HostBufferId(access->storage.buffer.source())].type.bytes() -
+         result->narrow.first_byte) /
+        access->storage.cell();
     if (written < (result->narrow.shift.is_constant() ? std::min(result->count, room) : result->count))
       copy(result->narrow, result->wide, result->count);
     access->storage = result->image;

@@ -219,6 +219,9 @@ void run(uint8_t* workspace, int entry, int32_t edges) {
       case Opcode::FloatAdd:
         binary([](X x, X y) { return aie::add(x.cast_to<float>(), y.cast_to<float>()).cast_to<int32_t>(); });
         break;
+      case Opcode::ExactFloatAdd:
+        binary([](X x, X y) { return float_sum(x, y); });
+        break;
       case Opcode::FloatMultiply:
         binary([](X x, X y) { return float_product(x, y); });
         break;

@@ -86,6 +86,28 @@ TWLIB_INLINE Lanes float_product(const Lanes& first, const Lanes& second) {
                             a.is_huge() | b.is_huge(), a.is_nan() | b.is_nan());
 }
 
+// The smaller is aligned by a product, as lanes cannot shift by counts of their own.
+TWLIB_INLINE Lanes float_sum(const Lanes& first, const Lanes& second) {
+  const LaneMask is_swapped = aie::lt(aie::bit_and(kMagnitude, first), aie::bit_and(kMagnitude, second));
+  const Lanes larger = where(is_swapped, second, first);
+  const Parts a(larger), b(where(is_swapped, first, second));
+  const LaneMask is_difference = aie::lt(aie::bit_xor(first, second), int32_t{0});
+  const Lanes power =
+      aie::upshift(aie::max(aie::add(aie::sub(b.exponent, a.exponent), int32_t{127 + 26}), int32_t{127}), 23);
+  const auto product =
+      aie::mul(where(b.is_zero(), splat(0), b.mantissa), aie::to_fixed<int32_t>(power.cast_to<float>()));
+  const Lanes aligned = with_lost_bits(product.to_vector<int32_t>(21),
+                                       aie::bit_and(int32_t{(1 << 21) - 1}, product.to_vector<int32_t>(0)));
+  const Lanes sum = aie::add(aie::upshift(a.mantissa, 5), where(is_difference, aie::neg(aligned), aligned));
+  const Lanes nearest = aie::to_float<float>(sum, 28).cast_to<int32_t>();
+  const Lanes gain = aie::sub(a.exponent, int32_t{127});
+  const Lanes field = aie::add(aie::downshift(nearest, 23), gain);
+  const LaneMask cancels = a.is_zero() | aie::eq(sum, int32_t{0});
+  return with_special_cases(
+      aie::add(nearest, aie::upshift(gain, 23)), where(cancels, aie::bit_and(first, second), larger),
+      cancels | aie::lt(field, int32_t{1}), a.is_huge() | aie::ge(field, int32_t{255}), a.is_nan());
+}
+
 // An estimate from the reciprocal, set right by the remainder.
 TWLIB_INLINE Lanes float_quotient(const Lanes& first, const Lanes& second) {
   // 2^29 / (1.5 + t / 2), interpolated at Chebyshev's points.

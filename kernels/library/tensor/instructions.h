@@ -35,13 +35,14 @@ enum class Opcode : uint8_t {
   Xor,
   Maximum,
   Minimum,
-  Compare,  // 1 where the outcome is among the Outcome bits of `mode`, and else 0
-  Select,   // b where c is not 0, and else a
-  Shift,    // up by `b` and down by `mode`, and then only the bits of `value`
-  Scalar,   // the ScalarMode, which the vector unit lacks
-  Lookup,   // lane a of the array at `b`, whose last lane is `value`
-  Trap,     // if any of the first `value` lanes is not 0
-  FloatAdd,
+  Compare,   // 1 where the outcome is among the Outcome bits of `mode`, and else 0
+  Select,    // b where c is not 0, and else a
+  Shift,     // up by `b` and down by `mode`, and then only the bits of `value`
+  Scalar,    // the ScalarMode, which the vector unit lacks
+  Lookup,    // lane a of the array at `b`, whose last lane is `value`
+  Trap,      // if any of the first `value` lanes is not 0
+  FloatAdd,  // the accumulator's, which rounds each term to the last place of the larger
+  ExactFloatAdd,
   FloatMultiply,
   FloatDivide,
   FloatCompare,

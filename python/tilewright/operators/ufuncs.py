@@ -42,14 +42,12 @@ def type_from(function: Any, *values: Any, **options: Any) -> np.dtype[Any]:
         raise mistake(builtin, id="operator-type", message=f"NumPy refuses this too: {error}") from None
 
 
-def _compared_type(inputs: tuple[Any, ...]) -> np.dtype[Any]:
-    common = result_type(*inputs)
-    if common.kind not in "iu":
-        return common
-    # NumPy compares with any of Python's integers, even one that the array's type does not hold.
-    limits = np.iinfo(common)
-    fits = all(limits.min <= value <= limits.max for value in inputs if isinstance(value, int))
-    return common if fits else np.dtype(np.int64)
+def _is_beyond(value: Any, dtype: np.dtype[Any]) -> bool:
+    return (
+        isinstance(value, int)
+        and dtype.kind in "iu"
+        and not np.iinfo(dtype).min <= value <= np.iinfo(dtype).max
+    )
 
 
 def _elementwise(ufunc: np.ufunc, *inputs: Any, **options: Any) -> core.Tensor:
@@ -58,7 +56,11 @@ def _elementwise(ufunc: np.ufunc, *inputs: Any, **options: Any) -> core.Tensor:
     if name.startswith("logical_"):
         dtype = np.dtype(bool)
     elif dtype == np.bool_ or result_type(*inputs).kind == "c":
-        dtype = _compared_type(inputs)
+        dtype = result_type(*inputs)
+        # NumPy compares with any of Python's integers. One that the type does not hold settles the matter.
+        if any(_is_beyond(value, dtype) for value in inputs):
+            (array,) = (tensor(value) for value in inputs if isinstance(value, Proxy))
+            return core.elementwise("equal" if ufunc(*map(specimen, inputs)) else "not_equal", [array, array])
     if dtype == np.bool_:
         name = _ON_BOOLS.get(name, name)
     return core.elementwise(name, [tensor(value, dtype) for value in inputs])

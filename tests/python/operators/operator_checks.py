@@ -43,7 +43,11 @@ def beside_numpy(function, *args, **options):
     with np.errstate(all="ignore"):
         wanted = _listed(function(*theirs))
     pairs = zip(_listed(tw.jit(function, **options)(*ours)) + ours, wanted + theirs, strict=True)
-    pairs = [(np.asarray(got), np.asarray(want)) for got, want in pairs if isinstance(want, np.ndarray | np.generic)]
+    pairs = [
+        (np.asarray(got), np.asarray(want))
+        for got, want in pairs
+        if isinstance(want, np.ndarray | np.generic)
+    ]
     for index, (got, want) in enumerate(pairs):
         assert (index, got.dtype, got.shape) == (index, want.dtype, want.shape)
     return pairs
@@ -62,4 +66,6 @@ def assert_within(got, exact, bound):
         np.testing.assert_array_equal(wide(got)[is_special], rounded[is_special])
         excess = np.where(is_special, 0, np.abs(wide(got) - exact) / (bound + 2.0**-126))
     worst = np.unravel_index(np.argmax(excess), excess.shape) if excess.size else None
-    assert worst is None or excess[worst] <= 1, f"{excess[worst]:.2f} bounds at {worst}: {got[worst]}, {exact[worst]}"
+    assert worst is None or excess[worst] <= 1, (
+        f"{excess[worst]:.2f} bounds at {worst}: {got[worst]}, {exact[worst]}"
+    )
