@@ -1,4 +1,5 @@
 #include "tensor/code/pass_cycles.h"
+#include <utility>
 
 namespace tilewright::tensor {
 
@@ -7,53 +8,51 @@ using namespace twlib::tensor;
 namespace {
 
 // For reading the instruction, the call, and filling the loop's pipeline.
-constexpr int kPassCycles = 80;
-// For loading and storing the four sums of a product.
-constexpr int kSumCycles = 50;
+constexpr int kPassCycles = 100;
+// Of 2 x 2 tiles of a product: for a step, and for loading and storing their sums.
+constexpr int kStepCycles = 8;
+constexpr int kSumCycles = 80;
 
-int cycles_per_step(const Instruction& instruction) {
-  switch (instruction.opcode) {
-    case Opcode::Zip:
-    case Opcode::Unzip:
-    case Opcode::Widen:
-    case Opcode::Select:
-    case Opcode::Compare:
-    case Opcode::Multiply:
-    case Opcode::RoundToBfloat:
-      return 5;
-    case Opcode::Shift:
-    case Opcode::ToInteger:
-    case Opcode::ToFloat:
-      return 7;
-    case Opcode::FloatCompare:
-      return 16;
-    case Opcode::Trap:
-    case Opcode::Lookup:
-      return 32;
-    case Opcode::ExactFloatAdd:
-    case Opcode::FloatMultiply:
-      return 40;
-    case Opcode::Exp:
-      return 64;
-    case Opcode::Polynomial:
-      return 12 + 5 * kPolynomialTerms;
-    case Opcode::FloatDivide:
-      return 110;
-    case Opcode::Scalar:
-      return 100 * kLanes;
-    default:
-      return 3;
-  }
+// For each count, and once.
+std::pair<int, int> rates_of(Opcode opcode) {
+switch (opcode) {
+using enum Opcode;
+case Splat: case Iota: case Move:
+return {2, kPassCycles};
+case Narrow: case Widen: case BfloatMultiply: case Compare: case Select: case Shift: case ToInteger:
+return {5, kPassCycles};
+case Zip: case Unzip: case Multiply: case RoundToBfloat:
+return {7, kPassCycles};
+case ToFloat:
+return {6, 2 * kPassCycles};
+case FloatCompare:
+return {17, kPassCycles};
+case Trap: case Lookup:
+return {2 * kLanes, kPassCycles};
+case FloatMultiply:
+return {44, kPassCycles};
+case ExactFloatAdd: case Exp:
+return {63, 2 * kPassCycles};
+case Polynomial:
+return {73, 4 * kPassCycles};
+case FloatDivide:
+return {108, 2 * kPassCycles};
+case Scalar:
+return {60 * kLanes, kPassCycles};
+default:
+return {3, kPassCycles};
+}
 }
 
 }  // namespace
 
 int64_t cycles_of(const Instruction& instruction) {
-  if (instruction.opcode < Opcode::ProductOfBytes)
-    return kPassCycles + int64_t{instruction.count} * cycles_per_step(instruction);
-  const int64_t steps = instruction.opcode == Opcode::ProductOfBfloats ? 2 : 1;
-  return kPassCycles +
-         instruction.count * instruction.c.at / 4 * (kSumCycles + 4 * steps * instruction.value);
+if (instruction.opcode >= Opcode::ProductOfBytes) {
+const int step = instruction.opcode == Opcode::ProductOfShorts ? kStepCycles / 2 : kStepCycles;
+return kPassCycles + instruction.count * instruction.c.at / 4 * (kSumCycles + int64_t{step} * instruction.value);
+}
+const auto [each, once] = rates_of(instruction.opcode);
+return once + int64_t{instruction.count} * each;
 }
 
 }  // namespace tilewright::tensor

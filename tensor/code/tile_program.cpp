@@ -23,7 +23,7 @@ uint16_t count_of(int64_t bytes, int64_t each = kVectorBytes) {
 bool commutes(Opcode opcode) {
   using enum Opcode;
   return std::ranges::count(std::array{Add, Multiply, And, Or, Xor, Maximum, Minimum, FloatAdd, ExactFloatAdd,
-                                       FloatMultiply},
+                                       FloatMultiply, BfloatMultiply},
                             opcode) > 0;
 }
 
@@ -246,9 +246,9 @@ void TileProgram::trap_if(const TileArray& lanes) {
 }
 
 void TileProgram::add_product(Opcode opcode, const TileArray& sums, const TileArray& a, const TileArray& b,
-                              int rows, int columns, int depth, uint8_t signs) {
+                              int rows, int columns, int depth) {
   emit({opcode,
-        signs,
+        0,
         static_cast<uint16_t>(rows),
         static_cast<uint16_t>(sums.at()),
         static_cast<uint16_t>(a.at()),

@@ -86,7 +86,7 @@ class TileProgram {
   void trap_if(const TileArray& lanes);
   // `sums` += `a` `b`, which have the layouts that products.h gives.
   void add_product(Opcode opcode, const TileArray& sums, const TileArray& a, const TileArray& b, int rows,
-                   int columns, int depth, uint8_t signs);
+                   int columns, int depth);
   // These change an array that lasts from one call to the next. `value` has none but its labels.
   void assign(const TileArray& target, TileArray value);
   void update(const TileArray& target, Opcode opcode, TileArray value);

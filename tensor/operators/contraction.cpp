@@ -64,12 +64,17 @@ Expr float_product(const Expr& a, const Expr& b, std::vector<bool> is_reduced) {
 }
 
 Expr integer_product(const Expr& a, const Expr& b, const std::vector<bool>& is_reduced) {
-  const int cell = std::max(size_of(a->type), size_of(b->type));
-  const auto is_signed = [&](const Expr& factor) { return is_unsigned(factor->type) ? 0 : 1; };
-  return reduced(ExprKind::Product,
-                 {cell == 1 ? Opcode::ProductOfBytes : Opcode::ProductOfShorts,
-                  static_cast<uint8_t>(is_signed(a) | is_signed(b) << 1)},
-                 {a, b}, is_reduced);
+  const bool are_bytes = size_of(a->type) == 1 && size_of(b->type) == 1;
+  if (are_bytes && !is_unsigned(a->type) && is_unsigned(b->type)) return integer_product(b, a, is_reduced);
+  const Opcode opcode = !are_bytes             ? Opcode::ProductOfShorts
+                        : is_unsigned(b->type) ? Opcode::ProductOfUnsignedBytes
+                        : is_unsigned(a->type) ? Opcode::ProductOfMixedBytes
+                                               : Opcode::ProductOfBytes;
+  return reduced(ExprKind::Product, {opcode}, {a, b}, is_reduced);
+}
+
+bool suits_multiplier(const Expr& factor) {
+  return size_of(factor->type) < 4 && factor->type != ElementType::UInt16;
 }
 
 }  // namespace
@@ -97,7 +102,7 @@ Tensor contracted(const Tensor& a, const Tensor& b, const std::vector<bool>& is_
       (b.shape()[axis] == 1 ? rows : columns) *= extent[axis];
   }
   const Expr &left = a.planes[0], &right = b.planes[0];
-  const bool is_narrow = size_of(left->type) < 4 && size_of(right->type) < 4;
+  const bool is_narrow = suits_multiplier(left) && suits_multiplier(right);
   const bool fills =
       depth >= kLeastDepth && (is_narrow ? std::max(rows, columns) : std::min(rows, columns)) >= kLeastSide;
   ReducedAxes axes(a.rank(), {}, false);

@@ -1,6 +1,6 @@
 // Sums of products: what matrix products, convolutions and attention have in common.
 //
-// The multiplier takes 8-bit and 16-bit integers, and bfloat16. A float32 goes through it as the three
+// The multiplier takes bytes, int16 and bfloat16. A float32 goes through it as the three
 // bfloat16s that it is the sum of. What would not fill it, and wider integers, are multiplied lane by lane.
 #pragma once
 

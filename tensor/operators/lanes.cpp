@@ -73,7 +73,13 @@ Float exact_sum(const Float& a, const Float& b) { return binary(Opcode::ExactFlo
 Float operator+(const Float& a, const Float& b) { return binary(Opcode::FloatAdd, a, b); }
 Float operator-(const Float& a, const Float& b) { return a + -b; }
 Float operator-(const Float& a) { return Float(a.bits() ^ kSignBit); }
-Float operator*(const Float& a, const Float& b) { return binary(Opcode::FloatMultiply, a, b); }
+Float operator*(const Float& a, const Float& b) {
+  const auto is_short = [](const Float& x) {
+    return x.expr->type == ElementType::BFloat16 || (x.bits().known().value_or(1) & 0xFFFF) == 0;
+  };
+  return binary(is_short(a) && is_short(b) ? Opcode::BfloatMultiply : Opcode::FloatMultiply, a, b);
+}
+
 Float operator/(const Float& a, const Float& b) { return binary(Opcode::FloatDivide, a, b); }
 Int magnitude_bits(const Float& a) { return a.bits() & ~kSignBit; }
 Float abs(const Float& a) { return Float(magnitude_bits(a)); }

@@ -5,7 +5,9 @@
 #include <limits>
 #include <ranges>
 
+#include "tensor/code/cells.h"
 #include "tensor/code/products.h"
+#include "tensor/stages/packing.h"
 #include "tensor/stages/stage_code.h"
 
 namespace tilewright::tensor {
@@ -31,26 +33,6 @@ class LevelAccumulator : public Accumulator {
   }
 
  protected:
-  // In the order in which the operands bring them, which takes the fewest passes to pack.
-  Labels labels_of(const std::vector<int>& axes) const {
-    Labels labels;
-    for (const int axis : axes) labels = labels + labels_along(axis, tiling_[axis]);
-    Labels arriving;
-    for (const Access& operand : level_.operands) arriving = arriving + TileLayout(operand, tiling_).labels;
-    return (arriving - (arriving - labels)) + labels;
-  }
-
-  TileProduct product_by(Opcode opcode) const {
-    std::vector<int> axes;
-    for (const Label label : reduced_) axes.push_back(label / kLabelsPerAxis);
-    return {program_,
-            opcode,
-            labels_of(level_.rows),
-            labels_of(level_.columns),
-            labels_of(axes),
-            static_cast<int>(tiling_.size())};
-  }
-
   // `value`, but `otherwise` at the positions that the step before has had.
   TileArray unless_repeated(TileArray value, int32_t otherwise) const {
     for (int edge = 0; const int axis : ragged_axes(stage_, tiling_)) {
@@ -120,22 +102,19 @@ class ProductAccumulator : public LevelAccumulator {
   using LevelAccumulator::LevelAccumulator;
 
   void add(std::vector<TypedTile> inputs) override {
-    const ElementType type = operation_.opcode == Opcode::ProductOfBytes    ? ElementType::Int8
-                             : operation_.opcode == Opcode::ProductOfShorts ? ElementType::Int16
-                                                                            : ElementType::BFloat16;
+    const ElementType type = factor_type(level_.reduction->lanes.opcode);
     const auto cells = [&](TypedTile& input) {
       return converted(program_, std::move(input.array), input.type, type);
     };
     const TileArray counts = unless_repeated(literal(kAll), 0);
     const TileArray left = product_.packed_left(cells(inputs[0]), counts);
-    product_.add(sums_, left, product_.packed_right(cells(inputs[1]), counts), operation_.mode);
+    product_.add(sums_, left, product_.packed_right(cells(inputs[1]), counts));
   }
 
   TileArray total() && override { return product_.without_spare(std::move(sums_)); }
 
  private:
-  const LaneOperation& operation_ = level_.reduction->lanes;
-  TileProduct product_ = product_by(operation_.opcode);
+  TileProduct product_{program_, product_layout(stage_, depth_, tiling_)};
   TileArray sums_ = product_.new_sums();
 };
 
@@ -170,7 +149,7 @@ class AttentionAccumulator : public LevelAccumulator {
     for (; !values.empty(); values.pop_back()) {
       const TileArray part =
           product_.packed_left(cells_of(program_, weights, ElementType::BFloat16), literal(kAll));
-      for (const TileArray& value : values) product_.add(sums_, part, value, 0);
+      for (const TileArray& value : values) product_.add(sums_, part, value);
       if (values.size() > 1)
         weights = minus(weights, program_.binary(Opcode::And, weights, literal(-0x10000)));
     }
@@ -183,14 +162,19 @@ class AttentionAccumulator : public LevelAccumulator {
   }
 
  private:
+  Labels row_labels() const {
+    const ProductLayout layout = product_layout(stage_, depth_, tiling_);
+    return layout.rows - layout.spare;
+  }
+
   TileArray minus(TileArray a, TileArray b) const {
     return program_.binary(Opcode::FloatAdd, std::move(a),
                            program_.binary(Opcode::Xor, std::move(b), literal(INT32_MIN)));
   }
 
-  TileProduct product_ = product_by(Opcode::ProductOfBfloats);
+  TileProduct product_{program_, product_layout(stage_, depth_, tiling_)};
   TileArray sums_ = product_.new_sums();
-  TileArray largest_ = program_.splat(kLowestFloat, labels_of(level_.rows));
+  TileArray largest_ = program_.splat(kLowestFloat, row_labels());
   TileArray weight_ = program_.splat(0, largest_.labels);
 };
 

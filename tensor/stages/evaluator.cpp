@@ -7,8 +7,11 @@
 #include <utility>
 
 #include "support/arithmetic.h"
+#include "support/format.h"
+#include "support/log.h"
 #include "support/system/interruption.h"
 #include "tensor/ir/views.h"
+#include "tensor/stages/packing.h"
 #include "tensor/stages/stage_steps.h"
 
 namespace tilewright::tensor {
@@ -97,8 +100,9 @@ void Evaluator::run(Stage stage) {
   check_interruption();
   operation_ = stage.operation;
   std::optional<Widening> result;
+  choose_packing(stage);
   for (Access* access : stage.accesses()) {
-    if (stage.fit_to_words(*access)) continue;
+    if (access->packing == Packing::Now || stage.fit_to_words(*access)) continue;
     auto [first, end] = span_of(stage.sizes(), access->strides);
     if (access->gather) {
       std::set<int64_t> reach;
@@ -125,8 +129,31 @@ void Evaluator::run(Stage stage) {
       copy(result->narrow, result->wide, result->count);
     access->storage = result->image;
   }
-  trace_stage(stage, choose_tiles(stage, device_, overlay_.shape()), tracer_, overlay_);
+  trace(stage);
   if (result) copy(result->wide, result->narrow, result->count);
+}
+
+void Evaluator::trace(const Stage& stage) {
+  const TiledStage tiled = choose_tiles(stage, device_, overlay_.shape());
+  log(LogLevel::Debug, format("'{}' cuts {} into tiles of {}, for about {:.0f} cycles", stage.operation.name,
+                              shape_text(stage.sizes()), shape_text(tiled.tiling), tiled.cycles));
+  Stage packed = with_packing(stage, tiled.tiling);
+  for (size_t i = 0; i < packed.levels.back().operands.size(); ++i) {
+    const Access& source = stage.levels.back().operands[i];
+    Access& factor = packed.levels.back().operands[i];
+    if (stage.levels.size() == 1 || source.packing == Packing::None) continue;
+    if (source.packing == Packing::Now) {
+      std::string bytes =
+          packed_constant(stage, source, factor,
+                          tracer_.graph().constants[ConstantId(source.storage.buffer.source())].view());
+      const ArrayType type{{std::ssize(bytes)}};
+      factor.storage = {tracer_.constant(type, std::move(bytes)), factor.storage.type};
+    } else {
+      factor.storage = allocate(factor.storage.type, packed_count(stage, factor));
+      trace(packing_stage(stage, source, factor));
+    }
+  }
+  trace_stage(packed, tiled, tracer_, overlay_);
 }
 
 Evaluator::Widening Evaluator::plan_widening(Storage storage, int64_t first, int64_t end) {

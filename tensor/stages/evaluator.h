@@ -40,6 +40,7 @@ class Evaluator {
   void store(const Expr& value, bool is_own, const Shape& shape, const Place& place);
   std::optional<Place> place_of_source(const ExprNode& view, const Place& place) const;
   void run(Stage stage);
+  void trace(const Stage& stage);
   Widening plan_widening(Storage storage, int64_t first, int64_t end);
   void copy(const Storage& from, const Storage& to, int64_t count);
   Storage allocate(ElementType type, int64_t count);

@@ -15,8 +15,8 @@ namespace {
 
 // Fewer elements than this do not repay a core's share of the set-up.
 constexpr int64_t kElementsPerCore = 2048;
-// Of a core's memory, for its stack and the scalars of its calls.
-constexpr int64_t kReservedBytes = 8192;
+// Of a core's memory, for its stack.
+constexpr int64_t kReservedBytes = 3072;
 // Two in each of a core's three queues.
 constexpr int kBlocksPerCore = 6;
 // What receive and send copy at least.

@@ -39,6 +39,7 @@ void find_factors(Stage& stage, int depth) {
   for (int index = 0; index < std::ssize(stage.axes); ++index) {
     StageAxis& axis = stage.axes[index];
     axis.moves_left = axis.moves_right = false;
+    if (axis.level == depth) level.depth.push_back(index);
     if (axis.level >= depth || axis.level == kWholeAxis) continue;
     for (const Level& inner : stage.levels | std::views::drop(depth)) {
       for (const Access& operand : inner.operands) {
@@ -53,6 +54,15 @@ void find_factors(Stage& stage, int depth) {
       (axis.moves_left ? level.rows : level.columns).push_back(index);
     }
   }
+  const auto sort_by = [](std::vector<int>& axes, const Access* access) {
+    if (access != nullptr)
+      std::ranges::stable_sort(
+          axes, {}, [&](int axis) { return static_cast<uint64_t>(std::abs(access->strides[axis]) - 1); });
+  };
+  const Access* const other = right.empty() ? nullptr : *right.begin();
+  sort_by(level.rows, left);
+  sort_by(level.columns, other);
+  sort_by(level.depth, left == nullptr || left->storage.buffer.origin() == Origin::Constant ? other : left);
 }
 
 }  // namespace

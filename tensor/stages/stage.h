@@ -29,6 +29,9 @@ struct StageAxis {
 // Of an axis that is never cut: that of a Lookup's table.
 inline constexpr int kWholeAxis = -1;
 
+// Whether a factor is packed ahead of its product (packing.h).
+enum class Packing { None, Now, ByStage };
+
 struct Access {
   Storage storage;
   Shape strides;  // for each axis of the stage
@@ -36,6 +39,10 @@ struct Access {
   Expr gather;
   int gathered_axis = -1;
   bool is_table = false;
+  Packing packing = Packing::None;
+  // Once it is packed: the layout of each tile, and their sizes. Its strides are then from tile to tile.
+  std::vector<int> packed_labels;
+  Shape packed_tiles;
 
   bool varies_along(int axis) const { return strides[axis] != 0 || axis == gathered_axis; }
 };
@@ -47,10 +54,11 @@ struct Level {
   std::vector<Access> operands;
   std::map<const ExprNode*, int> operand_of;
   std::map<const ExprNode*, int> table_of;  // by Lookup
-  // Of a Product or an Attention: the axes that only its first input has, and those that only the others
-  // have.
-  std::vector<int> rows;
+  // Of a Product or an Attention: the axes that only its first input has, those that only the others have, and
+// those that it sums over. The innermost in memory come first, which takes the fewest passes to pack.
+std::vector<int> rows;
   std::vector<int> columns;
+  std::vector<int> depth;
 };
 
 struct Stage {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <ranges>
 
-#include "tensor/code/products.h"
+#include "tensor/code/cells.h"
 #include "tensor/stages/accumulators.h"
 
 namespace tilewright::tensor {

@@ -130,20 +130,21 @@ class StageTracer {
         keys[core] = key_of(operand, *wave_[core]);
         if (slot.is_kept && std::exchange(level.held[i][core], keys[core]) == keys[core]) keys[core].reset();
       }
-      const Delivery delivery(shape_, keys, i % 2 == 1);
-      for (int64_t turn = 0; turn < delivery.turns; ++turn) {
-        for (int at = slot.at; const AccessPattern& pattern : level.blocks[i]) {
-          std::vector<Parcel>& round = rounds[delivery.by_rows].emplace_back();
-          for (int stream = 0; stream < std::ssize(delivery.groups); ++stream) {
-            if (turn >= std::ssize(delivery.groups[stream])) continue;
-            const std::vector<int>& takers = delivery.groups[stream][turn];
-            round.push_back({stream, block_of(operand, slot.layout, *wave_[takers[0]], pattern), takers, at});
-          }
-          at += static_cast<int>(shape_.block_bytes);
-        }
-      }
-    }
-    for (size_t round = 0; round < 2 * std::max(rounds[0].size(), rounds[1].size()); ++round) {
+      const Delivery delivery(shape_, keys);
+for (const int side : {0, 1}) {
+for (int64_t turn = 0; turn < delivery.turns[side]; ++turn) {
+for (int at = slot.at; const AccessPattern& pattern : level.blocks[i]) {
+std::vector<Parcel>& round = rounds[side].emplace_back();
+for (int stream = 0; const auto& groups : delivery.groups[side]) {
+if (turn < std::ssize(groups)) round.push_back({stream, block_of(operand, slot.layout, *wave_[groups[turn][0]], pattern), groups[turn], at});
+++stream;
+}
+at += static_cast<int>(shape_.block_bytes);
+}
+}
+}
+}
+for (size_t round = 0; round < 2 * std::max(rounds[0].size(), rounds[1].size()); ++round) {
       if (round / 2 >= rounds[round % 2].size()) continue;
       for (const Parcel& parcel : rounds[round % 2][round / 2])
         overlay_.deliver(round % 2 == 1, parcel.stream, parcel.block, parcel.takers, parcel.at, level.step);

@@ -9,6 +9,11 @@
 namespace tilewright::tensor {
 
 TileLayout::TileLayout(const Access& access, const Tiling& tiling) : cell(access.storage.cell()) {
+  if (!access.packed_tiles.empty()) {
+    labels = access.packed_labels;
+    for (size_t bit = 0; bit < labels.size(); ++bit) steps.push_back(int64_t{cell} << bit);
+    return;
+  }
   std::vector<int> axes(tiling.size());
   std::iota(axes.begin(), axes.end(), 0);
   std::ranges::stable_sort(axes, {}, [&](int axis) { return std::abs(access.strides[axis]); });

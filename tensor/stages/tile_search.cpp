@@ -6,10 +6,12 @@
 #include <ranges>
 #include <set>
 #include <vector>
+#include <array>
 
 #include "device/timing.h"
 #include "support/arithmetic.h"
 #include "support/format.h"
+#include "tensor/stages/packing.h"
 
 namespace tilewright::tensor {
 namespace {
@@ -21,17 +23,21 @@ constexpr double kFiringCycles = 50;
 // The dimensions of a pattern that one descriptor can follow.
 constexpr size_t kDescriptorDimensions = 3;
 
-// Cycles of what works side by side.
+// The cycles that one step of a level asks of each part.
 struct Load {
-  double core = 0;
-  double streams[3] = {};  // of the columns, of the rows, and to the host
-  double host = 0;
+double passes = 0;
+double copies = 0;  // of a core too
+std::array<double, 3> streams{};  // of the columns, of the rows, and to the host
+double reads = 0;   // of host memory
+double writes = 0;
 
-  double longest() const { return std::max({core, streams[0], streams[1], streams[2], host}); }
-  // They overlap only as far as two blocks in each queue allow.
-  double cycles() const {
-    return longest() + (core + streams[0] + streams[1] + streams[2] + host - longest()) / 4;
-  }
+// The streams go on during the passes only for as long as their queues last.
+double cycles(double slack) const {
+const double in = std::max({streams[0], streams[1], reads}), out = std::max(streams[2], writes);
+const double waits = std::max(std::max(streams[0], streams[1]) - slack, 0.0) + std::max(streams[2] - slack, 0.0);
+// A little of each, so that less work is better even where it is hidden.
+return std::max({in, out, passes + std::max(copies, waits)}) + (in + out + passes + copies) / 16;
+}
 };
 
 class TileCosts {
@@ -51,18 +57,18 @@ class TileCosts {
         steps *= static_cast<double>(
             TileRange(stage_, tiling, [=](const StageAxis& axis) { return axis.level == depth; }).count());
       }
-      Load load{.core = kFiringCycles + static_cast<double>(level.step.cycles)};
+      Load load{.passes = kFiringCycles + static_cast<double>(level.step.cycles)};
       for (size_t i = 0; i < level.slots.size(); ++i) {
         const Access& operand = stage_.levels[depth].operands[i];
         if (level.slots[i].is_kept && is_one_tile(operand, tiling)) continue;
         std::vector<std::optional<TileKey>> keys;
         for (const std::optional<Shape>& origin : first)
           keys.push_back(origin ? std::optional(key_of(operand, *origin)) : std::nullopt);
-        const Delivery delivery(overlay_, keys, i % 2 == 1);
-        add(load, delivery.by_rows ? 1 : 0, level.slots[i].layout, delivery.turns, delivery.tiles);
+        const Delivery delivery(overlay_, keys);
+add(load, level.slots[i].layout, {delivery.turns[0], delivery.turns[1], 0}, delivery.tiles);
       }
-      if (depth == 0) add(load, 2, code.result.layout, divide_up(overlay_.rows, 2), overlay_.cores());
-      cycles += steps * load.cycles();
+      if (depth == 0) add(load, code.result.layout, {0, 0, divide_up(overlay_.rows, 2)}, overlay_.cores());
+      cycles += steps * load.cycles(2 * block_cycles());
     }
     return cycles;
   }
@@ -75,7 +81,9 @@ class TileCosts {
     return true;
   }
 
-  void add(Load& load, int stream, const TileLayout& layout, int64_t turns, int64_t tiles) const {
+  double block_cycles() const { return static_cast<double>(overlay_.block_bytes) / timing_.stream_bytes_per_cycle; }
+
+void add(Load& load, const TileLayout& layout, const std::array<int64_t, 3>& turns, int64_t tiles) const {
     const std::vector<AccessPattern> blocks = layout.blocks(overlay_.block_bytes);
     const AccessPattern& block = blocks[0];
     int64_t tasks = 1;
@@ -87,16 +95,16 @@ class TileCosts {
     const double host_cycles =
         static_cast<double>(fetched) * timing_.clock_mhz * 1e6 / timing_.host_bytes_per_second;
     const auto count = static_cast<double>(blocks.size());
-    load.core += count * static_cast<double>(turns) * kFiringCycles +
-                 static_cast<double>(divide_up(layout.bytes(), timing_.store_bytes_per_cycle));
-    load.streams[stream] +=
-        count * static_cast<double>(turns * (divide_up(overlay_.block_bytes, timing_.stream_bytes_per_cycle) +
-                                             (tasks - 1) * timing_.read_task_cycles));
-    load.host += count * static_cast<double>(tiles) *
-                 (host_cycles + static_cast<double>((tasks - 1) * timing_.block_write_cycles));
-  }
+    load.copies += static_cast<double>(divide_up(layout.bytes(), timing_.store_bytes_per_cycle));
+for (size_t stream = 0; stream < turns.size(); ++stream) {
+const double sent = count * static_cast<double>(turns[stream]);
+load.copies += sent * kFiringCycles;
+load.streams[stream] += sent * (block_cycles() + static_cast<double>((tasks - 1) * timing_.read_task_cycles));
+}
+(turns[2] > 0 ? load.writes : load.reads) += count * static_cast<double>(tiles) * (host_cycles + static_cast<double>((tasks - 1) * timing_.block_write_cycles));
+}
 
-  const Stage& stage_;
+const Stage& stage_;
   const OverlayShape& overlay_;
   Timing timing_;
 };
@@ -104,7 +112,6 @@ class TileCosts {
 }  // namespace
 
 TiledStage choose_tiles(const Stage& stage, const Device& device, const OverlayShape& overlay) {
-  const TileCosts costs(stage, device, overlay);
   const bool has_product = std::ranges::any_of(
       stage.axes, [](const StageAxis& axis) { return axis.moves_left || axis.moves_right; });
   std::optional<TiledStage> best;
@@ -115,7 +122,9 @@ TiledStage choose_tiles(const Stage& stage, const Device& device, const OverlayS
     std::multimap<double, Tiling> fitting;
     for (const Tiling& tiling : candidates) {
       try {
-        const StageCode code = write_code(stage, tiling, overlay.workspace_bytes);
+        const Stage packed = with_packing(stage, tiling);
+        const TileCosts costs(packed, device, overlay);
+        const StageCode code = write_code(packed, tiling, overlay.workspace_bytes);
         std::map<double, Spread> spreads;
         for (const Spread spread : {Spread::Flat, Spread::Grid, Spread::Crossed}) {
           if (has_product || spread == Spread::Flat)

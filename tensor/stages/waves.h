@@ -8,6 +8,7 @@
 #include <span>
 #include <utility>
 #include <vector>
+#include <array>
 
 #include "tensor/stages/overlay.h"
 #include "tensor/stages/stage.h"
@@ -62,18 +63,18 @@ class Waves {
 using TileKey = std::pair<int64_t, int64_t>;
 TileKey key_of(const Access& access, const Shape& origin);
 
-// For each stream of the rows or of the columns, the groups of its cores that need the same tile.
+// How the tiles of one operand reach the cores of a wave.
 struct Delivery {
-  // `keys` has one for each core that needs a tile.
-  Delivery(const OverlayShape& overlay, std::span<const std::optional<TileKey>> keys, bool prefers_rows);
+// `keys` has one for each core that needs a tile. It takes the way that leaves the busiest stream least to do.
+Delivery(const OverlayShape& overlay, std::span<const std::optional<TileKey>> keys);
 
-  bool by_rows = false;
-  std::vector<std::vector<std::vector<int>>> groups;
-  int64_t turns = 0;  // on the busiest stream
-  int64_t tiles = 0;  // on all
+// For the columns and for the rows: for each stream, the groups of its cores that need the same tile.
+std::array<std::vector<std::vector<std::vector<int>>>, 2> groups;
+std::array<int64_t, 2> turns{};  // on the busiest stream of each
+int64_t tiles = 0;               // on all
 
- private:
-  Delivery(bool by_rows, const OverlayShape& overlay, std::span<const std::optional<TileKey>> keys);
+private:
+Delivery(const OverlayShape& overlay, std::span<const std::optional<TileKey>> keys, bool (*by_rows)(int row, int column));
 };
 
 }  // namespace tilewright::tensor

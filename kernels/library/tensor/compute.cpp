@@ -8,7 +8,6 @@ namespace {
 
 // Each loop is a function of its own, for the sake of `__restrict`. An array that is updated in place does no
 // harm there, as no iteration reads what an earlier one wrote.
-#define TWLIB_LOOP(i, count) _Pragma("clang loop min_iteration_count(4)") for (int i = 0; i < (count); ++i)
 #define TWLIB_PASS __attribute__((noinline)) void
 
 TWLIB_INLINE Lanes load(const int32_t* array, int i) { return aie::load_v<kLanes>(array + i * kLanes); }
@@ -18,26 +17,30 @@ TWLIB_INLINE void store(int32_t* array, int i, const Lanes& lanes) {
 
 template <class Function>
 TWLIB_PASS map(int32_t* __restrict to, const int32_t* __restrict a, int count, Function function) {
-  TWLIB_LOOP(i, count) store(to, i, function(load(a, i)));
+#pragma clang loop min_iteration_count(4)
+  for (int i = 0; i < count; ++i) store(to, i, function(load(a, i)));
 }
 
 template <class Function>
 TWLIB_PASS map(int32_t* __restrict to, const int32_t* __restrict a, const int32_t* __restrict b,
                Repeating repeats, int count, Function function) {
   const int shift = repeats.shift, mask = repeats.mask;
-  TWLIB_LOOP(i, count) store(to, i, function(load(a, i), load(b, i >> shift & mask)));
+#pragma clang loop min_iteration_count(4)
+  for (int i = 0; i < count; ++i) store(to, i, function(load(a, i), load(b, i >> shift & mask)));
 }
 
 TWLIB_PASS choose(int32_t* __restrict to, const int32_t* __restrict a, const int32_t* __restrict b,
                   Repeating for_b, const int32_t* __restrict c, Repeating for_c, int count) {
-  TWLIB_LOOP(i, count) {
+#pragma clang loop min_iteration_count(4)
+  for (int i = 0; i < count; ++i) {
     const LaneMask is_clear = aie::eq(load(c, i >> for_c.shift & for_c.mask), int32_t{0});
     store(to, i, where(is_clear, load(a, i), load(b, i >> for_b.shift & for_b.mask)));
   }
 }
 
 TWLIB_PASS count_up(int32_t* __restrict to, int count, Lanes lanes, int32_t step) {
-  TWLIB_LOOP(i, count) {
+#pragma clang loop min_iteration_count(4)
+  for (int i = 0; i < count; ++i) {
     store(to, i, lanes);
     lanes = aie::add(lanes, step);
   }
@@ -45,13 +48,15 @@ TWLIB_PASS count_up(int32_t* __restrict to, int count, Lanes lanes, int32_t step
 
 TWLIB_PASS move(int32_t* __restrict to, const int32_t* __restrict a, const uint8_t* __restrict table,
                 int count) {
-  TWLIB_LOOP(i, count) store(to, i, load(a, table[i]));
+#pragma clang loop min_iteration_count(4)
+  for (int i = 0; i < count; ++i) store(to, i, load(a, table[i]));
 }
 
 template <class Function>
 TWLIB_PASS shuffle_pairs(int32_t* __restrict to, const int32_t* __restrict a, const uint8_t* __restrict table,
                          int distance, int count, Function function) {
-  TWLIB_LOOP(i, count) {
+#pragma clang loop min_iteration_count(4)
+  for (int i = 0; i < count; ++i) {
     const auto [first, second] =
         function(load(a, table[2 * i]).cast_to<uint8_t>(), load(a, table[2 * i + 1]).cast_to<uint8_t>());
     const int at = i + (i & -distance);
@@ -64,23 +69,26 @@ using Pair = aie::accum<acc32, 2 * kLanes>;
 
 template <class T>
 TWLIB_PASS widen(int32_t* __restrict to, const T* __restrict a, int count, bool is_signed, int shift) {
-  TWLIB_LOOP(i, count) {
-    Pair wide;
-    wide.from_vector_sign(aie::load_v<Pair::size()>(a + i * Pair::size()), is_signed, shift);
-    aie::store_v(to + i * Pair::size(), wide.to_vector<int32_t>());
-  }
+const int32_t mask = is_signed ? -1 : (1 << 8 * sizeof(T)) - 1;
+#pragma clang loop min_iteration_count(4)
+  for (int i = 0; i < count; ++i) {
+    const Pair wide(aie::load_v<Pair::size()>(a + i * Pair::size()), shift);
+aie::store_v(to + i * Pair::size(), aie::bit_and(mask, wide.to_vector<int32_t>()));
+}
 }
 
 template <class T>
 TWLIB_PASS narrow(T* __restrict to, const int32_t* __restrict a, int count, int shift) {
-  TWLIB_LOOP(i, count)
-  aie::store_v(to + i * Pair::size(),
-               Pair(aie::load_v<Pair::size()>(a + i * Pair::size())).to_vector<T>(shift));
+#pragma clang loop min_iteration_count(4)
+  for (int i = 0; i < count; ++i)
+    aie::store_v(to + i * Pair::size(),
+                 Pair(aie::load_v<Pair::size()>(a + i * Pair::size())).to_vector<T>(shift));
 }
 
 TWLIB_PASS look_up(int32_t* __restrict to, const int32_t* __restrict a, const int32_t* __restrict table,
                    int32_t last, int lanes) {
-  TWLIB_LOOP(i, lanes) to[i] = table[a[i] & last];
+#pragma clang loop min_iteration_count(4)
+  for (int i = 0; i < lanes; ++i) to[i] = table[a[i] & last];
 }
 
 // As in NumPy: a quotient is rounded down, dividing by zero gives zero, and a long shift leaves only the
@@ -129,6 +137,10 @@ void run(uint8_t* workspace, int entry, int32_t edges) {
     const auto unary = [&](auto function) __attribute__((always_inline)) { map(to, a, count, function); };
     const auto binary = [&](auto function)
                             __attribute__((always_inline)) { map(to, a, b, step->b, count, function); };
+    const auto multiply = [&]<class A, class B>(A, B) __attribute__((always_inline)) {
+      add_product(reinterpret_cast<SumOf<A>*>(to), reinterpret_cast<const A*>(a),
+                  reinterpret_cast<const B*>(b), count, step->c.at, value);
+    };
     using X = const Lanes&;
 
     switch (step->opcode) {
@@ -219,6 +231,11 @@ void run(uint8_t* workspace, int entry, int32_t edges) {
       case Opcode::FloatAdd:
         binary([](X x, X y) { return aie::add(x.cast_to<float>(), y.cast_to<float>()).cast_to<int32_t>(); });
         break;
+      case Opcode::BfloatMultiply:
+        binary([](X x, X y) {
+          return aie::mul(upper_halves(x), upper_halves(y)).to_vector<float>().cast_to<int32_t>();
+        });
+        break;
       case Opcode::ExactFloatAdd:
         binary([](X x, X y) { return float_sum(x, y); });
         break;
@@ -247,16 +264,19 @@ void run(uint8_t* workspace, int entry, int32_t edges) {
         evaluate(to, a, count, *reinterpret_cast<const PolynomialTable*>(table));
         break;
       case Opcode::ProductOfBytes:
-        add_product<int8_t, 8>(to, reinterpret_cast<int8_t*>(a), reinterpret_cast<int8_t*>(b), count,
-                               step->c.at, value, mode);
+        multiply(int8_t{}, int8_t{});
+        break;
+      case Opcode::ProductOfMixedBytes:
+        multiply(uint8_t{}, int8_t{});
+        break;
+      case Opcode::ProductOfUnsignedBytes:
+        multiply(uint8_t{}, uint8_t{});
         break;
       case Opcode::ProductOfShorts:
-        add_product<int16_t, 2>(to, reinterpret_cast<int16_t*>(a), reinterpret_cast<int16_t*>(b), count,
-                                step->c.at, value, mode);
+        multiply(int16_t{}, int16_t{});
         break;
       case Opcode::ProductOfBfloats:
-        add_product<bfloat16, 8>(reinterpret_cast<float*>(to), reinterpret_cast<bfloat16*>(a),
-                                 reinterpret_cast<bfloat16*>(b), count, step->c.at, value, mode);
+        multiply(bfloat16{}, bfloat16{});
         break;
     }
   }

@@ -157,6 +157,10 @@ TWLIB_INLINE Lanes float_outcome(const Lanes& first, const Lanes& second, int mo
                where(aie::gt(b, kInfinity), splat((mode & kSecondIsNan) != 0 ? 1 : 0), ordered));
 }
 
+TWLIB_INLINE aie::vector<bfloat16, kLanes> upper_halves(const Lanes& x) {
+  return aie::filter_odd(x.cast_to<bfloat16>());
+}
+
 // To nearest even, as NumPy does.
 TWLIB_INLINE Lanes rounded_to_bfloat(const Lanes& x) {
   const Lanes half =

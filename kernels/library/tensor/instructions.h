@@ -44,6 +44,7 @@ enum class Opcode : uint8_t {
   FloatAdd,  // the accumulator's, which rounds each term to the last place of the larger
   ExactFloatAdd,
   FloatMultiply,
+  BfloatMultiply,  // of lanes that hold bfloat16s
   FloatDivide,
   FloatCompare,
   RoundToBfloat,
@@ -51,8 +52,10 @@ enum class Opcode : uint8_t {
   ToInteger,  // the nearest
   Exp,
   Polynomial,  // by the PolynomialTable at `value`
-  // to += a b, on `count` x `c` tiles that are each `value` tiles deep. Bits 0 and 1 of `mode` are the signs.
+  // to += a b, on `count` x `c` tiles that are each `value` tiles deep.
   ProductOfBytes,
+  ProductOfMixedBytes,  // `a` has no sign
+  ProductOfUnsignedBytes,
   ProductOfShorts,
   ProductOfBfloats,
 };
@@ -93,9 +96,12 @@ struct PolynomialTable {
   int32_t terms[kPolynomialTerms];
 };
 
-// One step of the multiplier gives a tile of 4 x 8 sums. This is its depth.
-inline constexpr int kTileRows = 4;
+// The tiles of a product: rows x depth, times depth x 8.
+struct TileShape {
+  int rows;
+  int depth;
+};
 inline constexpr int kTileColumns = 8;
-constexpr int tile_depth(Opcode product) { return product == Opcode::ProductOfShorts ? 2 : 8; }
+inline constexpr TileShape kByteTile = {8, 8}, kShortTile = {4, 2}, kBfloatTile = {4, 8};
 
 }  // namespace twlib::tensor
