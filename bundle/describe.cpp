@@ -103,6 +103,7 @@ class BundleDescriber {
             {"configurations", 1 + bundle_.later.size()},
             {"variables", variables()},
             {"buffers", list_of(buffers_, buffer_json)},
+            {"operators", operators()},
             {"instances", list_of(manifest_.instances, instance_json)},
             {"tiles", list_of(configuration_.tiles(), [&](const auto& tile) { return tile_json(tile); })},
             {"shared_rings", shared_rings()},
@@ -130,9 +131,21 @@ class BundleDescriber {
     };
     return {{"name", instance.name},
             {"entry", instance.entry},
+            {"is_generated", instance.is_generated},
             {"cascade_to", instance.cascade_to < 0 ? Json() : Json(instance.cascade_to)},
             {"tile", json_of(instance.tile)},
             {"parameters", list_of(instance.parameters, parameter_json)}};
+  }
+
+  // Each once, in order.
+  Json operators() const {
+    Json list = Json::array();
+    for (const auto& [line, name] : manifest_.operators) {
+      const SourceLocation where = manifest_.line_at(line);
+      const Json entry = {{"name", name}, {"file", where.file}, {"line", where.line}, {"text", where.text}};
+      if (list.empty() || list.back() != entry) list.push_back(entry);
+    }
+    return list;
   }
 
   Json variables() const {

@@ -1,7 +1,9 @@
 #include "codegen/link.h"
 
 #include <algorithm>
+#include <map>
 
+#include "codegen/graph_kernels.h"
 #include "codegen/native/machine_code.h"
 #include "support/text.h"
 
@@ -27,6 +29,17 @@ bool grow(std::vector<KernelMemory>& needs, std::span<const CoreExcess> cores) {
   return needs != before;
 }
 
+void add_chip_prefixes(const Graph& graph, std::vector<SourceTree>& sources) {
+  const IdVector<GraphNodeId, int> source_of = number_sources(graph);
+  std::map<int, std::string> prefixes;
+  for (const GraphNodeId node : graph.nodes.ids()) {
+    if (const std::string& prefix = graph.nodes[node].kernel.chip_prefix; !prefix.empty())
+      prefixes[source_of[node]] = prefix;
+  }
+  for (const auto& [source, prefix] : prefixes)
+    sources[source].files.at(sources[source].main).insert(0, prefix);
+}
+
 std::vector<Diagnostic> link_until_it_fits(GeneratedDesign& design, std::vector<KernelMemory> needs,
                                            const CoreToolchain& toolchain, const Remap& remap) {
   std::optional<GeneratedDesign> remapped;
@@ -34,7 +47,10 @@ std::vector<Diagnostic> link_until_it_fits(GeneratedDesign& design, std::vector<
     try {
       // A copy, so that a failure in a later configuration leaves the first as it was.
       Bundle bundle = (remapped ? *remapped : design).bundle;
+      const std::vector<SourceTree> sources = bundle.sources;
+      add_chip_prefixes(*design.graph, bundle.sources);
       std::vector<Diagnostic> warnings = add_machine_code(bundle, toolchain);
+      bundle.sources = sources;
       for (Bundle& next : bundle.later) {
         next.sources = bundle.sources;
         std::ranges::move(add_machine_code(next, toolchain), std::back_inserter(warnings));

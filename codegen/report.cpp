@@ -2,6 +2,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "codegen/code_budget.h"
 #include "codegen/compile.h"
 #include "codegen/native/machine_code.h"
 #include "simulator/timing/estimate.h"
@@ -134,21 +135,28 @@ std::string report_with(const GeneratedDesign& design, const std::vector<Diagnos
   // Kernels that keep state cannot be copied, so they limit what more copies could gain.
   Json limited_by = Json::array();
   for (const Node& node : design.graph->nodes) {
-    if (node.kind == NodeKind::Kernel && !node.kernel.stateless) limited_by.push_back(node.name);
+    if (node.kind == NodeKind::Kernel && !node.kernel.stateless && !node.kernel.is_generated)
+      limited_by.push_back(node.name);
   }
-  const Json whole = {{"device", device.name},
-                      {"columns", design.bundle.manifest.columns},
-                      {"configurations", design.configurations.size()},
-                      {"tiles", tiles},
-                      {"stream_hops", stream_hops},
-                      {"resources", resources},
-                      {"instruction_bytes", instruction_bytes},
-                      {"host_bytes", host_bytes_of(timing, device)},
-                      {"copied_bytes", copied_bytes_of(design)},
-                      {"storage", storage_of(design)},
-                      {"estimate", to_json(timing)},
-                      {"replication", {{"copies", design.copies}, {"limited_by_stateful", limited_by}}},
-                      {"unchecked", unchecked_sizes(design.bundle, warnings)}};
+  Json whole = {{"device", device.name},
+                {"columns", design.bundle.manifest.columns},
+                {"configurations", design.configurations.size()},
+                {"tiles", tiles},
+                {"stream_hops", stream_hops},
+                {"resources", resources},
+                {"instruction_bytes", instruction_bytes},
+                {"host_bytes", host_bytes_of(timing, device)},
+                {"copied_bytes", copied_bytes_of(design)},
+                {"storage", storage_of(design)},
+                {"estimate", to_json(timing)},
+                {"replication", {{"copies", design.copies}, {"limited_by_stateful", limited_by}}},
+                {"unchecked", unchecked_sizes(design.bundle, warnings)}};
+  if (const std::optional<CodeBudget> code = code_budget(design))
+    whole["operator_code"] = {{"kernel_bytes", code->kernel_bytes},
+                              {"program_bytes", code->program_bytes},
+                              {"available", code->available},
+                              {"margin", kCodeMargin},
+                              {"fits", code->fits()}};
   return whole.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 

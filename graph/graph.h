@@ -69,6 +69,9 @@ struct KernelInstance {
   std::vector<std::string> size_parameters;
   std::vector<int> in_place;  // the parameters that are both an input and an output
   bool is_generated = false;  // by the compiler of operators, and so trusted
+  // Of such a kernel: text that goes before its source for the chip, and about how much code it then has.
+  std::string chip_prefix;
+  int64_t chip_code_bytes = 0;
 };
 
 struct NodePort {

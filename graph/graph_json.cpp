@@ -22,7 +22,7 @@ TILEWRIGHT_FIELDS(KernelSource, text, path, entry, boilerplate, defines, include
                   template_arguments, other_sources)
 TILEWRIGHT_FIELDS(KernelType, source, parameters)
 TILEWRIGHT_FIELDS(KernelInstance, type, name, tile, stack_bytes, stateless, overwrites, size_parameters,
-                  in_place, is_generated)
+                  in_place, is_generated, chip_prefix, chip_code_bytes)
 TILEWRIGHT_FIELDS(HostBuffer, name, label, type, role, bytes_read, bytes_written, position, is_index,
                   is_workspace)
 TILEWRIGHT_FIELDS(OperatorLine, line, name, program)

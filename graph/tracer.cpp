@@ -461,6 +461,13 @@ void Tracer::share_core(NodeId kernel, NodeId owner) {
   state_->graph.nodes[index_of(kernel).value()].beside = index_of(owner).value();
 }
 
+void Tracer::trim_for_chip(NodeId kernel, std::string chip_prefix, int64_t chip_code_bytes) {
+  if (const std::optional<GraphNodeId> index = index_of(kernel)) {
+    state_->graph.nodes[*index].kernel.chip_prefix = std::move(chip_prefix);
+    state_->graph.nodes[*index].kernel.chip_code_bytes = chip_code_bytes;
+  }
+}
+
 Line Tracer::operator_line(Line line, std::string name, const Value& program) {
   Graph& graph = state_->graph;
   const LineId added = graph.lines.add(state_->at(line, [&](LineId index) { return graph.lines[index]; }));

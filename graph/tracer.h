@@ -89,6 +89,8 @@ class Tracer {
   Value block(const Value& value, AccessPattern pattern, int64_t bytes, const Formula& shift) const;
   // Both kernels have been called.
   void share_core(NodeId kernel, NodeId owner);
+  // Sets those members of a kernel, if it has been called.
+  void trim_for_chip(NodeId kernel, std::string chip_prefix, int64_t chip_code_bytes);
   // A new line, at the same place in the callgraph. `program` is a constant.
   Line operator_line(Line line, std::string name, const Value& program);
   // They throw as a step that read the value, or wrote to it, would.

@@ -14,6 +14,8 @@ endforeach()
 target_link_libraries(test_runtime PRIVATE xtensor)
 # A design's result also depends on what the runner copies.
 target_link_libraries(test_codegen PRIVATE tilewright_runtime)
+# The table by which tiles are chosen is compared with counted cycles.
+target_link_libraries(test_tensor PRIVATE tilewright_codegen)
 
 # Needs Clang, and -fsanitize=fuzzer-no-link in CMAKE_CXX_FLAGS. See docs/validation.md.
 add_executable(fuzz_readers EXCLUDE_FROM_ALL fuzz/fuzz_readers.cpp)

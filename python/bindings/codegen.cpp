@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "codegen/code_budget.h"
 #include "codegen/compile.h"
 #include "codegen/generate/generate.h"
 #include "codegen/mlir.h"
@@ -132,6 +133,7 @@ void bind_codegen(py::module_ module) {
       .def("xclbin", [](const Design& self) { return self.xclbin; })
       .def("counted", &Design::counted, py::call_guard<LongWork>())
       .def("counted_xclbin", &counted_xclbin, py::call_guard<LongWork>())
+      .def("code_budget_warning", [](const Design& self) { return code_budget_warning(self); })
       .def(
           "watchdog_warning", [](const Design& self) { return watchdog_warning(self, self.costs()); },
           py::call_guard<LongWork>())

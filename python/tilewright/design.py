@@ -79,6 +79,8 @@ class Design:
         """Write NAME.xclbin, .seq, .json and .mlir, all or none, and give the path of the xclbin."""
         if self._counts_later and all(warning.id != "watchdog" for warning in self._compiled.warnings()):
             warn(filter(None, [self._compiled.watchdog_warning()]))
+        if self._counts_later:
+            warn(filter(None, [self._compiled.code_budget_warning()]))
         contents: dict[str, str | bytes] = {**self._texts, ".xclbin": self._xclbin}
         files = [(Path(directory, file_name(self.name, suffix)), data) for suffix, data in contents.items()]
         write_own_files(files)

@@ -23,7 +23,7 @@ _MOST_LOADED = 4
 
 
 class Jitted:
-    """Each call traces the function anew. A design is reused while the trace and its constants are the same."""
+    """Each call traces anew. A design is reused while the trace and its constants are the same."""
 
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         functools.update_wrapper(self, function)
@@ -77,7 +77,7 @@ class Jitted:
     def verify(
         self, /, *args: Any, rtol: float | None = None, atol: float | None = None, **kwargs: Any
     ) -> Any:
-        """As a call, but raise `Mismatch` at the first operator that differs from NumPy, or kernel from its model."""
+        """As a call, but raise `Mismatch` where an operator differs from NumPy or a kernel from its model."""
         return _scalars(self._trace(args, kwargs, keeps_operators=True).verify(rtol, atol))
 
     def _trace(

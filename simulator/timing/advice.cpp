@@ -53,6 +53,21 @@ std::string on_host_memory(const Estimate& estimate) {
 
 }  // namespace
 
+std::string advice_on_operator(const Estimate& estimate, const std::string& name, const SourceLocation& where,
+                               double share) {
+  if (estimate.launch_seconds > estimate.seconds / 2)
+    return "The launch takes longer than the work; do more in each call.";
+  const char* const remedy =
+      estimate.limit == Limit::Core
+          ? "the cores limit the design, so try bfloat16 or int8 where that is precise enough"
+      : estimate.limit == Limit::Instructions
+          ? "the instruction stream limits the design, so try fewer and larger operators, on rows of a power "
+            "of two"
+          : "moving data limits the design, so try narrower types, and rows that are contiguous";
+  return format("'{}' at {}:{} takes {} of the call; {}.", name, where.file, where.line, percent(share),
+                remedy);
+}
+
 std::string advice_on(const Estimate& estimate, const KernelWorks& kernels, const Device& device) {
   switch (estimate.limit) {
     case Limit::Core:

@@ -81,6 +81,25 @@ void add_operators(Json& operators, const TimedCall& call, const Manifest& manif
   }
 }
 
+bool is_generated(const Manifest& manifest, const std::string& kernel) {
+  const auto instance = std::ranges::find(manifest.instances, kernel, &ManifestInstance::name);
+  return instance != manifest.instances.end() && instance->is_generated;
+}
+
+bool are_operators_slowest(const Json& operators, const KernelWorks& kernels, const Manifest& manifest) {
+  return !operators.empty() &&
+         is_generated(manifest, std::ranges::max_element(kernels, {}, [](const auto& kernel) {
+                                  return kernel.second.cycles;
+                                })->first);
+}
+
+std::string advice_on_operators(const Json& operators, const Estimate& estimate, int64_t cycles) {
+  const Json& longest = *std::ranges::max_element(
+      operators, {}, [](const Json& each) { return each["elapsed"].get<int64_t>(); });
+  return advice_on_operator(estimate, longest["name"], {longest["file"], longest["line"]},
+                            share(longest["elapsed"], cycles));
+}
+
 Json roofs_of(const Device& device) {
   const CoreModel core = CoreModel::of(device.architecture);
   const int channels = device.limits(TileKind::Compute).channels;
@@ -117,13 +136,18 @@ std::string profile(const Bundle& bundle, std::span<const TimedCall> calls) {
                  {"cycles", cycles},
                  {"clock_mhz", whole.clock_mhz},
                  {"bottleneck", whole.bottleneck},
-                 {"advice", advice_on(whole, kernels, bundle.device())},
+                 {"advice", are_operators_slowest(operators, kernels, bundle.manifest)
+                                ? advice_on_operators(operators, whole, cycles)
+                                : advice_on(whole, kernels, bundle.device())},
                  {"operators", operators},
                  {"kernels", Json::object()},
                  {"cores", Json::array()},
                  {"links", Json::array()},
                  {"roofs", roofs_of(bundle.device())}};
-  for (const auto& [name, work] : kernels) report["kernels"][name] = json_of(work);
+  for (const auto& [name, work] : kernels) {
+    report["kernels"][name] = json_of(work);
+    report["kernels"][name]["is_generated"] = is_generated(bundle.manifest, name);
+  }
   for (const auto& [tile, core] : cores)
     report["cores"].push_back({{"tile", json_of(tile)}, {"issued", core.issued}, {"stalled", core.stalled}});
   for (const LinkLoad& link : whole.links) {

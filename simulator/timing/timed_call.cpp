@@ -16,6 +16,9 @@ std::vector<std::string> names_of(const Manifest& manifest, const std::set<int>&
 std::string Track::name(const Manifest& manifest) const {
   if (kind == Kind::Sequencer) return "instruction stream";
   if (kind == Kind::Core && instances.empty()) return "core " + tile.str();
+  if (kind == Kind::Core &&
+      std::ranges::all_of(instances, [&](int instance) { return manifest.instances[instance].is_generated; }))
+    return "the operators on tile " + tile.str();
   if (kind == Kind::Core) {
     return format("{} on tile {}", quoted_list(names_of(manifest, instances)), tile.str());
   }

@@ -8,6 +8,9 @@
 
 namespace tilewright::tensor {
 
+// For a core, of the kernels with just these opcodes, a bit for each. No compiler has confirmed it.
+int64_t code_bytes_of(uint64_t opcodes);
+
 int64_t cycles_of(const twlib::tensor::Instruction& instruction);
 
 }  // namespace tilewright::tensor

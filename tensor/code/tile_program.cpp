@@ -279,6 +279,13 @@ int TileProgram::end_section() {
   return std::exchange(section_start_, static_cast<int>(instructions_.size()));
 }
 
+uint64_t TileProgram::opcodes() const {
+  uint64_t bits = 0;
+  for (const Instruction& instruction : instructions_)
+    bits |= uint64_t{1} << static_cast<int>(instruction.opcode);
+  return bits;
+}
+
 std::string TileProgram::finish() {
   std::string bytes(reinterpret_cast<const char*>(instructions_.data()),
                     instructions_.size() * sizeof(Instruction));

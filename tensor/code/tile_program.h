@@ -95,6 +95,8 @@ class TileProgram {
   int end_section();
   // Of the latest section, on a core.
   int64_t section_cycles() const { return ended_cycles_; }
+  // A bit for each that it has.
+  uint64_t opcodes() const;
   // The program's bytes. It cannot be added to afterwards.
   std::string finish();
 

@@ -1,5 +1,6 @@
 #include "tensor/ir/views.h"
 
+#include <set>
 #include <string>
 
 namespace tilewright::tensor {
@@ -148,6 +149,12 @@ Expr concatenated(std::vector<Expr> parts, size_t axis, ElementType type) {
     node.inputs.push_back(std::move(part));
   }
   if (node.inputs.empty()) return literal_of(0, node.shape);
+  // Parts that have only been widened stay narrow. Any type holds a zero.
+  std::set<ElementType> types;
+  for (const Expr& part : node.inputs) {
+    if (part->kind != ExprKind::Literal || part->lanes.value != 0) types.insert(part->type);
+  }
+  if (types.size() == 1 && size_of(*types.begin()) < size_of(type)) node.type = *types.begin();
   return node.inputs.size() == 1 ? node.inputs[0] : make(std::move(node));
 }
 

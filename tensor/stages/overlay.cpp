@@ -9,12 +9,15 @@
 #include "support/format.h"
 #include "support/installation.h"
 #include "support/patterns/pattern_algebra.h"
+#include "tensor/code/pass_cycles.h"
 
 namespace tilewright::tensor {
 namespace {
 
 // Fewer elements than this do not repay a core's share of the set-up.
 constexpr int64_t kElementsPerCore = 2048;
+// More than any array has, and so a product, which gains more from long queues than from a large workspace.
+constexpr int64_t kLargeProduct = int64_t{1} << 27;
 // Of a core's memory, for its stack.
 constexpr int64_t kReservedBytes = 3072;
 // Two in each of a core's three queues.
@@ -46,7 +49,9 @@ OverlayShape shape_overlay(const Device& device, int width, int other_nodes, int
   shape.columns = std::max(std::min(width - (spare > 0 ? 1 : 0), streams - shape.rows), 1);
   while (shape.cores() > std::max<int64_t>(elements / kElementsPerCore, 1))
     --(shape.rows > shape.columns ? shape.rows : shape.columns);
-  shape.block_bytes = shape.cores() == 1 && elements < kElementsPerCore ? 512 : 2048;
+  shape.block_bytes = shape.cores() == 1 && elements < kElementsPerCore ? 512
+                      : elements < kLargeProduct                        ? 2048
+                                                                        : 4096;
   shape.workspace_bytes =
       device.limits(TileKind::Compute).memory_bytes - kReservedBytes - kBlocksPerCore * shape.block_bytes;
   return shape;
@@ -57,7 +62,7 @@ Overlay::Overlay(Tracer& tracer, const OverlayShape& shape) : tracer_(tracer), s
   const auto add = [&](const std::shared_ptr<const KernelType>& type, std::string name, int workspace) {
     return tracer.add_kernel({.type = type,
                               .name = std::move(name),
-                              .overwrites = true,
+
                               .in_place = {workspace},
                               .is_generated = true});
   };
@@ -97,6 +102,13 @@ void Overlay::deliver(bool by_rows, int stream, const HostBlock& block, std::spa
 
 void Overlay::compute(int core, int entry, int32_t edges, Line line) {
   fire(cores_[core], cores_[core].compute, {cores_[core].workspace, int64_t{entry}, int64_t{edges}}, line);
+}
+
+void Overlay::require(uint64_t opcodes) {
+  opcodes_ |= opcodes;
+  for (const Core& core : cores_)
+    tracer_.trim_for_chip(core.compute, format("#define TWLIB_OPCODES {}ULL\n", opcodes_),
+                          code_bytes_of(opcodes_));
 }
 
 // All cores send, so that those that share a channel to the host can take it in a fixed order.

@@ -50,6 +50,9 @@ class Overlay {
   // nothing.
   void collect(std::span<const HostBlock> blocks, int at, Line line);
 
+  // After a stage: the kernel must have these opcodes, a bit for each.
+  void require(uint64_t opcodes);
+
  private:
   struct Core {
     NodeId receivers[2];  // by columns, and by rows
@@ -64,6 +67,7 @@ class Overlay {
   OverlayShape shape_;
   std::vector<NodeId> streams_[2];
   std::vector<Core> cores_;
+  uint64_t opcodes_ = 0;
   std::optional<Value> discarded_;  // a word for each core
 };
 

@@ -126,6 +126,7 @@ class StageWriter {
       code_.levels[depth].step = end_section();
     }
     code_.program = program_.finish();
+    code_.opcodes = program_.opcodes();
     return std::move(code_);
   }
 

@@ -31,6 +31,7 @@ struct StageCode {
   std::string program;
   std::vector<LevelCode> levels;
   OperandSlot result;
+  uint64_t opcodes = 0;  // a bit for each
 };
 
 // Each has a bit in compute's `edges`: the reduced axes whose last tile overlaps the one before.

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <numeric>
 #include <optional>
+#include <ranges>
 #include <utility>
 #include <vector>
 
+#include "support/format.h"
 #include "support/patterns/pattern_algebra.h"
 
 namespace tilewright::tensor {
@@ -38,8 +40,9 @@ class StageTracer {
   }
 
   void run() {
-    send_program();
     const Waves waves(stage_, tiled_.tiling, shape_, tiled_.spread);
+    check_size(waves);
+    send_program();
     const OperandSlot& result = tiled_.code.result;
     const std::vector<AccessPattern> patterns = result.layout.blocks(shape_.block_bytes);
     for (int64_t number = 0; number < waves.count(); ++number) {
@@ -54,6 +57,7 @@ class StageTracer {
         at += static_cast<int>(shape_.block_bytes);
       }
     }
+    overlay_.require(tiled_.code.opcodes);
   }
 
  private:
@@ -66,6 +70,20 @@ class StageTracer {
     std::vector<std::vector<AccessPattern>> blocks;  // for each operand
     std::vector<Keys> held;
   };
+
+  // At once, where the tracer would take long to find the same. Each step of a core is at least two of the
+  // graph.
+  void check_size(const Waves& waves) const {
+    double steps = 2.0 * static_cast<double>(waves.count()) * (waves.count() > 1 ? shape_.cores() / 2.0 : 1);
+    for (const LevelSteps& level : levels_ | std::views::drop(1))
+      steps *= static_cast<double>(level.tiles.count());
+    if (steps > kMaxSteps) {
+      throw GraphError(
+          {.id = "trace-limit",
+           .message = format("'{}' would take more than {} steps", stage_.operation.name, grouped(kMaxSteps)),
+           .hint = "make several calls, on parts of the arrays"});
+    }
+  }
 
   void send_program() {
     std::vector<int> all(shape_.cores());
@@ -131,20 +149,22 @@ class StageTracer {
         if (slot.is_kept && std::exchange(level.held[i][core], keys[core]) == keys[core]) keys[core].reset();
       }
       const Delivery delivery(shape_, keys);
-for (const int side : {0, 1}) {
-for (int64_t turn = 0; turn < delivery.turns[side]; ++turn) {
-for (int at = slot.at; const AccessPattern& pattern : level.blocks[i]) {
-std::vector<Parcel>& round = rounds[side].emplace_back();
-for (int stream = 0; const auto& groups : delivery.groups[side]) {
-if (turn < std::ssize(groups)) round.push_back({stream, block_of(operand, slot.layout, *wave_[groups[turn][0]], pattern), groups[turn], at});
-++stream;
-}
-at += static_cast<int>(shape_.block_bytes);
-}
-}
-}
-}
-for (size_t round = 0; round < 2 * std::max(rounds[0].size(), rounds[1].size()); ++round) {
+      for (const int side : {0, 1}) {
+        for (int64_t turn = 0; turn < delivery.turns[side]; ++turn) {
+          for (int at = slot.at; const AccessPattern& pattern : level.blocks[i]) {
+            std::vector<Parcel>& round = rounds[side].emplace_back();
+            for (int stream = 0; const auto& groups : delivery.groups[side]) {
+              if (turn < std::ssize(groups))
+                round.push_back({stream, block_of(operand, slot.layout, *wave_[groups[turn][0]], pattern),
+                                 groups[turn], at});
+              ++stream;
+            }
+            at += static_cast<int>(shape_.block_bytes);
+          }
+        }
+      }
+    }
+    for (size_t round = 0; round < 2 * std::max(rounds[0].size(), rounds[1].size()); ++round) {
       if (round / 2 >= rounds[round % 2].size()) continue;
       for (const Parcel& parcel : rounds[round % 2][round / 2])
         overlay_.deliver(round % 2 == 1, parcel.stream, parcel.block, parcel.takers, parcel.at, level.step);

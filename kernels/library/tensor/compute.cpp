@@ -69,12 +69,12 @@ using Pair = aie::accum<acc32, 2 * kLanes>;
 
 template <class T>
 TWLIB_PASS widen(int32_t* __restrict to, const T* __restrict a, int count, bool is_signed, int shift) {
-const int32_t mask = is_signed ? -1 : (1 << 8 * sizeof(T)) - 1;
+  const int32_t mask = is_signed ? -1 : (1 << 8 * sizeof(T)) - 1;
 #pragma clang loop min_iteration_count(4)
   for (int i = 0; i < count; ++i) {
     const Pair wide(aie::load_v<Pair::size()>(a + i * Pair::size()), shift);
-aie::store_v(to + i * Pair::size(), aie::bit_and(mask, wide.to_vector<int32_t>()));
-}
+    aie::store_v(to + i * Pair::size(), aie::bit_and(mask, wide.to_vector<int32_t>()));
+  }
 }
 
 template <class T>
@@ -120,6 +120,14 @@ TWLIB_INLINE void evaluate(int32_t* to, const int32_t* a, int count, const Polyn
   });
 }
 
+// A core holds little code, so a build for the chip has only the passes that its design uses: a bit for each.
+#ifndef TWLIB_OPCODES
+#define TWLIB_OPCODES UINT64_MAX
+#endif
+#define TWLIB_CASE(name) \
+  case Opcode::name:     \
+    if (((TWLIB_OPCODES) >> static_cast<int>(Opcode::name) & 1) == 0) break
+
 void run(uint8_t* workspace, int entry, int32_t edges) {
   alignas(kVectorBytes) static constexpr int32_t kFirstLanes[kLanes] = {0, 1, 2,  3,  4,  5,  6,  7,
                                                                         8, 9, 10, 11, 12, 13, 14, 15};
@@ -146,136 +154,136 @@ void run(uint8_t* workspace, int entry, int32_t edges) {
     switch (step->opcode) {
       case Opcode::End:
         break;
-      case Opcode::Splat:
+        TWLIB_CASE(Splat);
         count_up(to, count, splat(mode < kIfEdge || (edges >> (mode - kIfEdge) & 1) != 0 ? value : 0), 0);
         break;
-      case Opcode::Iota:
+        TWLIB_CASE(Iota);
         count_up(to, count, load(kFirstLanes, 0), kLanes);
         break;
-      case Opcode::Move:
+        TWLIB_CASE(Move);
         move(to, a, table, count);
         break;
-      case Opcode::Zip:
+        TWLIB_CASE(Zip);
         shuffle_pairs(to, a, table, step->b.at, count,
                       [how = aie::interleave_zip_mode<uint8_t, kVectorBytes>(mode)](
                           const auto& x, const auto& y) { return aie::interleave_zip(x, y, how); });
         break;
-      case Opcode::Unzip:
+        TWLIB_CASE(Unzip);
         shuffle_pairs(to, a, table, step->b.at, count,
                       [how = aie::interleave_unzip_mode<uint8_t, kVectorBytes>(mode)](
                           const auto& x, const auto& y) { return aie::interleave_unzip(x, y, how); });
         break;
-      case Opcode::Widen:
+        TWLIB_CASE(Widen);
         if (mode == 1) {
           widen(to, reinterpret_cast<const int8_t*>(a), count, step->b.at != 0, value);
         } else {
           widen(to, reinterpret_cast<const int16_t*>(a), count, step->b.at != 0, value);
         }
         break;
-      case Opcode::Narrow:
+        TWLIB_CASE(Narrow);
         if (mode == 1) {
           narrow(reinterpret_cast<int8_t*>(to), a, count, value);
         } else {
           narrow(reinterpret_cast<int16_t*>(to), a, count, value);
         }
         break;
-      case Opcode::Add:
+        TWLIB_CASE(Add);
         binary([](X x, X y) { return aie::add(x, y); });
         break;
-      case Opcode::Subtract:
+        TWLIB_CASE(Subtract);
         binary([](X x, X y) { return aie::sub(x, y); });
         break;
-      case Opcode::Multiply:
+        TWLIB_CASE(Multiply);
         binary([=](X x, X y) { return times(x, y, mode); });
         break;
-      case Opcode::And:
+        TWLIB_CASE(And);
         binary([](X x, X y) { return aie::bit_and(x, y); });
         break;
-      case Opcode::Or:
+        TWLIB_CASE(Or);
         binary([](X x, X y) { return aie::bit_or(x, y); });
         break;
-      case Opcode::Xor:
+        TWLIB_CASE(Xor);
         binary([](X x, X y) { return aie::bit_xor(x, y); });
         break;
-      case Opcode::Maximum:
+        TWLIB_CASE(Maximum);
         binary([](X x, X y) { return aie::max(x, y); });
         break;
-      case Opcode::Minimum:
+        TWLIB_CASE(Minimum);
         binary([](X x, X y) { return aie::min(x, y); });
         break;
-      case Opcode::Compare:
+        TWLIB_CASE(Compare);
         binary([=](X x, X y) { return outcome_of(x, y, mode); });
         break;
-      case Opcode::Select:
+        TWLIB_CASE(Select);
         choose(to, a, b, step->b, array(step->c.at), step->c, count);
         break;
-      case Opcode::Shift:
+        TWLIB_CASE(Shift);
         unary([=, up = step->b.at](X x) {
           return aie::bit_and(value, aie::downshift(aie::upshift(x, up), mode));
         });
         break;
-      case Opcode::Scalar:
+        TWLIB_CASE(Scalar);
         for (int i = 0; i < count * kLanes; ++i)
           to[i] = scalar(mode, a[i], b[(i / kLanes >> step->b.shift & step->b.mask) * kLanes + i % kLanes]);
         break;
-      case Opcode::Lookup:
+        TWLIB_CASE(Lookup);
         look_up(to, a, b, value, count * kLanes);
         break;
-      case Opcode::Trap:
+        TWLIB_CASE(Trap);
 #ifdef TILEWRIGHT_AIE_ARCH  // An NPU has no way to tell its host.
         for (int i = 0; i < value; ++i) {
           if (a[i] != 0) __builtin_trap();
         }
 #endif
         break;
-      case Opcode::FloatAdd:
+        TWLIB_CASE(FloatAdd);
         binary([](X x, X y) { return aie::add(x.cast_to<float>(), y.cast_to<float>()).cast_to<int32_t>(); });
         break;
-      case Opcode::BfloatMultiply:
+        TWLIB_CASE(BfloatMultiply);
         binary([](X x, X y) {
           return aie::mul(upper_halves(x), upper_halves(y)).to_vector<float>().cast_to<int32_t>();
         });
         break;
-      case Opcode::ExactFloatAdd:
+        TWLIB_CASE(ExactFloatAdd);
         binary([](X x, X y) { return float_sum(x, y); });
         break;
-      case Opcode::FloatMultiply:
+        TWLIB_CASE(FloatMultiply);
         binary([](X x, X y) { return float_product(x, y); });
         break;
-      case Opcode::FloatDivide:
+        TWLIB_CASE(FloatDivide);
         binary([](X x, X y) { return float_quotient(x, y); });
         break;
-      case Opcode::FloatCompare:
+        TWLIB_CASE(FloatCompare);
         binary([=](X x, X y) { return float_outcome(x, y, mode); });
         break;
-      case Opcode::RoundToBfloat:
+        TWLIB_CASE(RoundToBfloat);
         unary([](X x) { return rounded_to_bfloat(x); });
         break;
-      case Opcode::ToFloat:
+        TWLIB_CASE(ToFloat);
         unary([=](X x) { return aie::to_float<float>(x, mode).cast_to<int32_t>(); });
         break;
-      case Opcode::ToInteger:
+        TWLIB_CASE(ToInteger);
         unary([](X x) { return aie::to_fixed<int32_t>(x.cast_to<float>()); });
         break;
-      case Opcode::Exp:
+        TWLIB_CASE(Exp);
         unary([](X x) { return float_exp(x); });
         break;
-      case Opcode::Polynomial:
+        TWLIB_CASE(Polynomial);
         evaluate(to, a, count, *reinterpret_cast<const PolynomialTable*>(table));
         break;
-      case Opcode::ProductOfBytes:
+        TWLIB_CASE(ProductOfBytes);
         multiply(int8_t{}, int8_t{});
         break;
-      case Opcode::ProductOfMixedBytes:
+        TWLIB_CASE(ProductOfMixedBytes);
         multiply(uint8_t{}, int8_t{});
         break;
-      case Opcode::ProductOfUnsignedBytes:
+        TWLIB_CASE(ProductOfUnsignedBytes);
         multiply(uint8_t{}, uint8_t{});
         break;
-      case Opcode::ProductOfShorts:
+        TWLIB_CASE(ProductOfShorts);
         multiply(int16_t{}, int16_t{});
         break;
-      case Opcode::ProductOfBfloats:
+        TWLIB_CASE(ProductOfBfloats);
         multiply(bfloat16{}, bfloat16{});
         break;
     }

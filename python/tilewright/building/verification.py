@@ -1,4 +1,4 @@
-"""In: the firings and operators of a simulated run. Out: a `Mismatch` at the first that is not as modelled."""
+"""In: the firings and operators of a simulated run. Out: a `Mismatch` at the first that is wrong."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

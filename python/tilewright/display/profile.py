@@ -8,7 +8,8 @@ from tilewright.display.roofline import Roofline
 from tilewright.display.summaries import html_table, printable
 
 _HEADINGS = ("kernel", "cycles", "of the call", "firings", "cycles each", "multiplies", "origin")
-_KERNELS_WITH_LINES, _LINES, _LINKS = 8, 3, 8
+_KERNELS_WITH_LINES, _LINES, _LINKS, _OPERATORS = 8, 3, 8, 20
+_OPERATOR_HEADINGS = ("operators", "cycles", "of the call", "line", "")
 
 
 class Profile(dict[str, Any]):
@@ -21,7 +22,20 @@ class Profile(dict[str, Any]):
         )
 
     def _by_time(self) -> list[tuple[str, dict[str, Any]]]:
-        return sorted(self["kernels"].items(), key=lambda item: -item[1]["cycles"])
+        """The user's own. Those that run operators are shown by operator."""
+        own = ((name, kernel) for name, kernel in self["kernels"].items() if not kernel["is_generated"])
+        return sorted(own, key=lambda item: -item[1]["cycles"])
+
+    def _operator_rows(self) -> Iterator[list[str]]:
+        for each in sorted(self["operators"], key=lambda each: -each["elapsed"])[:_OPERATORS]:
+            share = each["elapsed"] / max(self["cycles"], 1)
+            yield [
+                each["name"],
+                f"{each['elapsed']:,}",
+                f"{share:.0%}",
+                f"{each['file']}:{each['line']}",
+                each["text"],
+            ]
 
     def _kernel_rows(self) -> Iterator[list[str]]:
         for name, kernel in self._by_time():
@@ -63,6 +77,7 @@ class Profile(dict[str, Any]):
         roofline = Roofline(self)
         parts = [
             f"{self._summary()}\n{printable(self['advice'])}",
+            _text_table(_OPERATOR_HEADINGS, list(self._operator_rows()), "<>><<"),
             _text_table(_HEADINGS, list(self._kernel_rows()), "<>>>>><"),
             _text_table(("kernel", "share", "line", ""), list(self._line_rows()), "<><<"),
             _text_table(("busiest streams", "bytes", "busy"), list(self._link_rows()), "<>>"),
@@ -84,6 +99,7 @@ class Profile(dict[str, Any]):
         roofline = Roofline(self)
         return (
             f"<p>{self._summary()}<br><b>{escape(self['advice'])}</b></p>"
+            f"{table(_OPERATOR_HEADINGS, self._operator_rows(), code=4)}"
             f"{table(_HEADINGS, self._kernel_rows())}"
             f"{table(('kernel', 'share', 'line', ''), self._line_rows(), code=3)}"
             f"{table(('busiest streams', 'bytes', 'busy'), self._link_rows())}"

@@ -1,4 +1,4 @@
-"""NumPy's functions on traced arrays. NumPy settles the types and reads the arguments; tensor/ does the rest."""
+"""NumPy's functions on traced arrays. NumPy settles the types, and tensor/ does the work."""
 
 from tilewright.operators.methods import install
 

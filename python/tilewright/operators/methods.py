@@ -12,6 +12,35 @@ from tilewright.operators import functions
 from tilewright.operators.tracing import traced
 from tilewright.operators.ufuncs import apply_ufunc
 
+# NumPy's mixin has these too, but errors would then name a line of its file.
+_ARITHMETIC: dict[str, np.ufunc] = {
+    "add": np.add,
+    "sub": np.subtract,
+    "mul": np.multiply,
+    "matmul": np.matmul,
+    "truediv": np.divide,
+    "floordiv": np.floor_divide,
+    "mod": np.remainder,
+    "divmod": np.divmod,
+    "pow": np.power,
+    "lshift": np.left_shift,
+    "rshift": np.right_shift,
+    "and": np.bitwise_and,
+    "or": np.bitwise_or,
+    "xor": np.bitwise_xor,
+}
+_OTHER_OPERATORS: dict[str, np.ufunc] = {
+    "neg": np.negative,
+    "pos": np.positive,
+    "abs": np.absolute,
+    "invert": np.invert,
+    "lt": np.less,
+    "le": np.less_equal,
+    "gt": np.greater,
+    "ge": np.greater_equal,
+    "eq": np.equal,
+    "ne": np.not_equal,
+}
 _METHODS = ("sum", "mean", "var", "std", "max", "min", "any", "all", "argmax", "argmin")
 _METHODS_WITH_OPERANDS = ("clip", "take", "dot", "round", "conj")
 
@@ -44,19 +73,18 @@ def _take_by(self: Proxy, index: Any) -> Any:
     (at,) = arrays
     indices, items[at] = items[at], slice(None)
     view = self[tuple(items)]
-    if any(item is ... for item in items[:at]):
-        return np.take(
-            view,
-            indices,
-            view.ndim - sum(at + i not in advanced[advanced.index(at) + 1 :] for i in range(len(items) - at)),
-        )
-    return np.take(view, indices, advanced[0])
+    if not any(item is ... for item in items[:at]):
+        return np.take(view, indices, advanced[0])
+    return np.take(view, indices, advanced[-1] - len(items))
 
 
 def install() -> None:
     members: dict[str, Any] = {
-        name: member for name, member in vars(np.lib.mixins.NDArrayOperatorsMixin).items() if callable(member)
+        f"__{name}__": _method(ufunc) for name, ufunc in (_ARITHMETIC | _OTHER_OPERATORS).items()
     }
+    for name, ufunc in _ARITHMETIC.items():
+        members[f"__r{name}__"] = lambda self, other, ufunc=ufunc: ufunc(other, self)
+        members[f"__i{name}__"] = lambda self, other, ufunc=ufunc: ufunc(self, other, out=self)
     members |= {name: _method(getattr(np, name)) for name in _METHODS + _METHODS_WITH_OPERANDS}
     members |= {"real": property(np.real), "imag": property(np.imag), "astype": _astype}
     members |= {"__array_ufunc__": apply_ufunc, "_apply": functions.apply_function, "_take_by": _take_by}

@@ -57,12 +57,19 @@ def result_type(*values: Any) -> np.dtype[Any]:
     return np.result_type(*(specimen(value) for value in values if value is not None))
 
 
+def _widens_for_free(value: Any, dtype: DTypeLike | None) -> bool:
+    """Such a constant stays narrow, for the sake of memory and of the multiplier."""
+    if not isinstance(value, np.ndarray) or value.ndim == 0 or dtype is None or not value.dtype.isnative:
+        return False
+    are_integers = value.dtype.kind in "iub" and np.dtype(dtype).kind in "iu"
+    return (are_integers or value.dtype.name == "bfloat16") and np.can_cast(value.dtype, dtype)
+
+
 def tensor(value: Any, dtype: DTypeLike | None = None) -> core.Tensor:
-    if not isinstance(value, Proxy):
-        value = operand(value)
+    value = operand(value)
+    if not isinstance(value, Proxy) and not _widens_for_free(value, dtype):
         with np.errstate(all="ignore"):
-            is_array = isinstance(value, np.ndarray) and value.dtype == dtype
-            return tracer().tensor(value if is_array else np.asarray(value, dtype))
+            value = np.asarray(value, dtype)
     read = tracer().tensor(value)
     return read if dtype is None else core.converted(read, np.dtype(dtype).name)
 

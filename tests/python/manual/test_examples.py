@@ -13,6 +13,8 @@ RUNS = {
     "matmul.py": "bfloat16: the 512 x 512 product agrees",
     "whole_array.py": "npu2: the product agrees",
     "decoder_step.py": "128 steps from one design agree",
+    "log_mel.py": "198 frames of 80 bands agree",
+    "picture.py": "equalise: (767, 1365, 3), levels 1 to 255, as in NumPy",
     "fir.py": "1,048,576 samples agree",
     "digits.py": "All 1,797 predictions are NumPy's. Of the unseen digits, 9",
     "needleman_wunsch.py --kernels 9 --columns 1": "9 kernels on npu1",

@@ -18,7 +18,7 @@ ROUNDING = {F32: 2.0**-24, BF16: 2.0**-8}
 def sample(shape, dtype, seed=0):
     """Integers from the whole of their range, with its ends and small ones among them; or normal floats."""
     rng, dtype = np.random.default_rng(seed), np.dtype(dtype)
-    if dtype == bool:
+    if dtype.kind == "b":
         return np.asarray(rng.random(shape) < 0.5)
     if dtype.kind not in "iu":
         return np.asarray(rng.standard_normal(shape)).astype(dtype)

@@ -120,7 +120,7 @@ def test_a_query_with_nothing_to_attend_to_gives_zeros():
 def test_attention_never_stores_its_scores(dtype, is_causal):
     x = sample((1024, 16), dtype)
     design = tw.jit(lambda x: tw.nn.scaled_dot_product_attention(x, x, x, is_causal=is_causal)).compile(x)
-    assert design.report()["host_bytes"]["written"] < 1024 * 1024
+    assert design.report()["host_bytes"]["written"] < 1024 * 1024 * dtype.itemsize / 3
 
 
 CONVOLUTIONS = [

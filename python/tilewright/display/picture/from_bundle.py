@@ -113,6 +113,15 @@ def _bridges(ring: Json, colours: _Colours) -> Iterator[Bridge]:
             yield Bridge(f"{reader} reads {name} in the memory of {home}", colours.of(name), home, reader)
 
 
+def _work_of(names: list[str], description: Json) -> list[str]:
+    """The user's kernels by name, and in place of generated ones the operators that they run."""
+    generated = {instance["name"] for instance in description["instances"] if instance["is_generated"]}
+    operators = {f"{each['name']}, line {each['line']}": None for each in description["operators"]}
+    return [name for name in names if name not in generated] + list(
+        operators if generated & set(names) else ()
+    )
+
+
 def _cascades(instances: list[Json], colours: _Colours) -> Iterator[Bridge]:
     for sender in instances:
         if (index := sender["cascade_to"]) in range(len(instances)):
@@ -141,7 +150,9 @@ def scene_of_bundle(description: Json) -> Scene:
     )
 
     for tile in description["tiles"]:
-        cell = Cell(_tile(tile["tile"]), tile["kind"], tile["memory_bytes"], list(tile["instances"]))
+        cell = Cell(
+            _tile(tile["tile"]), tile["kind"], tile["memory_bytes"], _work_of(tile["instances"], description)
+        )
         if not cell.kernels and tile["program_bytes"]:
             cell.kernels = [f"{size_text(tile['program_bytes'])} of code"]
         if cell.capacity:

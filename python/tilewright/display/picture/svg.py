@@ -88,7 +88,7 @@ def _kernels(card: Element, names: list[str], box: Box, y: float) -> float:
     rows = [(name, name) for name in names]
     if len(rows) > grid.MAX_KERNELS:
         rest = names[grid.MAX_KERNELS - 1 :]
-        rows[grid.MAX_KERNELS - 1 :] = [(f"{len(rest)} more kernels", "\n".join(rest))]
+        rows[grid.MAX_KERNELS - 1 :] = [(f"{len(rest)} more", "\n".join(rest))]
     for text, tooltip in rows:
         pill = _group(card, "", tooltip)
         _add(pill, "rect", "tw-kernel", x=box.x, y=y, width=box.width, height=grid.KERNEL_HEIGHT - 4, rx=6)

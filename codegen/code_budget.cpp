@@ -1,0 +1,53 @@
+#include "codegen/code_budget.h"
+
+#include <algorithm>
+#include <variant>
+#include <vector>
+
+#include "support/format.h"
+
+namespace tilewright {
+namespace {
+
+// A call is a jump with its delay slots, and a move for each argument. A lock takes a move and a bundle, and
+// a loop a counter and a jump.
+constexpr int64_t kCallBytes = 16, kArgumentBytes = 4, kLoopBytes = 24, kOtherBytes = 8;
+
+int64_t bytes_of(const std::vector<CoreOp>& body) {
+  int64_t bytes = 0;
+  for (const CoreOp& each : body) {
+    const auto* loop = std::get_if<LoopOp>(&each.op);
+    const auto* call = std::get_if<CallOp>(&each.op);
+    bytes += loop != nullptr   ? kLoopBytes + bytes_of(loop->body)
+             : call != nullptr ? kCallBytes + kArgumentBytes * std::ssize(call->arguments)
+                               : kOtherBytes;
+  }
+  return bytes;
+}
+
+}  // namespace
+
+std::optional<CodeBudget> code_budget(const GeneratedDesign& design) {
+  if (design.graph->operators.empty()) return std::nullopt;
+  CodeBudget budget{.available = design.bundle.device().limits(TileKind::Compute).program_bytes};
+  for (const Node& node : design.graph->nodes)
+    budget.kernel_bytes = std::max(budget.kernel_bytes, node.kernel.chip_code_bytes);
+  for (const CoreProgram& program : design.bundle.programs)
+    budget.program_bytes = std::max(budget.program_bytes, bytes_of(program.body));
+  return budget;
+}
+
+std::optional<Diagnostic> code_budget_warning(const GeneratedDesign& design) {
+  const std::optional<CodeBudget> budget = code_budget(design);
+  if (!budget || budget->fits() || design.bundle.manifest.has_machine_code) return std::nullopt;
+  return Diagnostic{
+      .id = "code-budget",
+      .message = format("the operators of '{}' may not fit a core's {} of code: they are estimated at {}",
+                        design.graph->name, counted(budget->available, "byte"),
+                        grouped(budget->kernel_bytes + budget->program_bytes)),
+      .notes = {"the simulator runs them whatever their size"},
+      .hint = "for an NPU, build with Peano, which measures it; or cut the work into several applications",
+      .severity = Severity::Warning};
+}
+
+}  // namespace tilewright
