@@ -2,8 +2,8 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "codegen/code_budget.h"
 #include "codegen/compile.h"
+#include "codegen/native/code_budget.h"
 #include "codegen/native/machine_code.h"
 #include "simulator/timing/estimate.h"
 #include "support/arithmetic.h"

@@ -96,6 +96,29 @@ void from_document(const Json& document, T& value) {
   }
 }
 
+// Different values give different bytes. It is many times quicker than a document.
+template <typename T>
+void append_bytes(std::string& bytes, const T& value) {
+  if constexpr (Struct<T>) {
+    for_each_field(value, [&](const char*, const auto& field) { append_bytes(bytes, field); });
+  } else if constexpr (Nullable<T>) {
+    append_bytes(bytes, static_cast<bool>(value));
+    if (value) append_bytes(bytes, *value);
+  } else if constexpr (List<T>) {
+    append_bytes(bytes, value.size());
+    for (const auto& item : value) append_bytes(bytes, item);
+  } else if constexpr (std::is_same_v<T, SharedBytes>) {
+    bytes += digest(value.view()).hex();
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    append_bytes(bytes, value.size());
+    bytes += value;
+  } else if constexpr (std::has_unique_object_representations_v<T> || std::is_same_v<T, bool>) {
+    bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+  } else {
+    Json::to_cbor(to_document(value), bytes);
+  }
+}
+
 Json versioned_document(const Graph& graph) {
   Json document = to_document(graph);
   document["format"] = kGraphFormat;
@@ -116,11 +139,13 @@ std::string serialize(const Graph& graph) {
 
 std::string fingerprint(const Graph& graph) {
   Graph outline = graph;
-  for (SharedBytes& constant : outline.constants) constant = digest(constant.view()).hex();
+
   for (Unknown& unknown : outline.run_time.unknowns) {
     if (unknown.kind == Unknown::Kind::Variable) unknown.number = 0;
   }
-  return digest(serialize(outline)).hex();
+  std::string bytes;
+  append_bytes(bytes, outline);
+  return digest(bytes).hex();
 }
 
 Graph deserialize_graph(std::string_view bytes) {

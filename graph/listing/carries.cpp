@@ -167,7 +167,10 @@ class CarryResolver {
       std::vector<ListedId> alike = body_.iterations.at(index);
       std::erase_if(alike, [&](ListedId other) {
         const StepForm& theirs = list_.head(other);
-        return theirs.line != form.line || theirs.results != form.results ||
+        // Each stage of operators has lines of its own, and their nodes do the same at all of them.
+        const bool is_same_line = list_.graph().operator_at(form.line) != nullptr ? theirs.node == form.node
+                                                                                  : theirs.line == form.line;
+        return !is_same_line || theirs.results != form.results ||
                list_[other].use_count != list_[step].use_count;
       });
       if (from_end) std::ranges::reverse(alike);

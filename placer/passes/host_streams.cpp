@@ -109,10 +109,17 @@ class HazardFinder {
     }
   }
 
+  // A stage never writes within the reach of what it reads, so its views count as one run each, which is
+  // quick.
+  bool is_of_operator(const HostMove& move) const {
+    return plan_.graph().operator_at(plan_.schedule->form(move.view.step).line) != nullptr;
+  }
+
   void order_after_earlier(Touch touch) {
     const HostView& view = move_of(touch).view;
     AccessPattern pattern = footprint(plan_.patterns[view.pattern]);
-    if (const auto [least, most] = plan_.graph().run_time.bounds_of(view.shift); view.shift)
+    if (const auto [least, most] = plan_.graph().run_time.bounds_of(view.shift);
+        view.shift || is_of_operator(move_of(touch)))
       pattern = run_of(pattern.end() - pattern.begin() + most - least, pattern.begin() + least);
     std::map<HostStreamId, LastMoves>& by_stream = last_moves_[space_of(view.buffer)];
     for (const auto& [stream, last_moves] : by_stream) {
@@ -122,8 +129,9 @@ class HazardFinder {
         earlier =
             std::max(earlier, last_moves.last_move_in(view.offset + run, view.offset + run + pattern.run));
       });
-      if (earlier >= 0 && streams_[stream].writes() && streams_[touch.stream].writes()) earlier = before_stage({stream, earlier}, touch);
-if (earlier >= 0) order({stream, earlier}, touch);
+      if (earlier >= 0 && streams_[stream].writes() && streams_[touch.stream].writes())
+        earlier = before_stage({stream, earlier}, touch);
+      if (earlier >= 0) order({stream, earlier}, touch);
     }
     LastMoves& own = by_stream[touch.stream];
     pattern.for_each_run([&](int64_t run) {
@@ -133,17 +141,21 @@ if (earlier >= 0) order({stream, earlier}, touch);
     });
   }
 
-  // The tiles of a stage of operators overlap only with equal values, so their order does not matter. Gives the
-// last move of `earlier`'s stream, up to that one, which `later` must still follow.
-int before_stage(Touch earlier, Touch later) const {
-const auto line_of = [&](const HostMove& move) { return plan_.schedule->form(move.view.step).line; };
-const LineId line = line_of(move_of(later));
-if (line_of(move_of(earlier)) != line || plan_.graph().operator_at(line) == nullptr) return earlier.move;
-const auto moves = std::span(streams_[earlier.stream].moves).first(earlier.move);
-return static_cast<int>(std::ranges::partition_point(moves, [&](const HostMove& move) { return line_of(move) != line; }) - moves.begin()) - 1;
-}
+  // The tiles of a stage of operators overlap only with equal values, so their order does not matter. Gives
+  // the
+  // last move of `earlier`'s stream, up to that one, which `later` must still follow.
+  int before_stage(Touch earlier, Touch later) const {
+    const auto line_of = [&](const HostMove& move) { return plan_.schedule->form(move.view.step).line; };
+    const LineId line = line_of(move_of(later));
+    if (line_of(move_of(earlier)) != line || !is_of_operator(move_of(later))) return earlier.move;
+    const auto moves = std::span(streams_[earlier.stream].moves).first(earlier.move);
+    return static_cast<int>(std::ranges::partition_point(
+                                moves, [&](const HostMove& move) { return line_of(move) != line; }) -
+                            moves.begin()) -
+           1;
+  }
 
-void order(Touch earlier, Touch later) {
+  void order(Touch earlier, Touch later) {
     const HostStream& first = streams_[earlier.stream];
     if (earlier.stream == later.stream) {
       if (earlier.move > later.move) refuse(earlier, later);

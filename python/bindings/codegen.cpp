@@ -3,11 +3,11 @@
 
 #include <set>
 
-#include "codegen/code_budget.h"
 #include "codegen/compile.h"
 #include "codegen/generate/generate.h"
 #include "codegen/mlir.h"
 #include "codegen/mlir/mlir_gaps.h"
+#include "codegen/native/code_budget.h"
 #include "codegen/watchdog.h"
 #include "graph/graph_json.h"
 #include "python/bindings/bindings.h"

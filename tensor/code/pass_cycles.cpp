@@ -38,7 +38,10 @@ std::pair<int, int> rates_of(Opcode opcode) {
       return {6, 2 * kPassCycles};
     case FloatCompare:
       return {17, kPassCycles};
+    case Count:
+      return {36 * kLanes, kPassCycles};
     case Trap:
+      return {18 * kLanes, kPassCycles};
     case Lookup:
       return {2 * kLanes, kPassCycles};
     case FloatMultiply:
@@ -66,7 +69,7 @@ int64_t code_bytes_of(uint64_t opcodes) {
   for (int bit = 1; bit <= static_cast<int>(Opcode::ProductOfBfloats); ++bit) {
     const auto opcode = static_cast<Opcode>(bit);
     if ((opcodes >> bit & 1) == 0) continue;
-    const bool is_by_lane = opcode == Opcode::Lookup || opcode == Opcode::Trap;
+    const bool is_by_lane = opcode == Opcode::Lookup || opcode == Opcode::Count || opcode == Opcode::Trap;
     bytes += opcode == Opcode::Scalar || opcode >= Opcode::ProductOfBytes
                  ? kRoutineBytes
                  : kPassBytes + kBytesPerCycle * rates_of(opcode).first / (is_by_lane ? kLanes : 1);

@@ -58,7 +58,7 @@ void Rearranger::shuffle(Opcode opcode, size_t position, Labels inner, Label ent
                  static_cast<uint16_t>(array_.at()),
                  {distance},
                  {},
-                 program_.add_data(table, 1)});
+                 program_.add_data(table)});
   array_ = std::move(result);
   outer_ = std::move(outer);
 }
@@ -98,7 +98,7 @@ TileArray Rearranger::run() && {
                    static_cast<uint16_t>(array_.at()),
                    {},
                    {},
-                   program_.add_data(table, 1)});
+                   program_.add_data(table)});
     return result;
   }
   array_.labels = target_;

@@ -83,14 +83,10 @@ void TileProgram::emit(const Instruction& instruction) {
   if (instructions_.size() * sizeof(Instruction) + data_.size() > kProgramBytes) throw WorkspaceFull();
 }
 
-int TileProgram::add_data(std::string_view bytes, int alignment) {
-  if (const auto known = data_offsets_.find(bytes);
-      known != data_offsets_.end() && known->second % alignment == 0)
-    return known->second;
-  const int64_t size = round_up(std::ssize(data_) + std::ssize(bytes), alignment);
-  if (size > kProgramBytes) throw WorkspaceFull();
-  data_.insert(0, std::string(bytes).append(size - data_.size() - bytes.size(), '\0'));
-  return data_offsets_[std::string(bytes)] = static_cast<int>(kProgramBytes - size);
+int TileProgram::add_data(std::string_view bytes) {
+  const auto [entry, is_new] = data_offsets_.emplace(bytes, data_.size());
+  if (is_new) data_.append(bytes).resize(round_up(std::ssize(data_), kWordBytes));
+  return entry->second;
 }
 
 TileArray TileProgram::splat(int32_t value, Labels labels, uint8_t mode) {
@@ -234,7 +230,7 @@ TileArray TileProgram::look_up(const TileArray& table, TileArray positions) {
 
 TileArray TileProgram::polynomial(TileArray x, const PolynomialTable& table) {
   return unary(Opcode::Polynomial, std::move(x), 0,
-               add_data({reinterpret_cast<const char*>(&table), sizeof table}, 4));
+               add_data({reinterpret_cast<const char*>(&table), sizeof table}));
 }
 
 void TileProgram::trap_if(const TileArray& lanes) {
@@ -243,6 +239,17 @@ void TileProgram::trap_if(const TileArray& lanes) {
         .count = count_of(flags.bytes()),
         .a = static_cast<uint16_t>(flags.at()),
         .value = 1 << flags.labels.size()});
+}
+
+void TileProgram::count(const TileArray& bins, const TileArray& lanes) {
+  emit({Opcode::Count,
+        0,
+        count_of(lanes.bytes()),
+        static_cast<uint16_t>(bins.at()),
+        static_cast<uint16_t>(lanes.at()),
+        {},
+        {},
+        1 << lanes.labels.size()});
 }
 
 void TileProgram::add_product(Opcode opcode, const TileArray& sums, const TileArray& a, const TileArray& b,
@@ -287,9 +294,13 @@ uint64_t TileProgram::opcodes() const {
 }
 
 std::string TileProgram::finish() {
-  std::string bytes(reinterpret_cast<const char*>(instructions_.data()),
-                    instructions_.size() * sizeof(Instruction));
-  return bytes.append(kProgramBytes - bytes.size() - data_.size(), '\0') + data_;
+  const size_t code_bytes = instructions_.size() * sizeof(Instruction);
+  for (Instruction& instruction : instructions_) {
+    using enum Opcode;
+    if (std::ranges::count(std::array{Move, Zip, Unzip, Polynomial}, instruction.opcode) > 0)
+      instruction.value += static_cast<int32_t>(code_bytes);
+  }
+  return std::string(reinterpret_cast<const char*>(instructions_.data()), code_bytes) + data_;
 }
 
 }  // namespace tilewright::tensor

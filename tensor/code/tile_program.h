@@ -84,6 +84,8 @@ class TileProgram {
   TileArray look_up(const TileArray& table, TileArray positions);
   TileArray polynomial(TileArray x, const twlib::tensor::PolynomialTable& table);
   void trap_if(const TileArray& lanes);
+  // Each lane that is not negative names one of `bins`.
+  void count(const TileArray& bins, const TileArray& lanes);
   // `sums` += `a` `b`, which have the layouts that products.h gives.
   void add_product(Opcode opcode, const TileArray& sums, const TileArray& a, const TileArray& b, int rows,
                    int columns, int depth);
@@ -104,7 +106,7 @@ class TileProgram {
   struct Arena;
 
   void emit(const twlib::tensor::Instruction& instruction);
-  int add_data(std::string_view bytes, int alignment);
+  int add_data(std::string_view bytes);
   TileArray result_for(TileArray& operand, int cell);
   twlib::tensor::Repeating repeating(TileArray& operand, const Labels& labels, int cell = 4);
 
@@ -113,7 +115,7 @@ class TileProgram {
   std::shared_ptr<Arena> arena_;
   Labels order_;
   std::vector<twlib::tensor::Instruction> instructions_;
-  // Tables fill the program's room from its end.
+  // Tables, which will follow the instructions.
   std::string data_;
   std::map<std::string, int, std::less<>> data_offsets_;
   int section_start_ = 0;

@@ -65,6 +65,7 @@ enum class ExprKind {
   Map,       // `lanes` of its inputs, which are broadcast. A Lookup's second input is its table.
   // These broadcast their inputs to `extent`. `axes` says what each axis of that becomes.
   Reduce,     // by `lanes.opcode`
+  Histogram,  // of (parts, 1, values), into (parts, bins); a literal of (bins, 1) gives their number
   Product,    // the sum of products
   Attention,  // the mean of the sum of inputs 1.., weighted by the softmax of input 0
 };

@@ -19,6 +19,9 @@ namespace {
 constexpr int64_t kFewResults = 64;
 constexpr int64_t kLongReduction = 1 << 15;
 constexpr int64_t kParts = 256;
+// As many as the largest array has cores, and as a core has room for.
+constexpr int64_t kCountedParts = 32;
+constexpr int64_t kMostBins = 4096;
 
 Expr reduce(const Expr& terms, const ReducedAxes& axes, Opcode opcode) {
   const LaneOperation operation{.opcode = opcode, .value = opcode == Opcode::Maximum ? INT32_MIN : 0};
@@ -73,6 +76,23 @@ Long long_sum(const Int& terms, int bits, bool is_signed, const ReducedAxes& axe
     total = total ? *total + placed : placed;
   }
   return *total;
+}
+
+// Each core counts a part of the values, in bins of its own. A value outside them is not counted.
+Int counts_of(const Expr& values, int64_t bins) {
+  const int64_t size = values->count(), part = size / kCountedParts / kWordBytes * kWordBytes;
+  const auto room = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(bins)));
+  const auto count = [&](const Expr& parts) {
+    const Int given(with_axis(parts, 1));
+    const Int inside = where(given & static_cast<int32_t>(-room), -1, given);
+    const Expr counts =
+        reduced(ExprKind::Histogram, {}, {inside.expr, literal_of(0, {room, 1})}, {false, false, true});
+    return Int(reduced(ExprKind::Reduce, {Opcode::Add}, {sliced(counts, 1, 0, bins)}, {true, false}));
+  };
+  if (size < kLongReduction) return count(with_axis(values, 0));
+  const Int most = count(windows(values, 0, part, part));
+  return size % part == 0 ? most
+                          : most + count(with_axis(sliced(values, 0, size - size % part, size % part), 0));
 }
 
 // Integers, the weightiest first, whose order is that of the values, or its reverse. A NaN's is the largest.
@@ -199,6 +219,7 @@ Tensor bincount(const Tensor& values, int64_t bins) {
         compare(unsigned_order(value), unsigned_order(static_cast<int32_t>(bins)), kEqual | kGreater);
     value = unless(values.is_long() ? is_outside | values.ints(1) : is_outside, value);
   }
+  if (bins <= kMostBins) return Long(counts_of(value.expr, bins), 0).as(ElementType::Int64);
   const Int matches = is_equal(Int(with_axis(positions(bins), 1)), Int(with_axis(value.expr, 0)));
   return Long(Int(reduced(ExprKind::Reduce, {Opcode::Add}, {matches.expr}, {false, true})), 0)
       .as(ElementType::Int64);

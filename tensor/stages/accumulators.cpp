@@ -97,6 +97,31 @@ class LaneAccumulator : public LevelAccumulator {
   TileArray totals_;
 };
 
+class HistogramAccumulator : public LevelAccumulator {
+ public:
+  using LevelAccumulator::LevelAccumulator;
+
+  void add(std::vector<TypedTile> inputs) override {
+    TileArray values = unless_repeated(lanes_of(program_, std::move(inputs[0].array), inputs[0].type), -1);
+    const Labels labels = values.labels + reduced_;
+    program_.count(bins_, program_.rearranged(std::move(values), labels));
+  }
+
+  TileArray total() && override { return std::move(bins_); }
+
+ private:
+  // Only theirs has tiles of more than 1, among the axes of level 0.
+  Labels bin_labels() const {
+    Labels labels;
+    for (int axis = 0; axis < std::ssize(tiling_); ++axis) {
+      if (stage_.axes[axis].level == 0) labels = labels + labels_along(axis, tiling_[axis]);
+    }
+    return labels;
+  }
+
+  TileArray bins_ = program_.splat(0, bin_labels());
+};
+
 class ProductAccumulator : public LevelAccumulator {
  public:
   using LevelAccumulator::LevelAccumulator;
@@ -184,6 +209,8 @@ std::unique_ptr<Accumulator> begin_accumulator(TileProgram& program, const Stage
                                                int depth) {
   const ExprKind kind = stage.levels[depth].reduction->kind;
   if (kind == ExprKind::Reduce) return std::make_unique<LaneAccumulator>(program, stage, tiling, depth);
+  if (kind == ExprKind::Histogram)
+    return std::make_unique<HistogramAccumulator>(program, stage, tiling, depth);
   if (kind == ExprKind::Product) return std::make_unique<ProductAccumulator>(program, stage, tiling, depth);
   return std::make_unique<AttentionAccumulator>(program, stage, tiling, depth);
 }

@@ -129,7 +129,13 @@ void Evaluator::run(Stage stage) {
       copy(result->narrow, result->wide, result->count);
     access->storage = result->image;
   }
-  trace(stage);
+  try {
+    trace(stage);
+  } catch (const GraphError& error) {
+    Diagnostic located = error.diagnostic();
+    if (stage.operation.line.id) located.where = tracer_.graph().lines[stage.operation.line.id];
+    throw GraphError(std::move(located), error.builtin());
+  }
   if (result) copy(result->wide, result->narrow, result->count);
 }
 
@@ -172,13 +178,25 @@ Evaluator::Widening Evaluator::plan_widening(Storage storage, int64_t first, int
   return {storage, wide, count, image};
 }
 
-Storage Evaluator::widened(const Storage& storage, int64_t first, int64_t end) {
+Storage Evaluator::widened(Storage storage, int64_t first, int64_t end) {
+  // Views of most of a buffer, such as its shifted ones, share one copy of all of it.
+  int64_t offset = 0;
+  if (storage.buffer.origin() == Origin::Host && storage.shift.is_constant() &&
+      storage.first_byte % storage.cell() == 0) {
+    const int64_t all =
+        tracer_.graph().buffers[HostBufferId(storage.buffer.source())].type.bytes() / storage.cell();
+    if (4 * (end - first) > 3 * all)
+      std::tie(offset, first, end) =
+          std::tuple(std::exchange(storage.first_byte, 0) / storage.cell(), 0, all);
+  }
   const std::tuple key(storage.buffer.origin(), storage.buffer.source(), storage.type, storage.first_byte,
                        storage.shift, first, end);
-  if (const auto known = widened_.find(key); known != widened_.end()) return known->second;
-  const Widening widening = plan_widening(storage, first, end);
-  copy(widening.narrow, widening.wide, widening.count);
-  return widened_.emplace(key, widening.image).first->second;
+  if (!widened_.contains(key)) {
+    const Widening widening = plan_widening(storage, first, end);
+    copy(widening.narrow, widening.wide, widening.count);
+    widened_.emplace(key, widening.image);
+  }
+  return widened_.at(key).moved(offset);
 }
 
 void Evaluator::copy(const Storage& from, const Storage& to, int64_t count) {

@@ -26,7 +26,7 @@ class Evaluator {
   // The node is a Stored one from then on.
   Storage stored(const Expr& node);
   // A copy of the elements from `first` to `end`, with a word for each.
-  Storage widened(const Storage& storage, int64_t first, int64_t end);
+  Storage widened(Storage storage, int64_t first, int64_t end);
 
  private:
   // The words that hold some elements, and the same in a wide copy.

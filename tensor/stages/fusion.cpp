@@ -22,6 +22,13 @@ constexpr size_t kMostNames = 4;
 // For each axis of an array, the stage's.
 using Frame = std::vector<int>;
 
+// One quick pass over one array, such as a change of sign, which is far cheaper to repeat than to store.
+bool is_slight(const ExprNode& node) {
+  const auto is_literal = [](const Expr& input) { return input->kind == ExprKind::Literal; };
+  return node.kind == ExprKind::Map && node.lanes.opcode <= Opcode::Shift &&
+         std::ranges::count_if(node.inputs, is_literal) + 1 >= std::ssize(node.inputs);
+}
+
 class Fuser {
  public:
   Fuser(const Shape& shape, const Place& place, const UseCounts& uses,
@@ -42,6 +49,10 @@ class Fuser {
                              ? add_axis(next->extent[axis], static_cast<int>(stage_.levels.size()))
                              : outer[outer.size() - next->shape.size() + next->axes[axis]]);
       }
+      if (next->kind == ExprKind::Histogram) {
+        stage_.axes[frame_[0]].most = 1;
+        stage_.axes[frame_[1]].least = next->extent[1];
+      }
       next = grow({.results = next->inputs, .reduction = next}, count_of(next->extent));
     }
     name(value);
@@ -59,6 +70,7 @@ class Fuser {
   Expr grow(Level level, int64_t count) {
     const bool is_attention = level.reduction && level.reduction->kind == ExprKind::Attention;
     const bool takes_maps = !level.reduction || level.reduction->kind != ExprKind::Product;
+    const bool is_histogram = level.reduction && level.reduction->kind == ExprKind::Histogram;
     bool takes_reduction = !level.reduction || is_attention;
     // The latest first, so that all the uses of a node have been met when its turn comes.
     std::map<int64_t, std::pair<Expr, int>, std::greater<>> waiting;
@@ -73,15 +85,15 @@ class Fuser {
       const auto [node, uses] = waiting.extract(waiting.begin()).mapped();
       const bool is_free = node.get() == own_ || (uses_.contains(node.get()) && uses_.at(node.get()) == uses);
       const bool is_factor = std::ranges::count(level.results | std::views::drop(1), node) > 0;
-      const bool joins = takes_maps && is_free && !is_factor && (node->count() == count || is_attention);
+      const bool joins = takes_maps && is_free && !is_factor &&
+                         (node->count() == count || is_attention || is_histogram || is_slight(*node));
       const bool is_crowded = maps_ >= kUsualMaps || leaves.size() + waiting.size() >= kUsualOperands;
       if (joins && node->kind == ExprKind::Map && maps_ < kMostMaps && !(is_crowded && node->is_result)) {
         ++maps_;
         level.maps.insert(level.maps.begin(), node);
         std::ranges::for_each(node->inputs | std::views::take(node->lanes.opcode == Opcode::Lookup ? 1 : 3),
                               meet);
-      } else if (joins && node->is_reduction() && takes_reduction &&
-                 !(is_attention && node->kind == ExprKind::Attention)) {
+      } else if (joins && node->is_reduction() && takes_reduction && may_nest(*node, level)) {
         reduction = node;
         takes_reduction = false;
       } else {
@@ -102,6 +114,12 @@ class Fuser {
     }
     stage_.levels.push_back(std::move(level));
     return reduction;
+  }
+
+  // A histogram's tiles are fixed, so it has a stage to itself. Attention's scores come from a plain sum.
+  bool may_nest(const ExprNode& node, const Level& level) const {
+    if (node.kind == ExprKind::Histogram) return &node == own_;
+    return node.kind != ExprKind::Attention || !level.reduction;
   }
 
   Access access_to(const Expr& leaf, const Frame& frame, bool may_gather) {

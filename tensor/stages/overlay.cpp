@@ -118,8 +118,8 @@ void Overlay::collect(std::span<const HostBlock> blocks, int at, Line line) {
     HostBlock block = blocks[index];
     const Number bytes = block.buffer != nullptr ? copied_bytes(block) : int64_t{0};
     if (block.buffer == nullptr) {
-      if (!discarded_) discarded_ = tracer_.workspace({{int64_t{shape_.cores()} * kWordBytes}});
-      block = {&*discarded_, run_of(kWordBytes, int64_t{index} * kWordBytes)};
+      if (!discarded_) discarded_ = tracer_.workspace({{shape_.cores() * shape_.block_bytes}});
+      block = {&*discarded_, run_of(shape_.block_bytes, index * shape_.block_bytes)};
     }
     const Value sent =
         fire(core, core.send, {core.workspace, ArrayType{{shape_.block_bytes}}, int64_t{at}, bytes}, line)[1];

@@ -68,7 +68,7 @@ class Overlay {
   std::vector<NodeId> streams_[2];
   std::vector<Core> cores_;
   uint64_t opcodes_ = 0;
-  std::optional<Value> discarded_;  // a word for each core
+  std::optional<Value> discarded_;  // a block for each core
 };
 
 }  // namespace tilewright::tensor

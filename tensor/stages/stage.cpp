@@ -92,7 +92,7 @@ void Stage::simplify() {
     for (int pair = 0; pair < rank * rank; ++pair) has_merged |= merge(*this, pair / rank, pair % rank);
   }
   for (int depth = 1; depth < std::ssize(levels); ++depth) {
-    if (levels[depth].reduction->kind != ExprKind::Reduce) find_factors(*this, depth);
+    if (levels[depth].reduction->kind >= ExprKind::Product) find_factors(*this, depth);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "support/arithmetic.h"
 #include "support/format.h"
 #include "support/patterns/pattern_algebra.h"
 
@@ -20,7 +21,7 @@ class StageTracer {
         tiled_(tiled),
         overlay_(overlay),
         shape_(overlay.shape()),
-        program_(tracer.constant({{kProgramBytes}}, tiled.code.program)),
+        program_(in_blocks(tiled.code.program, tracer)),
         line_(tracer.operator_line(stage.operation.line, stage.operation.name, program_)),
         ragged_(ragged_axes(stage, tiled.tiling)) {
     const auto new_line = [&] {
@@ -71,6 +72,12 @@ class StageTracer {
     std::vector<Keys> held;
   };
 
+  Value in_blocks(std::string bytes, Tracer& tracer) const {
+    const int64_t size = round_up(std::ssize(bytes), shape_.block_bytes);
+    bytes.resize(size);
+    return tracer.constant({{size}}, std::move(bytes));
+  }
+
   // At once, where the tracer would take long to find the same. Each step of a core is at least two of the
   // graph.
   void check_size(const Waves& waves) const {
@@ -88,7 +95,7 @@ class StageTracer {
   void send_program() {
     std::vector<int> all(shape_.cores());
     std::iota(all.begin(), all.end(), 0);
-    for (int at = 0; at < kProgramBytes; at += static_cast<int>(shape_.block_bytes)) {
+    for (int at = 0; at < program_.type().bytes(); at += static_cast<int>(shape_.block_bytes)) {
       for (int column = 0; column < shape_.columns; ++column)
         overlay_.deliver(false, column, {&program_, run_of(shape_.block_bytes, at)}, all, at, line_);
     }

@@ -97,7 +97,7 @@ TEST(PassCycles, AgreeWithCountingTheKernel) {
 
   std::vector<std::array<Instruction, 2>> programs;
   for (int opcode = 1; opcode <= static_cast<int>(Opcode::ProductOfBfloats); ++opcode) {
-    Instruction step{static_cast<Opcode>(opcode), 1, 64, 64, 320, {1}, {}, 1024};
+    Instruction step{static_cast<Opcode>(opcode), 1, 64, 64, 320, {1}, {}, 64 * kLanes};
     if (step.opcode == Opcode::Scalar) step.b = {kImmediate}, step.mode = kFloorDivide;
     if (step.opcode >= Opcode::ProductOfBytes) step = {step.opcode, 0, 4, 64, 320, {576}, {4}, 8};
     programs.push_back({step});

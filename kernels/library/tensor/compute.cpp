@@ -229,6 +229,11 @@ void run(uint8_t* workspace, int entry, int32_t edges) {
         TWLIB_CASE(Lookup);
         look_up(to, a, b, value, count * kLanes);
         break;
+        TWLIB_CASE(Count);
+        for (int i = 0; i < value; ++i) {
+          if (a[i] >= 0) ++to[a[i]];
+        }
+        break;
         TWLIB_CASE(Trap);
 #ifdef TILEWRIGHT_AIE_ARCH  // An NPU has no way to tell its host.
         for (int i = 0; i < value; ++i) {

@@ -40,6 +40,7 @@ enum class Opcode : uint8_t {
   Shift,     // up by `b` and down by `mode`, and then only the bits of `value`
   Scalar,    // the ScalarMode, which the vector unit lacks
   Lookup,    // lane a of the array at `b`, whose last lane is `value`
+  Count,     // adds 1 to lane a of `to`, for each of the first `value` lanes that is not negative
   Trap,      // if any of the first `value` lanes is not 0
   FloatAdd,  // the accumulator's, which rounds each term to the last place of the larger
   ExactFloatAdd,

@@ -66,7 +66,7 @@ Proxy indexed(const Proxy& proxy, py::handle index) {
 
 bool has_array_index(py::handle index) {
   const auto is_array = [](py::handle item) {
-    if (const Proxy* proxy = as_proxy(item)) return !shape_of(*proxy).empty();
+    if (const Proxy* proxy = as_proxy(item)) return proxy->computed || !shape_of(*proxy).empty();
     return PyList_Check(item.ptr()) ||
            (!PyLong_Check(item.ptr()) && !PySlice_Check(item.ptr()) && py::isinstance<py::array>(item) &&
             py::reinterpret_borrow<py::array>(item).ndim() > 0);
@@ -261,6 +261,7 @@ Proxy Proxy::snapshot() const {
 }
 
 py::array Proxy::view_of(const py::array& buffer) const {
+  if (computed) return numpy("zeros")(value.type().shape, dtype);
   ensure(buffer.nbytes() == data.nbytes() && (buffer.flags() & py::array::c_style) != 0,
          "a view is taken of a whole, contiguous buffer");
   if (value.type().bytes() == 0) return {dtype, value.type().shape};

@@ -28,7 +28,7 @@ struct Proxy {
   IndexTrail trail;
   // Set where NumPy would hold a copy of a host buffer: how often that buffer had been written by then.
   std::optional<int64_t> writes_seen;
-  // Of an operator's result. `value` is then a view of a placeholder.
+  // Of an operator's result. `value` is then a view of a placeholder, and models see zeros.
   std::shared_ptr<tensor::ComputedArray> computed;
 
   Proxy viewed(Value view) const;

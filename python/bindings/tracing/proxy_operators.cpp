@@ -34,13 +34,13 @@ std::vector<Formula> fixed_indices(const py::array& indices, int64_t size) {
 
 }  // namespace
 
-tensor::Tensor ProxyTracer::tensor(py::handle operand) {
+tensor::Tensor ProxyTracer::tensor_at(py::handle operand, Line where) {
   return at_user_line([&] {
     tensor::TensorTracer& tensors = *live().tensors;
     if (const Proxy* proxy = as_proxy(operand)) {
       proxy->tracer->live();  // refuses a value from a trace that has ended
-      return proxy->computed ? tensors.read(proxy->value, *proxy->computed, line())
-                             : tensors.read(proxy->value, line());
+      return proxy->computed ? tensors.read(proxy->value, *proxy->computed, where)
+                             : tensors.read(proxy->value, where);
     }
     require_untraced(operand, "an operator");
     const py::array array = numpy("asarray")(operand, py::arg("order") = "C");
@@ -52,12 +52,12 @@ tensor::Tensor ProxyTracer::tensor(py::handle operand) {
 Proxy ProxyTracer::computed(const tensor::Tensor& result, std::string name) {
   tensor::TensorTracer& tensors = *live().tensors;
   const py::dtype dtype = dtype_named(result.dtype());
-  // Untouched zeros take no memory.
+
   return {
       .value = tracer().placeholder(type_of(dtype, result.shape())),
       .tracer = shared_from_this(),
       .dtype = dtype,
-      .data = numpy("zeros")(result.shape(), dtype),
+
       .computed = tensors.hold(at_user_line([&] { return tensors.named(result, std::move(name), line()); }))};
 }
 
@@ -122,9 +122,7 @@ bool ProxyTracer::store(const Proxy& destination, py::handle value) {
 }
 
 Proxy ProxyTracer::output_by_operators(py::handle value, Line where) {
-  const std::optional<Line> latest = live().latest_line;
-  const tensor::Tensor stored = tensor(value);
-  live().latest_line = latest;
+  const tensor::Tensor stored = tensor_at(value, where);
   const py::dtype dtype = value.attr("dtype");
   const Value buffer = tracer().result_buffer(type_of(dtype, stored.shape()));
   at_user_line([&] { live().tensors->store(buffer, stored, where); });

@@ -56,7 +56,7 @@ class ProxyTracer : public std::enable_shared_from_this<ProxyTracer> {
   // Operators. These are in proxy_operators.cpp.
 
   // Of a proxy or an array.
-  tensor::Tensor tensor(py::handle operand);
+  tensor::Tensor tensor(py::handle operand) { return tensor_at(operand, line()); }
   // Ends an operator.
   Proxy computed(const tensor::Tensor& result, std::string name);
   tensor::Tensor taken(const tensor::Tensor& table, int axis, py::handle indices);
@@ -132,6 +132,7 @@ class ProxyTracer : public std::enable_shared_from_this<ProxyTracer> {
   bool is_scratch(const Value& value);
   // As a step can take it.
   Value value_of(const Proxy& proxy);
+  tensor::Tensor tensor_at(py::handle operand, Line where);
   bool uses_operators();
   // False if it is a write for the DMAs alone.
   bool store(const Proxy& destination, py::handle value);

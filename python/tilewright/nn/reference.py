@@ -54,7 +54,7 @@ def attention(query: Array, key: Array, value: Array, mask: Any, is_causal: bool
     if mask is not None:
         scores = np.where(mask, scores, -np.inf) if mask.dtype == np.bool_ else scores + _wide(mask)
     if is_causal:
-        scores = np.where(np.tri(*scores.shape[-2:], dtype=bool), scores, -np.inf)
+        scores = np.where(np.tri(*scores.shape[-2:], dtype=np.bool_), scores, -np.inf)
     is_empty = np.isneginf(scores).all(-1, keepdims=True)
     return np.where(is_empty, 0, softmax(scores, -1)) @ _wide(value)
 

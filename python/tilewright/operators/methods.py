@@ -62,6 +62,7 @@ def _take_by(self: Proxy, index: Any) -> Any:
         at for at, item in enumerate(items) if not (item is None or item is ... or isinstance(item, slice))
     ]
     arrays = [at for at in advanced if np.ndim(items[at]) > 0]
+    arrays = arrays or [at for at in advanced if isinstance(items[at], Proxy)]
     # Where integers and the array are apart, NumPy moves the array's axes to the front.
     if len(arrays) > 1 or advanced[-1] - advanced[0] >= len(advanced):
         raise mistake(
@@ -72,7 +73,7 @@ def _take_by(self: Proxy, index: Any) -> Any:
         )
     (at,) = arrays
     indices, items[at] = items[at], slice(None)
-    view = self[tuple(items)]
+    view: Any = self[tuple(items)]
     if not any(item is ... for item in items[:at]):
         return np.take(view, indices, advanced[0])
     return np.take(view, indices, advanced[-1] - len(items))

@@ -102,7 +102,7 @@ def _connections(nodes: list[Node], table: StepTable) -> Iterator[Connection]:
         sink = step["snkkernelname"], step["snkportname"]
         port: Any = ports.get(sink if step["seqtype"] == "rtp" else source)
         if step["seqtype"] == "rtp":
-            dtype = type(port.value) if port else int
+            dtype: Any = type(port.value) if port else int
         else:
             dtype = port.pdtype if port else Buffer.pdtype
         yield Connection(name, *source, *sink, dtype)

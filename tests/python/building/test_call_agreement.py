@@ -91,7 +91,13 @@ def test_a_trace_shows_the_shape_of_an_array_and_none_of_its_data(of):
     seen = []
     trace(lambda array: (array.shape, array.dtype, array.nbytes))
     assert seen == [((2, 4), np.uint8, 8)]
-    for read in np.array, np.sum, lambda a: int(a[0, 0]), lambda a: a.copy().max(), lambda a: a == 0:
+    for read in (
+        np.array,
+        np.sort,
+        lambda a: int(a[0, 0]),
+        lambda a: int(a.copy().max()),
+        lambda a: a.tolist(),
+    ):
         with pytest.raises(TypeError, match="traced-data"):
             trace(read)
 

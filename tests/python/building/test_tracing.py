@@ -1,5 +1,4 @@
 import gc
-import operator
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -97,26 +96,18 @@ def assign(target, index, value):
         (lambda x: x[2**70], IndexError, "view-index"),
         (lambda x: x[0, 0, 0], IndexError, "view-index"),
         (lambda x: x[4 / 2], IndexError, "view-index"),
-        (lambda x: x[[0, 2]], IndexError, "fancy-index"),
-        (lambda x: x[:, np.arange(4)], IndexError, "fancy-index"),
         (lambda x: x[True], IndexError, "fancy-index"),
         (lambda x: x[x[0, 0] :], TypeError, "traced-data"),
-        (lambda x: x[x[0]], IndexError, "fancy-index"),
         (lambda x: x[copier()(x[0])[0]], TypeError, "traced-data"),
         (lambda x: x.reshape(7), ValueError, "view-shape"),
         (lambda x: x.squeeze(0), ValueError, "view-shape"),
         (lambda x: sliding_window_view(x, 9, axis=0), ValueError, "view-shape"),
         (lambda x: sliding_window_view(x, 2), ValueError, "view-shape"),
         (lambda x: tw.ITWrite(copier()(x), sliding_window_view(x, 8, axis=0)), TypeError, "write-target"),
-        (lambda x: x + 1, TypeError, "traced-data"),
-        (lambda x: np.ones(64) * x, TypeError, "traced-data"),
-        (lambda x: operator.iadd(x, x), TypeError, "traced-data"),
-        (lambda x: x == 0, TypeError, "traced-data"),
+        (lambda x: np.ones(64) * x, TypeError, "operator-type"),
         (lambda x: 1 if x[0, 0] else 0, TypeError, "traced-data"),
         (lambda x: range(x[0, 0]), TypeError, "traced-data"),
-        (lambda x: np.concatenate([x, x]), TypeError, "traced-data"),
         (lambda x: np.asarray(x), TypeError, "traced-data"),
-        (lambda x: x.astype(np.int8), TypeError, "traced-data"),
         (lambda x: x.T.view(np.int16), ValueError, "view-dtype"),
         (lambda x: x[:, :3].view(np.int16), ValueError, "view-dtype"),
         (lambda x: x[0, 0].view(np.int16), ValueError, "view-dtype"),

@@ -90,6 +90,11 @@ def test_a_numeric_kernel_compiles_for_each_type_that_it_takes(build, cls, devic
 
 
 @on_each_device
+def test_the_kernels_of_operators_compile(build, device):
+    build(lambda x: x + 1, np.zeros(64, np.int32), device=device)
+
+
+@on_each_device
 def test_the_doctors_kernels_compile(build, device):
     for rung in (ladder.SCALAR, ladder.VECTOR):
         assert "program size" not in rung.compile(device).report()["unchecked"]

@@ -40,6 +40,8 @@ def test_a_design_lasts_while_the_trace_and_the_constants_do(loads):
     check(sample(8, np.int32), 3)
     check(sample((2, 8), np.int32), 4)
     check(sample(8, np.int32), 4)
+    function(sample(8, np.int32))  # from another line
+    assert len(loads) == 4
 
 
 def test_a_variable_needs_no_new_design(loads):

@@ -169,8 +169,10 @@ def test_rfft(shape, options):
     np.testing.assert_allclose(real, abs(spectrum[..., ::2]) ** 2, 1e-6)
 
 
-def test_bincount():
-    x = sample(10_007, np.uint8)
+@pytest.mark.parametrize("count", [0, 10_007, 100_003])
+def test_bincount(count):
+    x = sample(count, np.uint8)
+    assert_same(lambda x: [np.bincount(x[:999], minlength=5000), np.bincount(x & 0, minlength=1)], x)
     assert_same(
         lambda x: [np.bincount(x, minlength=256), np.bincount(x.astype(np.int64) & 7, minlength=11)], x
     )
@@ -194,6 +196,7 @@ def test_indices_from_anywhere(dtype):
         return [
             *given,
             rows[ids + 0],
+            rows[ids.argmax(), 2:],
             lut[ids + 0],
             rows[[3, -1, 3]],
             np.take(rows, ids),

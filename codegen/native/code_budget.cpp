@@ -1,4 +1,4 @@
-#include "codegen/code_budget.h"
+#include "codegen/native/code_budget.h"
 
 #include <algorithm>
 #include <variant>
