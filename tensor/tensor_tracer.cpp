@@ -126,7 +126,7 @@ Tensor TensorTracer::read(const Value& value, Line line) {
     return read(copy, line);
   }
   const auto [first, end] = span_of(cells->shape, cells->strides);
-  const Storage storage = Storage{value, cells->type, 0, value.shift()}.moved(cells->offset + first);
+  const HostStorage storage = HostStorage{value, cells->type, 0, value.shift()}.moved(cells->offset + first);
   const Expr stored =
       make({.kind = ExprKind::Stored, .shape = {end - first}, .type = cells->type, .storage = storage});
   if (value.origin() == Origin::Host) add_weakly(reads_[value.source()], stored);
@@ -163,7 +163,7 @@ void TensorTracer::before_write(const Value& destination, Line line) {
   std::erase_if(found->second, [&, least = least, most = most](const std::weak_ptr<ExprNode>& read) {
     const Expr node = read.lock();
     if (!node) return true;
-    const Storage storage = *node->storage;
+    const HostStorage storage = *node->storage;
     const auto [before, after] = table.bounds_of(storage.shift);
     if (storage.moved(node->count()).first_byte + after <= written.begin() + least ||
         storage.first_byte + before >= written.end() + most)
@@ -189,7 +189,7 @@ void TensorTracer::store(const Value& destination, const Tensor& value, Line lin
   before_write(destination, line);
   Evaluator evaluator(tracer_, *target_.device, overlay, fitting.planes, {"copy", line});
   const Shape& shape = destination.type().shape;
-  const Storage storage{destination, cells->type, destination.offset(), destination.shift()};
+  const HostStorage storage{destination, cells->type, destination.offset(), destination.shift()};
   for (int plane = 0; plane < std::ssize(fitting.planes); ++plane)
     evaluator.store(fitting.planes[plane], shape,
                     {storage.moved(plane), {cells->strides.begin(), cells->strides.begin() + shape.size()}});

@@ -22,6 +22,8 @@ void set_call_order(Graph& graph) {
   }
   std::ranges::stable_partition(
       order, [&](HostBufferId buffer) { return graph.buffers[buffer].role == BufferRole::Argument; });
+  // Operators read in an order of their own choosing, and no program for Riallto has any.
+  if (!graph.operators.empty()) std::ranges::sort(order);
   // Riallto has no arrays of indices. Each takes the place that the callgraph's own order gives it.
   for (const HostBufferId buffer : graph.buffers.ids()) {
     if (!graph.buffers[buffer].is_index || is_listed[buffer]) continue;

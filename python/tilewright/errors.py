@@ -13,6 +13,8 @@ from collections.abc import Iterable
 from types import FrameType
 from typing import Any, Self
 
+import numpy as np
+
 from tilewright._core.graph import user_line
 from tilewright._core.support import Diagnostic
 from tilewright._ipython import traceback_lines
@@ -98,8 +100,13 @@ _BUILTINS: dict[str, type[Exception]] = {
         subprocess.CalledProcessError,
     )
 }
-_OUR_FOLDERS = tuple(
-    os.path.join(os.path.dirname(os.path.dirname(__file__)), package, "") for package in ("tilewright", "npu")
+# NumPy's code may stand between a callgraph and ours.
+_OUR_FOLDERS = (
+    *(
+        os.path.join(os.path.dirname(os.path.dirname(__file__)), package, "")
+        for package in ("tilewright", "npu")
+    ),
+    os.path.join(os.path.dirname(np.__file__), ""),
 )
 
 

@@ -68,7 +68,7 @@ class Jitted:
 
     def compile(self, /, *args: Any, **kwargs: Any) -> Design:
         """The design for arguments of these shapes and types."""
-        return self._trace(args, kwargs, runs=False).compile(quiet_about="call-order")
+        return self._trace(args, kwargs, runs=False).compile()
 
     def profile(self, /, *args: Any, **kwargs: Any) -> Profile:
         """Run once, and give where the cycles go."""

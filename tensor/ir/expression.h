@@ -24,19 +24,19 @@ Shape contiguous_strides(const Shape& shape);
 Shape broadcast_shapes(const Shape& first, const Shape& second);
 
 // Elements in a host buffer or a constant.
-struct Storage {
+struct HostStorage {
   Value buffer;
   ElementType type;
   int64_t first_byte = 0;
   Formula shift;  // bytes that are added at run time
 
   int cell() const { return size_of(type); }
-  Storage moved(int64_t elements) const { return {buffer, type, first_byte + elements * cell(), shift}; }
+  HostStorage moved(int64_t elements) const { return {buffer, type, first_byte + elements * cell(), shift}; }
 };
 
 // Where the elements of an array lie.
-struct Place {
-  Storage storage;
+struct HostPlace {
+  HostStorage storage;
   Shape strides;
 };
 
@@ -91,7 +91,7 @@ struct ExprNode {
   Shape extent;
   std::vector<int> axes;
 
-  std::optional<Storage> storage;  // once it has been computed, in row-major order
+  std::optional<HostStorage> storage;  // once it has been computed, in row-major order
   std::shared_ptr<const Operation> operation;
   bool is_result = false;  // of its operation, and so a good place to end a stage
   int64_t serial = 0;      // above those of its inputs

@@ -21,6 +21,9 @@ using Maybe = std::optional<Tensor>;
 
 constexpr int kEitherIsNan = kFirstIsNan | kSecondIsNan;
 
+// That a product with its reciprocal can stand for.
+constexpr int32_t kLargestDivisor = 1 << 28;
+
 template <typename Entry>
 using Named = std::map<std::string_view, Entry>;
 
@@ -68,6 +71,8 @@ Maybe of_floats(std::string_view name, const Tensor& first, const Tensor& second
                                                                          {"maximum", maximum},
                                                                          {"minimum", minimum},
                                                                          {"power", power},
+                                                                         {"floor_divide", floor_divide},
+                                                                         {"remainder", remainder},
                                                                          {"hypot", hypot},
                                                                          {"copysign", copysign}};
   const Float a = first.floats();
@@ -105,6 +110,24 @@ Int quotient_by(const Int& dividend, int32_t divisor) {
   return (estimate + compare(size - estimate * divisor, divisor, kEqual | kGreater)) ^ sign;
 }
 
+// By long division, in digits so short that a remainder and the next fit a lane.
+Long quotient_by(const Long& dividend, int32_t divisor, bool is_signed) {
+  if (divisor == 1) return dividend;
+  const int width = 31 - static_cast<int>(std::bit_width(static_cast<uint32_t>(divisor - 1)));
+  const Int sign = is_signed ? dividend.high >> 31 : 0;
+  const Long size(dividend.low ^ sign, dividend.high ^ sign);
+  Long quotient(sign, sign);
+  Int rest = 0;
+  for (int first = 63 / width * width; first >= 0; first -= width) {
+    const Int part = (rest << width) | (shifted_down(size, first, false).low & ((1 << width) - 1));
+    const Int digit = quotient_by(part, divisor);
+    const Long placed = shifted_up({digit, 0}, first);
+    rest = part - digit * divisor;
+    quotient = {quotient.low ^ placed.low, quotient.high ^ placed.high};
+  }
+  return quotient;
+}
+
 Maybe of_integers(std::string_view name, const Tensor& first, const Tensor& second) {
   static const Named<Int (*)(const Int&, const Int&)> kBinary = {
       {"add", operator+ }, {"subtract", operator- }, {"multiply", operator* } };
@@ -113,7 +136,7 @@ Maybe of_integers(std::string_view name, const Tensor& first, const Tensor& seco
                                      {"left_shift", kShiftLeft},
                                      {"right_shift", kShiftRight},
                                      {"power", kPower}};
-  constexpr int32_t kLargestDivisor = 1 << 28;
+
   const ElementType type = first.type;
   const bool is_word = type == ElementType::UInt32;
   const Int a = first.ints();
@@ -144,6 +167,10 @@ Maybe of_longs(std::string_view name, const Tensor& first, const Tensor& second)
   if (name == "multiply") return (a * b).as(first.type);
   const int32_t known = second.rank() == 0 && b.high.known() == 0 ? b.low.known().value_or(-1) : -1;
   if (name == "power" && known == 2) return (a * a).as(first.type);
+  if ((name == "floor_divide" || name == "remainder") && known > 0 && known < kLargestDivisor) {
+    const Long quotient = quotient_by(a, known, !is_unsigned(first.type));
+    return (name == "remainder" ? Long(a.low - quotient.low * known, 0) : quotient).as(first.type);
+  }
   if (known < 0 || known >= 64) return std::nullopt;
   if (name == "left_shift") return shifted_up(a, known).as(first.type);
   if (name == "right_shift") return shifted_down(a, known, !is_unsigned(first.type)).as(first.type);

@@ -58,6 +58,14 @@ Float folded_angle(const Int& turns) {
   return to_float(where((turns ^ (turns << 1)) >> 31, Int(INT32_MIN) - turns, turns), 31) * kPi;
 }
 
+// C's fmod, and whether its sign is not the divisor's.
+std::pair<Float, Int> modulus(const Float& x, const Float& y) {
+  const Int size(mapped({Opcode::Scalar, kFloatModulus}, {magnitude_bits(x).expr, magnitude_bits(y).expr}));
+  const Int is_undefined = is_zero(y) | is_nan(y) | (is_finite(x) ^ 1);
+  return {Float(where(is_undefined, kNanBits, size | (x.bits() & kSignBit))),
+          where(size, (x.bits() ^ y.bits()) >> 31, 0)};
+}
+
 Float small_sin(const Float& angle) { return angle * approximated(angle, over_x(std::sin), -1.571, 1.571); }
 
 }  // namespace
@@ -109,6 +117,19 @@ Float power(const Float& x, const Float& y) {
       where(is_zero(y) | is_equal(x.bits(), kOneBits) | (is_unit & is_whole), 1, exp(y * log(abs(x))));
   return where(is_less(x, 0) & is_finite(x) & (is_whole ^ 1), Float(Int(kNanBits)),
                Float(size.bits() | (x.bits() & is_odd)));
+}
+
+Float floor_divide(const Float& x, const Float& y) {
+  const auto [rest, is_opposed] = modulus(x, y);
+  const Float quotient = exact_sum(exact_sum(x, -rest) / y, where(is_opposed, Float(-1.0), Float(0.0)));
+  const Float whole = floor(quotient);
+  const Float nearest = where(is_less(0.5, exact_sum(quotient, -whole)), exact_sum(whole, 1), whole);
+  return where(is_zero(y), x / y, where(is_zero(quotient), Float((x.bits() ^ y.bits()) & kSignBit), nearest));
+}
+
+Float remainder(const Float& x, const Float& y) {
+  const auto [rest, is_opposed] = modulus(x, y);
+  return copysign(where(is_opposed, exact_sum(rest, y), rest), y);
 }
 
 Float sin(const Float& x) {

@@ -9,6 +9,9 @@ Float exp(const Float& x);
 Float log(const Float& x);
 Float sqrt(const Float& x);
 Float hypot(const Float& x, const Float& y);
+// As NumPy's, which round down.
+Float floor_divide(const Float& x, const Float& y);
+Float remainder(const Float& x, const Float& y);
 Float power(const Float& x, const Float& y);
 Float sin(const Float& x);
 Float cos(const Float& x);

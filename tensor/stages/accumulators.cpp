@@ -77,7 +77,7 @@ class LaneAccumulator : public LevelAccumulator {
   LaneAccumulator(TileProgram& program, const Stage& stage, const Tiling& tiling, int depth)
       : LevelAccumulator(program, stage, tiling, depth), operation_(level_.reduction->lanes) {
     Labels labels = reduced_;
-    for (const Access& operand : level_.operands) {
+    for (const StageAccess& operand : level_.operands) {
       if (!operand.is_table) labels = labels + TileLayout(operand, tiling).labels;
     }
     totals_ = program.splat(operation_.value, program.in_order(labels));

@@ -35,16 +35,16 @@ Evaluator::Evaluator(Tracer& tracer, const Device& device, Overlay& overlay, std
       uses_(count_uses(roots)),
       operation_(std::move(operation)) {}
 
-Storage Evaluator::allocate(ElementType type, int64_t count) {
+HostStorage Evaluator::allocate(ElementType type, int64_t count) {
   return {tracer_.workspace(ArrayType::of(type, {count})), type};
 }
 
-Storage Evaluator::stored(const Expr& node) {
+HostStorage Evaluator::stored(const Expr& node) {
   if (node->storage) return *node->storage;
   if (node->kind == ExprKind::Constant)
     return node->storage.emplace(
-        Storage{tracer_.constant({{node->bytes.size()}}, std::string(node->bytes.view())), node->type});
-  const Storage storage =
+        HostStorage{tracer_.constant({{node->bytes.size()}}, std::string(node->bytes.view())), node->type});
+  const HostStorage storage =
       allocate(is_in_words(*node, node->type) ? node->type : ElementType::Int32, node->count());
   store(node, true, node->shape, {storage, contiguous_strides(node->shape)});
   node->kind = ExprKind::Stored;
@@ -54,7 +54,7 @@ Storage Evaluator::stored(const Expr& node) {
 }
 
 // Where a view only reorders its input, that can be computed straight into the view's place.
-std::optional<Place> Evaluator::place_of_source(const ExprNode& view, const Place& place) const {
+std::optional<HostPlace> Evaluator::place_of_source(const ExprNode& view, const HostPlace& place) const {
   const ExprNode& source = *view.inputs[0];
   if (source.kind < ExprKind::View || uses_.at(&source) > 1 || view.offset != 0 ||
       view.count() != source.count())
@@ -71,15 +71,15 @@ std::optional<Place> Evaluator::place_of_source(const ExprNode& view, const Plac
   }
   const std::optional<Shape> found =
       count_of(shape) == source.count() ? strides_as(shape, strides, source.shape) : std::nullopt;
-  return found ? std::optional(Place{place.storage, *found}) : std::nullopt;
+  return found ? std::optional(HostPlace{place.storage, *found}) : std::nullopt;
 }
 
-void Evaluator::store(const Expr& value, bool is_own, const Shape& shape, const Place& place) {
+void Evaluator::store(const Expr& value, bool is_own, const Shape& shape, const HostPlace& place) {
   if (count_of(shape) == 0) return;
   if (value->operation) operation_ = *value->operation;
   const bool is_free = value->shape == shape && (is_own || uses_[value.get()] == 1);
   if (is_free && value->kind == ExprKind::View) {
-    if (const std::optional<Place> direct = place_of_source(*value, place))
+    if (const std::optional<HostPlace> direct = place_of_source(*value, place))
       return store(value->inputs[0], value->inputs[0]->shape, *direct);
   }
   if (is_free && value->kind == ExprKind::Assemble && is_in_words(*value, place.storage.type)) {
@@ -101,7 +101,7 @@ void Evaluator::run(Stage stage) {
   operation_ = stage.operation;
   std::optional<Widening> result;
   choose_packing(stage);
-  for (Access* access : stage.accesses()) {
+  for (StageAccess* access : stage.accesses()) {
     if (access->packing == Packing::Now || stage.fit_to_words(*access)) continue;
     auto [first, end] = span_of(stage.sizes(), access->strides);
     if (access->gather) {
@@ -145,8 +145,8 @@ void Evaluator::trace(const Stage& stage) {
                               shape_text(stage.sizes()), shape_text(tiled.tiling), tiled.cycles));
   Stage packed = with_packing(stage, tiled.tiling);
   for (size_t i = 0; i < packed.levels.back().operands.size(); ++i) {
-    const Access& source = stage.levels.back().operands[i];
-    Access& factor = packed.levels.back().operands[i];
+    const StageAccess& source = stage.levels.back().operands[i];
+    StageAccess& factor = packed.levels.back().operands[i];
     if (stage.levels.size() == 1 || source.packing == Packing::None) continue;
     if (source.packing == Packing::Now) {
       std::string bytes =
@@ -162,7 +162,7 @@ void Evaluator::trace(const Stage& stage) {
   trace_stage(packed, tiled, tracer_, overlay_);
 }
 
-Evaluator::Widening Evaluator::plan_widening(Storage storage, int64_t first, int64_t end) {
+Evaluator::Widening Evaluator::plan_widening(HostStorage storage, int64_t first, int64_t end) {
   const int cell = storage.cell();
   Formula within;  // what is added at run time, where that is not whole words
   if (std::ranges::any_of(storage.shift.summands,
@@ -171,14 +171,14 @@ Evaluator::Widening Evaluator::plan_widening(Storage storage, int64_t first, int
   const auto [least, most] = tracer_.graph().run_time.bounds_of(within);
   const int64_t begin = (storage.first_byte + first * cell + least) / kWordBytes * kWordBytes;
   const int64_t count = (round_up(storage.first_byte + end * cell + most, kWordBytes) - begin) / cell;
-  const Storage wide = allocate(ElementType::Int32, count);
-  Storage image = wide.moved((storage.first_byte - begin) / cell);
+  const HostStorage wide = allocate(ElementType::Int32, count);
+  HostStorage image = wide.moved((storage.first_byte - begin) / cell);
   image.shift = within * (kWordBytes / cell);
   storage.first_byte = begin;
   return {storage, wide, count, image};
 }
 
-Storage Evaluator::widened(Storage storage, int64_t first, int64_t end) {
+HostStorage Evaluator::widened(HostStorage storage, int64_t first, int64_t end) {
   // Views of most of a buffer, such as its shifted ones, share one copy of all of it.
   int64_t offset = 0;
   if (storage.buffer.origin() == Origin::Host && storage.shift.is_constant() &&
@@ -199,7 +199,7 @@ Storage Evaluator::widened(Storage storage, int64_t first, int64_t end) {
   return widened_.at(key).moved(offset);
 }
 
-void Evaluator::copy(const Storage& from, const Storage& to, int64_t count) {
+void Evaluator::copy(const HostStorage& from, const HostStorage& to, int64_t count) {
   store(make({.kind = ExprKind::Stored, .shape = {count}, .type = from.type, .storage = from}), true, {count},
         {to, {1}});
 }

@@ -22,35 +22,37 @@ class Evaluator {
             Operation operation);
 
   // `value` is broadcast to `shape`.
-  void store(const Expr& value, const Shape& shape, const Place& place) { store(value, false, shape, place); }
+  void store(const Expr& value, const Shape& shape, const HostPlace& place) {
+    store(value, false, shape, place);
+  }
   // The node is a Stored one from then on.
-  Storage stored(const Expr& node);
+  HostStorage stored(const Expr& node);
   // A copy of the elements from `first` to `end`, with a word for each.
-  Storage widened(Storage storage, int64_t first, int64_t end);
+  HostStorage widened(HostStorage storage, int64_t first, int64_t end);
 
  private:
   // The words that hold some elements, and the same in a wide copy.
   struct Widening {
-    Storage narrow;
-    Storage wide;
+    HostStorage narrow;
+    HostStorage wide;
     int64_t count;
-    Storage image;  // where the first argument's elements lie in the copy
+    HostStorage image;  // where the first argument's elements lie in the copy
   };
 
-  void store(const Expr& value, bool is_own, const Shape& shape, const Place& place);
-  std::optional<Place> place_of_source(const ExprNode& view, const Place& place) const;
+  void store(const Expr& value, bool is_own, const Shape& shape, const HostPlace& place);
+  std::optional<HostPlace> place_of_source(const ExprNode& view, const HostPlace& place) const;
   void run(Stage stage);
   void trace(const Stage& stage);
-  Widening plan_widening(Storage storage, int64_t first, int64_t end);
-  void copy(const Storage& from, const Storage& to, int64_t count);
-  Storage allocate(ElementType type, int64_t count);
+  Widening plan_widening(HostStorage storage, int64_t first, int64_t end);
+  void copy(const HostStorage& from, const HostStorage& to, int64_t count);
+  HostStorage allocate(ElementType type, int64_t count);
 
   Tracer& tracer_;
   const Device& device_;
   Overlay& overlay_;
   UseCounts uses_;
   Operation operation_;  // of the latest stage
-  std::map<std::tuple<Origin, int, ElementType, int64_t, Formula, int64_t, int64_t>, Storage> widened_;
+  std::map<std::tuple<Origin, int, ElementType, int64_t, Formula, int64_t, int64_t>, HostStorage> widened_;
 };
 
 }  // namespace tilewright::tensor

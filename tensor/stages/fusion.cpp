@@ -31,8 +31,8 @@ bool is_slight(const ExprNode& node) {
 
 class Fuser {
  public:
-  Fuser(const Shape& shape, const Place& place, const UseCounts& uses,
-        const std::function<Storage(const Expr&)>& stored)
+  Fuser(const Shape& shape, const HostPlace& place, const UseCounts& uses,
+        const std::function<HostStorage(const Expr&)>& stored)
       : stage_{.destination = {place.storage, place.strides}}, uses_(uses), stored_(stored) {
     for (size_t axis = 0; axis < shape.size(); ++axis) {
       frame_.push_back(add_axis(shape[axis], 0));
@@ -108,7 +108,7 @@ class Fuser {
       if (map->lanes.opcode != Opcode::Lookup) continue;
       const int axis = add_axis(map->inputs[1]->count(), kWholeAxis);
       stage_.axes[axis].least = stage_.axes[axis].size;
-      Access table = access_to(map->inputs[1], {axis}, false);
+      StageAccess table = access_to(map->inputs[1], {axis}, false);
       table.is_table = true;
       level.table_of[map.get()] = add_operand(level, std::move(table));
     }
@@ -122,11 +122,11 @@ class Fuser {
     return node.kind != ExprKind::Attention || !level.reduction;
   }
 
-  Access access_to(const Expr& leaf, const Frame& frame, bool may_gather) {
+  StageAccess access_to(const Expr& leaf, const Frame& frame, bool may_gather) {
     const bool gathers = leaf->kind == ExprKind::Gather && may_gather;
     const bool is_view = leaf->kind == ExprKind::View || gathers;
-    Access access{is_view ? stored_(leaf->inputs[0]).moved(leaf->offset) : stored_(leaf),
-                  Shape(stage_.axes.size())};
+    StageAccess access{is_view ? stored_(leaf->inputs[0]).moved(leaf->offset) : stored_(leaf),
+                       Shape(stage_.axes.size())};
     const Shape strides = is_view ? leaf->strides : contiguous_strides(leaf->shape);
     const size_t first = frame.size() - leaf->shape.size();
     for (size_t axis = 0; axis < strides.size(); ++axis) {
@@ -137,9 +137,9 @@ class Fuser {
     return access;
   }
 
-  static int add_operand(Level& level, Access access) {
-    const auto key = [](const Access& each) {
-      const Storage& storage = each.storage;
+  static int add_operand(Level& level, StageAccess access) {
+    const auto key = [](const StageAccess& each) {
+      const HostStorage& storage = each.storage;
       return std::tuple(storage.buffer.origin(), storage.buffer.source(), storage.type, storage.first_byte,
                         storage.shift, each.strides);
     };
@@ -171,7 +171,7 @@ class Fuser {
 
   Stage stage_;
   const UseCounts& uses_;
-  const std::function<Storage(const Expr&)>& stored_;
+  const std::function<HostStorage(const Expr&)>& stored_;
   const ExprNode* own_ = nullptr;
   Frame frame_;  // of the latest level
   int maps_ = 0;
@@ -190,8 +190,8 @@ UseCounts count_uses(std::span<const Expr> roots) {
   return uses;
 }
 
-Stage fuse(const Expr& value, bool is_own, const Shape& shape, const Place& place, const UseCounts& uses,
-           const std::function<Storage(const Expr&)>& stored) {
+Stage fuse(const Expr& value, bool is_own, const Shape& shape, const HostPlace& place, const UseCounts& uses,
+           const std::function<HostStorage(const Expr&)>& stored) {
   return Fuser(shape, place, uses, stored).run(value, is_own);
 }
 

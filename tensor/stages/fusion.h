@@ -18,7 +18,7 @@ UseCounts count_uses(std::span<const Expr> roots);
 
 // `stored` computes a node that the stage reads. With `is_own`, the stage computes `value` whatever else uses
 // it.
-Stage fuse(const Expr& value, bool is_own, const Shape& shape, const Place& place, const UseCounts& uses,
-           const std::function<Storage(const Expr&)>& stored);
+Stage fuse(const Expr& value, bool is_own, const Shape& shape, const HostPlace& place, const UseCounts& uses,
+           const std::function<HostStorage(const Expr&)>& stored);
 
 }  // namespace tilewright::tensor

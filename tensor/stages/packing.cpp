@@ -18,7 +18,7 @@ int64_t size_along(const Stage& stage, const std::vector<int>& axes) {
   return size;
 }
 
-Access* factor_of(Level& level, int side) {
+StageAccess* factor_of(Level& level, int side) {
   if (!level.reduction || level.reduction->kind != ExprKind::Product) return nullptr;
   const auto found = level.operand_of.find(level.results[side].get());
   return found == level.operand_of.end() ? nullptr : &level.operands[found->second];
@@ -42,7 +42,7 @@ ProductLayout product_layout(const Stage& stage, int depth, const Tiling& tiling
 void choose_packing(Stage& stage) {
   Level& level = stage.levels.back();
   for (const int side : {0, 1}) {
-    Access* const factor = factor_of(level, side);
+    StageAccess* const factor = factor_of(level, side);
     if (factor == nullptr || factor == factor_of(level, 1 - side) ||
         factor->storage.cell() < size_of(factor_type(level.reduction->lanes.opcode)))
       continue;
@@ -72,7 +72,7 @@ void choose_packing(Stage& stage) {
 
 Stage with_packing(Stage stage, const Tiling& tiling) {
   for (const int side : {0, 1}) {
-    Access* const factor = factor_of(stage.levels.back(), side);
+    StageAccess* const factor = factor_of(stage.levels.back(), side);
     if (factor == nullptr || factor->packing == Packing::None) continue;
     const ProductLayout layout = product_layout(stage, static_cast<int>(stage.levels.size()) - 1, tiling);
     for (const Label label : (side == 0 ? layout.left() : layout.right()) - layout.spare) {
@@ -91,14 +91,14 @@ Stage with_packing(Stage stage, const Tiling& tiling) {
   return stage;
 }
 
-int64_t packed_count(const Stage& stage, const Access& packed) {
+int64_t packed_count(const Stage& stage, const StageAccess& packed) {
   int64_t count = 1;
   for (size_t axis = 0; axis < stage.axes.size(); ++axis)
     count *= packed.strides[axis] == 0 ? 1 : round_up(stage.axes[axis].size, packed.packed_tiles[axis]);
   return count;
 }
 
-Stage packing_stage(const Stage& stage, const Access& source, const Access& packed) {
+Stage packing_stage(const Stage& stage, const StageAccess& source, const StageAccess& packed) {
   const Expr value = make({.kind = ExprKind::Stored});
   Stage copy{.levels = {{.results = {value}, .operands = {source}, .operand_of = {{value.get(), 0}}}},
              .destination = packed,
@@ -111,7 +111,7 @@ Stage packing_stage(const Stage& stage, const Access& source, const Access& pack
   return copy;
 }
 
-std::string packed_constant(const Stage& stage, const Access& source, const Access& packed,
+std::string packed_constant(const Stage& stage, const StageAccess& source, const StageAccess& packed,
                             std::string_view bytes) {
   const int cell = source.storage.cell();
   std::vector<int64_t> offsets = {source.storage.first_byte};

@@ -14,17 +14,17 @@ namespace tilewright::tensor {
 
 ProductLayout product_layout(const Stage& stage, int depth, const Tiling& tiling);
 
-// Sets Access::packing.
+// Sets StageAccess::packing.
 void choose_packing(Stage& stage);
 // Those operands have their packed layouts, and the storage of their sources still.
 Stage with_packing(Stage stage, const Tiling& tiling);
 
 // The elements that a packed operand takes.
-int64_t packed_count(const Stage& stage, const Access& packed);
+int64_t packed_count(const Stage& stage, const StageAccess& packed);
 // The stage that packs `source`, which has no tiles to choose.
-Stage packing_stage(const Stage& stage, const Access& source, const Access& packed);
+Stage packing_stage(const Stage& stage, const StageAccess& source, const StageAccess& packed);
 // The same, now, for a constant with these bytes.
-std::string packed_constant(const Stage& stage, const Access& source, const Access& packed,
+std::string packed_constant(const Stage& stage, const StageAccess& source, const StageAccess& packed,
                             std::string_view bytes);
 
 }  // namespace tilewright::tensor

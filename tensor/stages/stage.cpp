@@ -13,8 +13,8 @@ namespace {
 
 // Joins `outer` to `inner`, if every access steps along it by a whole `inner`.
 bool merge(Stage& stage, int outer, int inner) {
-  const std::vector<Access*> accesses = stage.accesses();
-  const auto follows = [&](const Access* access) {
+  const std::vector<StageAccess*> accesses = stage.accesses();
+  const auto follows = [&](const StageAccess* access) {
     return access->gathered_axis != outer && access->gathered_axis != inner &&
            access->strides[outer] == access->strides[inner] * stage.axes[inner].size;
   };
@@ -23,26 +23,26 @@ bool merge(Stage& stage, int outer, int inner) {
       !std::ranges::all_of(accesses, follows))
     return false;
   stage.axes[inner].size *= std::exchange(stage.axes[outer].size, 1);
-  for (Access* access : accesses) access->strides[outer] = 0;
+  for (StageAccess* access : accesses) access->strides[outer] = 0;
   return true;
 }
 
 void find_factors(Stage& stage, int depth) {
   Level& level = stage.levels[depth];
-  std::set<const Access*> right;
+  std::set<const StageAccess*> right;
   for (const Expr& factor : level.results | std::views::drop(1)) {
     if (level.operand_of.contains(factor.get()))
       right.insert(&level.operands[level.operand_of[factor.get()]]);
   }
   const auto first = level.operand_of.find(level.results[0].get());
-  const Access* const left = first == level.operand_of.end() ? nullptr : &level.operands[first->second];
+  const StageAccess* const left = first == level.operand_of.end() ? nullptr : &level.operands[first->second];
   for (int index = 0; index < std::ssize(stage.axes); ++index) {
     StageAxis& axis = stage.axes[index];
     axis.moves_left = axis.moves_right = false;
     if (axis.level == depth) level.depth.push_back(index);
     if (axis.level >= depth || axis.level == kWholeAxis) continue;
     for (const Level& inner : stage.levels | std::views::drop(depth)) {
-      for (const Access& operand : inner.operands) {
+      for (const StageAccess& operand : inner.operands) {
         if (!operand.varies_along(index)) continue;
         axis.moves_right |= right.contains(&operand);
         axis.moves_left |= !right.contains(&operand) || &operand == left;
@@ -54,12 +54,12 @@ void find_factors(Stage& stage, int depth) {
       (axis.moves_left ? level.rows : level.columns).push_back(index);
     }
   }
-  const auto sort_by = [](std::vector<int>& axes, const Access* access) {
+  const auto sort_by = [](std::vector<int>& axes, const StageAccess* access) {
     if (access != nullptr)
       std::ranges::stable_sort(
           axes, {}, [&](int axis) { return static_cast<uint64_t>(std::abs(access->strides[axis]) - 1); });
   };
-  const Access* const other = right.empty() ? nullptr : *right.begin();
+  const StageAccess* const other = right.empty() ? nullptr : *right.begin();
   sort_by(level.rows, left);
   sort_by(level.columns, other);
   sort_by(level.depth, left == nullptr || left->storage.buffer.origin() == Origin::Constant ? other : left);
@@ -73,10 +73,10 @@ Shape Stage::sizes() const {
   return sizes;
 }
 
-std::vector<Access*> Stage::accesses() {
-  std::vector<Access*> all;
+std::vector<StageAccess*> Stage::accesses() {
+  std::vector<StageAccess*> all;
   for (Level& level : levels) {
-    for (Access& operand : level.operands) all.push_back(&operand);
+    for (StageAccess& operand : level.operands) all.push_back(&operand);
   }
   all.push_back(&destination);
   return all;
@@ -84,7 +84,7 @@ std::vector<Access*> Stage::accesses() {
 
 void Stage::simplify() {
   const auto rank = static_cast<int>(axes.size());
-  for (Access* access : accesses()) {
+  for (StageAccess* access : accesses()) {
     access->strides.resize(rank);
     if (access->gather) axes[access->gathered_axis].most = 1;
   }
@@ -96,7 +96,7 @@ void Stage::simplify() {
   }
 }
 
-bool Stage::fit_to_words(const Access& access) {
+bool Stage::fit_to_words(const StageAccess& access) {
   const int cell = access.storage.cell();
   const int64_t in_word = kWordBytes / cell;
   if (in_word == 1) return true;

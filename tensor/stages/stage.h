@@ -32,8 +32,8 @@ inline constexpr int kWholeAxis = -1;
 // Whether a factor is packed ahead of its product (packing.h).
 enum class Packing { None, Now, ByStage };
 
-struct Access {
-  Storage storage;
+struct StageAccess {
+  HostStorage storage;
   Shape strides;  // for each axis of the stage
   // Of a Gather, and null otherwise.
   Expr gather;
@@ -51,12 +51,13 @@ struct Level {
   std::vector<Expr> results;  // the stage's value, or the inputs of `reduction`
   Expr reduction;             // null at level 0
   std::vector<Expr> maps;     // each after its inputs
-  std::vector<Access> operands;
+  std::vector<StageAccess> operands;
   std::map<const ExprNode*, int> operand_of;
   std::map<const ExprNode*, int> table_of;  // by Lookup
-  // Of a Product or an Attention: the axes that only its first input has, those that only the others have, and
-// those that it sums over. The innermost in memory come first, which takes the fewest passes to pack.
-std::vector<int> rows;
+  // Of a Product or an Attention: the axes that only its first input has, those that only the others have,
+  // and
+  // those that it sums over. The innermost in memory come first, which takes the fewest passes to pack.
+  std::vector<int> rows;
   std::vector<int> columns;
   std::vector<int> depth;
 };
@@ -64,16 +65,16 @@ std::vector<int> rows;
 struct Stage {
   std::vector<StageAxis> axes;
   std::vector<Level> levels;
-  Access destination;
+  StageAccess destination;
   Operation operation;
 
   Shape sizes() const;
   // The operands, and then the destination.
-  std::vector<Access*> accesses();
+  std::vector<StageAccess*> accesses();
   // Makes as few axes as it can, and finds what they are to the products.
   void simplify();
   // Sees that a DMA can move each tile of it, which it can only in whole words. False if no tiles would do.
-  bool fit_to_words(const Access& access);
+  bool fit_to_words(const StageAccess& access);
 };
 
 // A size for each axis: a power of two, and no more than the axis. The last tile along an axis ends where

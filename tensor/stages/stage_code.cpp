@@ -135,7 +135,7 @@ class StageWriter {
     Labels order;
     for (const Level& level : stage_.levels) {
       LevelCode& code = code_.levels.emplace_back();
-      for (const Access& operand : level.operands) {
+      for (const StageAccess& operand : level.operands) {
         OperandSlot& slot = code.slots.emplace_back(OperandSlot{{operand, tiling_}});
         slot.is_kept = slot.layout.bytes() <= kKeptBytes || operand.is_table;
         if (slot.is_kept) kept_.emplace(&operand, program_.allocate(slot.layout.labels, slot.layout.cell));
@@ -178,7 +178,7 @@ class StageWriter {
   const Tiling& tiling_;
   TileProgram program_;
   StageCode code_;
-  std::map<const Access*, TileArray> kept_;
+  std::map<const StageAccess*, TileArray> kept_;
 };
 
 }  // namespace

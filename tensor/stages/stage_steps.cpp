@@ -101,7 +101,7 @@ class StageTracer {
     }
   }
 
-  static HostBlock block_of(const Access& access, const TileLayout& layout, const Shape& origin,
+  static HostBlock block_of(const StageAccess& access, const TileLayout& layout, const Shape& origin,
                             const AccessPattern& pattern) {
     const auto [offset, position] = key_of(access, origin);
     Formula shift = access.storage.shift;
@@ -147,7 +147,7 @@ class StageTracer {
     LevelSteps& level = levels_[depth];
     std::vector<std::vector<Parcel>> rounds[2];
     for (size_t i = 0; i < level.blocks.size(); ++i) {
-      const Access& operand = stage_.levels[depth].operands[i];
+      const StageAccess& operand = stage_.levels[depth].operands[i];
       const OperandSlot& slot = tiled_.code.levels[depth].slots[i];
       Keys keys(wave_.size());
       for (size_t core = 0; core < keys.size(); ++core) {

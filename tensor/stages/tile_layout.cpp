@@ -8,7 +8,7 @@
 
 namespace tilewright::tensor {
 
-TileLayout::TileLayout(const Access& access, const Tiling& tiling) : cell(access.storage.cell()) {
+TileLayout::TileLayout(const StageAccess& access, const Tiling& tiling) : cell(access.storage.cell()) {
   if (!access.packed_tiles.empty()) {
     labels = access.packed_labels;
     for (size_t bit = 0; bit < labels.size(); ++bit) steps.push_back(int64_t{cell} << bit);

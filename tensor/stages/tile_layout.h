@@ -11,7 +11,7 @@
 namespace tilewright::tensor {
 
 struct TileLayout {
-  TileLayout(const Access& access, const Tiling& tiling);
+  TileLayout(const StageAccess& access, const Tiling& tiling);
 
   int64_t bytes() const { return int64_t{cell} << labels.size(); }
   // In order, and from the tile's lowest address. Each has `block_bytes`, or else all of the tile.

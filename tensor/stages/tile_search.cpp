@@ -65,7 +65,7 @@ class TileCosts {
       }
       Load load{.passes = kFiringCycles + static_cast<double>(level.step.cycles)};
       for (size_t i = 0; i < level.slots.size(); ++i) {
-        const Access& operand = stage_.levels[depth].operands[i];
+        const StageAccess& operand = stage_.levels[depth].operands[i];
         if (level.slots[i].is_kept && is_one_tile(operand, tiling)) continue;
         std::vector<std::optional<TileKey>> keys;
         for (const std::optional<Shape>& origin : first)
@@ -80,7 +80,7 @@ class TileCosts {
   }
 
  private:
-  bool is_one_tile(const Access& access, const Tiling& tiling) const {
+  bool is_one_tile(const StageAccess& access, const Tiling& tiling) const {
     for (int axis = 0; axis < std::ssize(tiling); ++axis) {
       if (access.varies_along(axis) && tiling[axis] < stage_.axes[axis].size) return false;
     }
@@ -173,7 +173,7 @@ std::string outline_of(const Stage& stage, std::string program, const Device& de
   Shape numbers = {device.architecture, overlay.rows, overlay.columns, overlay.block_bytes};
   for (const StageAxis& axis : stage.axes)
     numbers.insert(numbers.end(), {axis.size, axis.level, axis.least, axis.most});
-  const auto add = [&](const Access& access) {
+  const auto add = [&](const StageAccess& access) {
     numbers.insert(numbers.end(),
                    {access.storage.cell(), access.gathered_axis, static_cast<int64_t>(access.packing)});
     for (const Shape& list : {access.strides, access.packed_tiles,

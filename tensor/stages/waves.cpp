@@ -60,7 +60,7 @@ Wave Waves::operator[](int64_t wave) const {
   return origins;
 }
 
-TileKey key_of(const Access& access, const Shape& origin) {
+TileKey key_of(const StageAccess& access, const Shape& origin) {
   int64_t offset = 0;
   for (size_t axis = 0; axis < origin.size(); ++axis)
     offset +=
@@ -69,25 +69,29 @@ TileKey key_of(const Access& access, const Shape& origin) {
   return {offset, access.gather ? origin[access.gathered_axis] : 0};
 }
 
-Delivery::Delivery(const OverlayShape& overlay, std::span<const std::optional<TileKey>> keys, bool (*by_rows)(int row, int column)) {
-groups[0].resize(overlay.columns);
-groups[1].resize(overlay.rows);
-for (int core = 0; core < overlay.cores(); ++core) {
-if (!keys[core]) continue;
-const bool side = by_rows(overlay.stream_of(core, true), overlay.stream_of(core, false));
-std::vector<std::vector<int>>& stream = groups[side][overlay.stream_of(core, side)];
-const auto same = std::ranges::find(stream, keys[core], [&](const std::vector<int>& group) { return keys[group[0]]; });
-if (same == stream.end()) ++tiles;
-(same == stream.end() ? stream.emplace_back() : *same).push_back(core);
-turns[side] = std::max(turns[side], std::ssize(stream));
-}
+Delivery::Delivery(const OverlayShape& overlay, std::span<const std::optional<TileKey>> keys,
+                   bool (*by_rows)(int row, int column)) {
+  groups[0].resize(overlay.columns);
+  groups[1].resize(overlay.rows);
+  for (int core = 0; core < overlay.cores(); ++core) {
+    if (!keys[core]) continue;
+    const bool side = by_rows(overlay.stream_of(core, true), overlay.stream_of(core, false));
+    std::vector<std::vector<int>>& stream = groups[side][overlay.stream_of(core, side)];
+    const auto same =
+        std::ranges::find(stream, keys[core], [&](const std::vector<int>& group) { return keys[group[0]]; });
+    if (same == stream.end()) ++tiles;
+    (same == stream.end() ? stream.emplace_back() : *same).push_back(core);
+    turns[side] = std::max(turns[side], std::ssize(stream));
+  }
 }
 
-Delivery::Delivery(const OverlayShape& overlay, std::span<const std::optional<TileKey>> keys) : Delivery(overlay, keys, [](int, int) { return false; }) {
-const auto cost = [](const Delivery& each) { return std::pair(std::ranges::max(each.turns), each.tiles); };
-for (const auto by_rows : {+[](int, int) { return true; }, +[](int row, int column) { return (row + column) % 2 == 1; }}) {
-if (Delivery other(overlay, keys, by_rows); cost(other) < cost(*this)) *this = std::move(other);
-}
+Delivery::Delivery(const OverlayShape& overlay, std::span<const std::optional<TileKey>> keys)
+    : Delivery(overlay, keys, [](int, int) { return false; }) {
+  const auto cost = [](const Delivery& each) { return std::pair(std::ranges::max(each.turns), each.tiles); };
+  for (const auto by_rows :
+       {+[](int, int) { return true; }, +[](int row, int column) { return (row + column) % 2 == 1; }}) {
+    if (Delivery other(overlay, keys, by_rows); cost(other) < cost(*this)) *this = std::move(other);
+  }
 }
 
 }  // namespace tilewright::tensor

@@ -2,13 +2,13 @@
 // their operands travel.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <span>
 #include <utility>
 #include <vector>
-#include <array>
 
 #include "tensor/stages/overlay.h"
 #include "tensor/stages/stage.h"
@@ -61,20 +61,22 @@ class Waves {
 
 // Equal where two tiles of an access are the same.
 using TileKey = std::pair<int64_t, int64_t>;
-TileKey key_of(const Access& access, const Shape& origin);
+TileKey key_of(const StageAccess& access, const Shape& origin);
 
 // How the tiles of one operand reach the cores of a wave.
 struct Delivery {
-// `keys` has one for each core that needs a tile. It takes the way that leaves the busiest stream least to do.
-Delivery(const OverlayShape& overlay, std::span<const std::optional<TileKey>> keys);
+  // `keys` has one for each core that needs a tile. It takes the way that leaves the busiest stream least to
+  // do.
+  Delivery(const OverlayShape& overlay, std::span<const std::optional<TileKey>> keys);
 
-// For the columns and for the rows: for each stream, the groups of its cores that need the same tile.
-std::array<std::vector<std::vector<std::vector<int>>>, 2> groups;
-std::array<int64_t, 2> turns{};  // on the busiest stream of each
-int64_t tiles = 0;               // on all
+  // For the columns and for the rows: for each stream, the groups of its cores that need the same tile.
+  std::array<std::vector<std::vector<std::vector<int>>>, 2> groups;
+  std::array<int64_t, 2> turns{};  // on the busiest stream of each
+  int64_t tiles = 0;               // on all
 
-private:
-Delivery(const OverlayShape& overlay, std::span<const std::optional<TileKey>> keys, bool (*by_rows)(int row, int column));
+ private:
+  Delivery(const OverlayShape& overlay, std::span<const std::optional<TileKey>> keys,
+           bool (*by_rows)(int row, int column));
 };
 
 }  // namespace tilewright::tensor

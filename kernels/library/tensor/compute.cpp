@@ -91,12 +91,26 @@ TWLIB_PASS look_up(int32_t* __restrict to, const int32_t* __restrict a, const in
   for (int i = 0; i < lanes; ++i) to[i] = table[a[i] & last];
 }
 
+// What is left of one positive, finite, normal float by another, which is exact.
+int32_t float_modulus(int32_t a, int32_t b) {
+  if (a < b || b < kLeastNormal || a >= kInfinity) return a;
+  const int32_t divisor = (b & (kLeastNormal - 1)) | kLeastNormal;
+  int32_t rest = (a & (kLeastNormal - 1)) | kLeastNormal, exponent = a >> 23;
+  for (;; rest *= 2, --exponent) {
+    if (rest >= divisor) rest -= divisor;
+    if (exponent == b >> 23) break;
+  }
+  for (; rest < kLeastNormal && exponent > 0; rest *= 2) --exponent;
+  return exponent == 0 ? 0 : ((exponent - 1) << 23) + rest;
+}
+
 // As in NumPy: a quotient is rounded down, dividing by zero gives zero, and a long shift leaves only the
 // sign.
 int32_t scalar(int mode, int32_t a, int32_t b) {
   const bool is_signed = (mode & kUnsigned) == 0;
   const uint32_t x = a, y = b;
   const int operation = mode & ~kUnsigned;
+  if (operation == kFloatModulus) return float_modulus(a, b);
   if (operation == kShiftLeft) return y < 32 ? x << y : 0;
   if (operation == kShiftRight) return is_signed ? a >> (y < 32 ? y : 31) : y < 32 ? x >> y : 0;
   if (operation == kPower) {

@@ -63,7 +63,15 @@ enum class Opcode : uint8_t {
 
 inline constexpr uint8_t kIfEdge = 1;
 enum Outcome : uint8_t { kLess = 1, kEqual = 2, kGreater = 4, kFirstIsNan = 8, kSecondIsNan = 16 };
-enum ScalarMode : uint8_t { kFloorDivide, kRemainder, kShiftLeft, kShiftRight, kPower, kUnsigned = 8 };
+enum ScalarMode : uint8_t {
+  kFloorDivide,
+  kRemainder,
+  kShiftLeft,
+  kShiftRight,
+  kPower,
+  kFloatModulus,
+  kUnsigned = 8
+};
 
 // Where an operand's vector `i` lies: `at + (i >> shift & mask)`. So a smaller array can repeat.
 struct Repeating {

@@ -62,7 +62,7 @@ Proxy padded(const Proxy& proxy, const py::object& pad_width, const py::object& 
     fill[py::ellipsis()] = numpy("reshape")(value, py::tuple());
   }
   const std::vector<PadWidth> widths = widths_in(pad_width, proxy.value.type().shape.size());
-  if (proxy.tracer->pads_by_operator(proxy)) {
+  if (proxy.tracer->copies_by_operator(proxy)) {
     return proxy.tracer->computed(at_user_line([&] {
                                     return tensor::padded(proxy.tracer->tensor(py::cast(proxy)), widths,
                                                           pad_mode, proxy.tracer->tensor(fill));

@@ -76,9 +76,11 @@ bool has_array_index(py::handle index) {
   return std::any_of(items.begin(), items.end(), is_array);
 }
 
-// What NumPy would copy is an array of its own, where operators have made it.
+// What NumPy would copy is an array of its own, in a callgraph of operators.
 Proxy own_if_copied(const Proxy& view, bool is_copy) {
-  return view.computed && is_copy ? view.tracer->computed(view.tracer->tensor(py::cast(view)), "copy") : view;
+  return is_copy && view.tracer->copies_by_operator(view)
+             ? view.tracer->computed(view.tracer->tensor(py::cast(view)), "copy")
+             : view;
 }
 
 Proxy broadcast(const Proxy& proxy, const py::object& shape, bool /*subok*/) {
@@ -128,7 +130,8 @@ Proxy reinterpreted(const Proxy& proxy, const py::object& given) {
 }
 
 Proxy copied(const Proxy& proxy) {
-  return proxy.computed ? own_if_copied(proxy, true) : proxy.snapshot().viewed(proxy.value.copy());
+  return proxy.tracer->copies_by_operator(proxy) ? own_if_copied(proxy, true)
+                                                 : proxy.snapshot().viewed(proxy.value.copy());
 }
 
 // Unlike reshape, NumPy's ravel copies whatever is not contiguous.
@@ -242,7 +245,8 @@ void bind_refusals(py::class_<Proxy>& proxy) {
             .message = "a traced array cannot become a NumPy array, nor be assigned to one",
             .notes =
                 {"an array that is not an argument of the callgraph is a constant, which nothing can write"},
-            .hint = "pass the array to be written as an argument, or return the result"},
+            .hint = "pass the array to be written as an argument, or return the result; to index a constant, "
+                    "write tw.nn.embedding(indices, table)"},
            Builtin::Type);
   });
   proxy.attr("__hash__") = py::module_::import("builtins").attr("object").attr("__hash__");

@@ -81,7 +81,7 @@ tensor::Tensor ProxyTracer::taken(const tensor::Tensor& table, int axis, py::han
 
 bool ProxyTracer::uses_operators() { return live().expects_operators || live().tensors->has_operators(); }
 
-bool ProxyTracer::pads_by_operator(const Proxy& value) {
+bool ProxyTracer::copies_by_operator(const Proxy& value) {
   return value.computed ||
          (uses_operators() && value.value.origin() == Origin::Host && can_compute(value.value.type()));
 }

@@ -60,7 +60,8 @@ class ProxyTracer : public std::enable_shared_from_this<ProxyTracer> {
   // Ends an operator.
   Proxy computed(const tensor::Tensor& result, std::string name);
   tensor::Tensor taken(const tensor::Tensor& table, int axis, py::handle indices);
-  bool pads_by_operator(const Proxy& value);
+  // Whether a copy or a padding of it is left to them.
+  bool copies_by_operator(const Proxy& value);
   // A copy of the value as it is now, which the caller finds after the call.
   Proxy stored_output(py::handle value);
   int64_t begin_loop(const Symbol& count);

@@ -76,6 +76,8 @@ def _where(condition: Any, x: Any, y: Any, /) -> core.Tensor:
 def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> core.Tensor:
     bounds = {"maximum": a_min if min is None else min, "minimum": a_max if max is None else max}
     dtype = result_type(a, *bounds.values())
+    if dtype.kind not in "iu":  # NumPy has no code of its own for bfloat16
+        dtype = type_from(np.clip, a, *bounds.values())
     result = tensor(a, dtype)
     for name, bound in bounds.items():
         if isinstance(bound, int) and dtype.kind in "iu":

@@ -49,7 +49,7 @@ def array_of(value: Any) -> Any:
 
 def specimen(value: Any) -> Any:
     """What NumPy gives the same type to as to `value`, with one element."""
-    value = operand(value)
+    value = None if value is None else operand(value)
     return np.ones(1, value.dtype) if isinstance(value, Proxy | np.ndarray) else value
 
 

@@ -67,6 +67,13 @@ def test_integer_arithmetic_is_exact(dtype):
     )
 
 
+@pytest.mark.parametrize("dtype", [np.int64, np.uint64])
+def test_long_integers_are_divided_by_numbers(dtype):
+    assert_same(
+        lambda a: [divmod(a, d)[i] for d in (1, 2, 7, 1365, 2**28 - 1) for i in (0, 1)], sample(301, dtype)
+    )
+
+
 @pytest.mark.parametrize("dtype", NARROW_INTEGERS, ids=str)
 def test_division_shifts_and_powers_are_numpys(dtype):
     a, b = sample(1001, dtype), sample(1001, dtype, 1)
@@ -117,6 +124,9 @@ def test_mixed_types_promote_as_in_numpy():
             h + f,
             h * 2,
             h * 2.5,
+            np.clip(h, -1, 0.5),
+            h.clip(min=0),
+            np.clip(u8, 3, None),
             f / 3,
             np.where(u8 > 9, i8, u8),
             np.where(f > 0, h, 1),
@@ -133,7 +143,18 @@ def test_float_arithmetic_is_correctly_rounded(dtype, device):
     def flushed(array):
         return np.where(np.abs(wide(array)) <= 2.0**-126, 0, wide(array))
 
-    binary = [np.add, np.subtract, np.multiply, np.divide, np.maximum, np.minimum, np.copysign, *COMPARISONS]
+    binary = [
+        np.add,
+        np.subtract,
+        np.multiply,
+        np.divide,
+        np.maximum,
+        np.minimum,
+        np.copysign,
+        np.floor_divide,
+        np.remainder,
+        *COMPARISONS,
+    ]
     unary = [
         np.negative,
         np.abs,
@@ -155,7 +176,9 @@ def test_float_arithmetic_is_correctly_rounded(dtype, device):
         for f, got, want in zip(
             binary + unary, tw.jit(all_of_them, device=device)(a, b), all_of_them(a, b), strict=True
         ):
-            np.testing.assert_array_equal(flushed(got), flushed(want), f.__name__)
+            # What is left by a tiny divisor may be too small for the cores.
+            counts = ~(abs(b) < 1e-30) | (b == 0) | (f not in (np.floor_divide, np.remainder))
+            np.testing.assert_array_equal(flushed(got)[counts], flushed(want)[counts], f.__name__)
 
 
 def erfc(x):

@@ -77,6 +77,22 @@ def test_values_are_those_at_their_own_time():
     assert_same(program, sample((33, 50), np.int16), sample((33, 50), np.int32))
 
 
+def test_copies_are_arrays_of_their_own():
+    def program(x):
+        copy, folded = x.copy(), x.T.reshape(25, 74)
+        copy[0] = 1
+        x[1] = 2
+        return copy, folded.T[::2]
+
+    assert_same(program, sample((37, 50), np.uint8))
+
+
+@pytest.mark.parametrize("shape", [(3000, 48), (200,), (4096,)])
+def test_a_constant_table(shape):
+    table, ids = sample(shape, F32), sample(300, np.uint16) % shape[0]
+    assert_same(lambda ids: [tw.nn.embedding(ids, table), tw.nn.embedding(ids[:9] // 2, table)], ids)
+
+
 def test_views_of_another_type():
     assert_same(
         lambda x: [(x + 1).view(np.uint8)[:, 1::3] ^ 1, x.view(np.uint8)[:, 1:5].view(np.int32) + 1],
@@ -132,8 +148,8 @@ REFUSALS = [
     (lambda x, i: i / 2, "operator-type", "float64"),
     (lambda x, i: i.mean(), "operator-type", "float64"),
     (lambda x, i: x.astype(np.float16), "operator-type", "float16"),
-    (lambda x, i: i.sum() // 3, "operator-type", r"int64(.|\n)*astype\(np.int32\)"),
-    (lambda x, i: x % 2, "operator-type", "remainder"),
+    (lambda x, i: 3 // i.sum(), "operator-type", r"int64(.|\n)*astype\(np.int32\)"),
+    (lambda x, i: np.ones(4, F32)[i], "traced-data", "embedding"),
     (lambda x, i: np.arctan(x), "operator-type", "arctan"),
     (lambda x, i: x & 1, "operator-type", "NumPy refuses"),
     (lambda x, i: np.add(x, x, out=i), "operator-type", "does not put"),
