@@ -9,6 +9,8 @@ target_compile_features(tilewright INTERFACE cxx_std_20)
 install(TARGETS tilewright ${libraries} EXPORT TilewrightTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tilewright)
 install(DIRECTORY ${TILEWRIGHT_FOLDERS} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tilewright
         FILES_MATCHING PATTERN *.h REGEX "/kernels/(include|library)$" EXCLUDE)
+# The compiler of operators shares this one with its kernel.
+install(FILES kernels/library/tensor/instructions.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tilewright/kernels/library/tensor)
 install(EXPORT TilewrightTargets NAMESPACE Tilewright:: DESTINATION ${package_directory})
 
 configure_package_config_file(cmake/TilewrightConfig.cmake.in TilewrightConfig.cmake

@@ -18,10 +18,12 @@ namespace {
 constexpr int64_t kElementsPerCore = 2048;
 // More than any array has, and so a product, which gains more from long queues than from a large workspace.
 constexpr int64_t kLargeProduct = int64_t{1} << 27;
-// Of a core's memory, for its stack.
-constexpr int64_t kReservedBytes = 3072;
-// Two in each of a core's three queues.
+// Of a core's memory, for its stack and its statics.
+constexpr int64_t kReservedBytes = 6144;
+// Two in each of a core's three queues. A large product sends so seldom that one will do there.
 constexpr int kBlocksPerCore = 6;
+// In a memory tile, for each stream. Host memory then works on while the cores do.
+constexpr int kQueuedBlocks = 4;
 // What receive and send copy at least.
 constexpr int64_t kLeastCopyBytes = 256;
 
@@ -52,8 +54,8 @@ OverlayShape shape_overlay(const Device& device, int width, int other_nodes, int
   shape.block_bytes = shape.cores() == 1 && elements < kElementsPerCore ? 512
                       : elements < kLargeProduct                        ? 2048
                                                                         : 4096;
-  shape.workspace_bytes =
-      device.limits(TileKind::Compute).memory_bytes - kReservedBytes - kBlocksPerCore * shape.block_bytes;
+  shape.workspace_bytes = device.limits(TileKind::Compute).memory_bytes - kReservedBytes -
+                          (kBlocksPerCore - (elements < kLargeProduct ? 0 : 1)) * shape.block_bytes;
   return shape;
 }
 
@@ -63,6 +65,7 @@ Overlay::Overlay(Tracer& tracer, const OverlayShape& shape) : tracer_(tracer), s
     return tracer.add_kernel({.type = type,
                               .name = std::move(name),
 
+                              .size_parameters = {"at", "bytes", "entry", "edges"},
                               .in_place = {workspace},
                               .is_generated = true});
   };
@@ -76,7 +79,7 @@ Overlay::Overlay(Tracer& tracer, const OverlayShape& shape) : tracer_(tracer), s
          zeros});
   }
   for (int stream = 0; stream < shape.columns + shape.rows; ++stream)
-    streams_[stream >= shape.columns].push_back(tracer.add_pass_through());
+    streams_[stream >= shape.columns].push_back(tracer.add_pass_through(kQueuedBlocks));
 }
 
 std::vector<Value> Overlay::fire(Core& core, NodeId node, const std::vector<Argument>& arguments, Line line) {
