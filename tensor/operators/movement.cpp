@@ -49,7 +49,7 @@ Shape taken_shape(const Tensor& table, int axis, const Shape& indices) {
 
 // From 0 to `size`.
 Int checked(const Tensor& indices, int32_t size) {
-  const Int given = indices.ints();
+  Int given = indices.ints();
   const bool is_signed = !is_unsigned(indices.type);
   if (!is_signed && size_of(indices.type) < 4 && size >= 1 << 8 * size_of(indices.type)) return given;
   const Int position = is_signed ? given + ((given >> 31) & size) : given;
@@ -88,11 +88,12 @@ Tensor concatenated(std::span<const Tensor> parts, int axis) {
 
 Tensor padded(const Tensor& tensor, std::span<const PadWidth> widths, PadMode mode, const Tensor& fill) {
   padded_type({tensor.shape(), tensor.dtype()}, widths, PadMode::Constant);  // which checks the widths
-for (size_t axis = 0; mode != PadMode::Constant && axis < widths.size(); ++axis) {
-const int64_t size = tensor.shape()[axis];
-if (std::max(widths[axis].before, widths[axis].after) > (mode == PadMode::Edge && size > 0 ? INT64_MAX : kMostRepeats * size))
-refuse_shape(format("an axis of {} can be repeated at most {} times on each side", size, kMostRepeats));
-}
+  for (size_t axis = 0; mode != PadMode::Constant && axis < widths.size(); ++axis) {
+    const int64_t size = tensor.shape()[axis];
+    if (std::max(widths[axis].before, widths[axis].after) >
+        (mode == PadMode::Edge && size > 0 ? INT64_MAX : kMostRepeats * size))
+      refuse_shape(format("an axis of {} can be repeated at most {} times on each side", size, kMostRepeats));
+  }
   Tensor whole = tensor;
   for (int plane = 0; Expr & expr : whole.planes) {
     expr = mode == PadMode::Constant

@@ -50,8 +50,7 @@ Expr reduce(const Expr& terms, const ReducedAxes& axes, Opcode opcode) {
   Shape partial = parts.shape;
   partial.pop_back();
   for (size_t axis = 0; axis < partial.size(); ++axis) partial[axis] = others[axis] ? 1 : partial[axis];
-  const Expr most =
-      along(reshaped(along(parts.expr(), others, false), partial), axes.is_reduced, axes.are_kept);
+  Expr most = along(reshaped(along(parts.expr(), others, false), partial), axes.is_reduced, axes.are_kept);
   if (size % part == 0) return most;
   return mapped(operation, {most, along(sliced(terms, longest, size - size % part, size % part),
                                         axes.is_reduced, axes.are_kept)});

@@ -117,6 +117,7 @@ class StageWriter {
         values.set(stage_.levels[depth + 1].reduction, std::move(*accumulators[depth + 1]).total());
       values.compute_maps();
       std::vector<TypedTile> results;
+      results.reserve(level.results.size());
       for (const Expr& result : level.results) results.push_back(values.take(result));
       if (depth > 0) {
         accumulators[depth]->add(std::move(results));

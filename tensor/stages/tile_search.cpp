@@ -159,7 +159,8 @@ TileChoice search(const Stage& stage, const Tiling& least, const Device& device,
     for (const Tiling& tiling : fitting | std::views::values | std::views::take(kBeamWidth)) {
       for (size_t axis = 0; axis < tiling.size(); ++axis) {
         Tiling larger = tiling;
-        if ((larger[axis] *= 2) <= std::min(stage.axes[axis].size, stage.axes[axis].most))
+        larger[axis] *= 2;
+        if (larger[axis] <= std::min(stage.axes[axis].size, stage.axes[axis].most))
           candidates.insert(std::move(larger));
       }
     }

@@ -3,12 +3,12 @@
 #include <array>
 #include <cstring>
 #include <numeric>
-#include <random>
 #include <string>
 #include <vector>
 
 #include "codegen/graph_kernels.h"
 #include "runtime/counting/sampling.h"
+#include "support/random.h"
 #include "tensor/code/pass_cycles.h"
 #include "tensor/code/tile_program.h"
 #include "tensor/operators/elementwise.h"
@@ -46,15 +46,15 @@ std::vector<int> moved(const std::string& program, std::vector<int> bytes) {
 
 TEST(TileProgram, RearrangesAnyLabelsIntoAnyOthers) {
   constexpr int kWorkspace = 56 << 10;
-  std::mt19937 random(1);
+  Random random(1);
   for (int round = 0; round < 300; ++round) {
     const auto some_labels = [&] {
       Labels labels = labels_along(0, 1 << 10);
-      std::ranges::shuffle(labels, random);
-      labels.resize(random() % 11);
+      random.shuffle(labels);
+      labels.resize(random.below(11));
       return labels;
     };
-    const int cell = 1 << random() % 3;
+    const int cell = 1 << random.below(3);
     const Labels from = some_labels(), to = some_labels();
     TileProgram program(kWorkspace);
     const TileArray source = program.allocate(from, cell);
