@@ -162,8 +162,9 @@ class Mapper {
     const Approach modest{{.is_thorough = false}};
     std::optional<Mapping> mapping = graph_.operators.empty() ? try_all_cores({{}, true}) : try_overlay();
     const auto is_operator = [&](const Node& node) { return graph_.operator_at(node.line) != nullptr; };
-if (!mapping && !graph_.operators.empty() && std::ranges::all_of(graph_.nodes, is_operator)) refuse(failures_);
-if (!mapping) mapping = try_all_cores(modest);
+    if (!mapping && !graph_.operators.empty() && std::ranges::all_of(graph_.nodes, is_operator))
+      refuse(failures_);
+    if (!mapping) mapping = try_all_cores(modest);
     // A depth that the user has pinned is no reason to send everything through memory.
     if (!mapping && failures_.size() == 1 &&
         failures_.begin()->second.error.diagnostic().id == "depth-too-small")

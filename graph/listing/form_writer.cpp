@@ -27,7 +27,8 @@ FormId FormWriter::add(ListedId step, std::vector<int64_t>& values) {
     int64_t& extent = list_.is_write(step) && index == 1 ? buffer.bytes_written : buffer.bytes_read;
     extent = std::max(extent,
                       use.position + operand.pattern.end() + graph_.run_time.bounds_of(operand.shift).most);
-if (buffer.is_callers()) extent = std::min(extent, buffer.type.bytes());  // an operator's block may take its whole last word
+    if (buffer.is_callers())
+      extent = std::min(extent, buffer.type.bytes());  // an operator's block may take its whole last word
   }
   std::ranges::copy(list_.scalars(step), std::back_inserter(values));
   if (const GraphNodeId node = list_.node(step)) firing_of_[step] = graph_.nodes[node].firings++;

@@ -118,7 +118,8 @@ void add_scalars(CoreData& data, const Schedule& schedule, GraphNodeId kernel) {
       values.push_back(static_cast<int64_t>(schedule.scalar(step, index)));
     source.kind = ScalarSource::Kind::Computed;
     // Those of operators follow the loops of their stages, and a table of them would soon fill the core.
-if (!node.kernel.is_generated && !is_regular(values)) tabulate(data, source, format("{}.{} table", node.name, parameter.name), values);
+    if (!node.kernel.is_generated && !is_regular(values))
+      tabulate(data, source, format("{}.{} table", node.name, parameter.name), values);
   }
   if (runtime_bytes == 0) return;
   for (ScalarSource& source : sources) {

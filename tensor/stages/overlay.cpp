@@ -56,6 +56,7 @@ OverlayShape shape_overlay(const Device& device, int width, int other_nodes, int
                                                                         : 4096;
   shape.workspace_bytes = device.limits(TileKind::Compute).memory_bytes - kReservedBytes -
                           (kBlocksPerCore - (elements < kLargeProduct ? 0 : 1)) * shape.block_bytes;
+  if (other_nodes == 0) shape.queue_depth = kQueuedBlocks;
   return shape;
 }
 
@@ -79,7 +80,7 @@ Overlay::Overlay(Tracer& tracer, const OverlayShape& shape) : tracer_(tracer), s
          zeros});
   }
   for (int stream = 0; stream < shape.columns + shape.rows; ++stream)
-    streams_[stream >= shape.columns].push_back(tracer.add_pass_through(kQueuedBlocks));
+    streams_[stream >= shape.columns].push_back(tracer.add_pass_through(shape.queue_depth));
 }
 
 std::vector<Value> Overlay::fire(Core& core, NodeId node, const std::vector<Argument>& arguments, Line line) {

@@ -20,6 +20,7 @@ struct OverlayShape {
   int columns = 1;
   int64_t block_bytes = 0;
   int64_t workspace_bytes = 0;
+  std::optional<int> queue_depth;  // in a memory tile; the mapper cannot merge queues whose depths are pinned
 
   int cores() const { return rows * columns; }
   int stream_of(int core, bool by_rows) const { return by_rows ? core / columns : core % columns; }
