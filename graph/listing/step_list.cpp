@@ -143,6 +143,12 @@ Use StepList::rebased(Use view, Use whole) {
   return {intern(std::move(operand)), whole.position};
 }
 
+Use StepList::in_buffer(Use view, HostBufferId buffer) {
+  Operand operand = (*this)[view];
+  operand.source = buffer.index;
+  return {intern(std::move(operand)), view.position};
+}
+
 HostBufferId StepList::add_buffer(const std::string& name, int64_t bytes, BufferRole role) {
   return graph_.buffers.add({name, name, bytes_type(bytes), role});
 }

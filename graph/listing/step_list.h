@@ -85,6 +85,8 @@ class StepList {
   Use with_pattern(Use use, AccessPattern pattern);
   // The view that `view` takes of its result, taken of `whole` instead. That is one run of bytes.
   Use rebased(Use view, Use whole);
+  // The same view of another host buffer.
+  Use in_buffer(Use view, HostBufferId buffer);
 
   HostBufferId add_buffer(const std::string& name, int64_t bytes, BufferRole role = BufferRole::Scratch);
   // A new step has no place until it is given one.

@@ -26,7 +26,11 @@ class Aligner {
 
   void run() {
     if (!list_.is_written(use_of(touches_[0]))) return gather();
-    if (pad_rows() || separate()) return;
+    // The blocks of operators are whole words where they are, and may be longer than their views.
+    const auto is_block = [&](Touch touch) {
+      return list_.graph().operator_at(list_.head(touch.step).line) != nullptr;
+    };
+    if (std::ranges::none_of(touches_, is_block) && (pad_rows() || separate())) return;
     // The words around the last bytes would pass the end of the caller's array.
     if (described_.is_callers() && described_.type.bytes() % kWordBytes != 0) copy_whole();
   }
@@ -156,8 +160,7 @@ class Aligner {
     add_copies(used, used, true, false);
     add_copies(run_of(described_.bytes_written), run_of(described_.bytes_written), false, true);
     for (const Touch touch : touches_)
-      list_.set_use(touch.step, touch.index,
-                    list_.view(image_, list_.pattern_of(use_of(touch)), list_[use_of(touch)].shift));
+      list_.set_use(touch.step, touch.index, list_.in_buffer(use_of(touch), image_));
   }
 
   Lowering& lowering_;

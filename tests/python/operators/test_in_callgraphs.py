@@ -290,3 +290,23 @@ def test_explore_tiles_for_each_target():
         ("npu2", 1),
         ("npu2", 4),
     ]
+
+
+@pytest.mark.parametrize("shape", [(5, 7), (33, 1001)])
+def test_odd_rows_that_kernels_and_operators_both_write(shape):
+    def model(kernel):
+        kernel.b.array = kernel.a.array + np.uint8(1)
+
+    source = (
+        'extern "C" void step(unsigned char* a, unsigned char* b, int n) { while (n--) b[n] = a[n] + 1; }'
+    )
+    kernel = tw.Kernel(source, model, outputs={"b": "a"})
+
+    def program(x, out):
+        out[...] = x + 3
+        out[1] = kernel(out[2], shape[1])
+        out += x
+        out[0] = out.max(0)
+        return []
+
+    assert_same(program, sample(shape, np.uint8), sample(shape, np.uint8, 1))
