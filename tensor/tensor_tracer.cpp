@@ -25,14 +25,10 @@ struct Cells {
   Shape strides;
 };
 
-std::optional<Cells> cells_of(const Value& value) {
-  const auto [element, planes] = planes_of(value.type().dtype);
-  Cells cells{planes == 2 ? ElementType::Int32 : element, value.offset(), value.type().shape,
-              value.strides()};
-  const auto is_whole = [cell = size_of(cells.type)](int64_t bytes) { return bytes % cell == 0; };
-  if (!value.is_strided() || !is_whole(cells.offset) || !std::ranges::all_of(cells.strides, is_whole) ||
-      !std::ranges::all_of(value.shift().summands, is_whole, &Summand::factor))
-    return std::nullopt;
+// From bytes, which are whole cells.
+Cells in_cells(const ArrayType& type, int64_t offset, Shape shape, Shape strides) {
+  const auto [element, planes] = planes_of(type.dtype);
+  Cells cells{planes == 2 ? ElementType::Int32 : element, offset, std::move(shape), std::move(strides)};
   cells.offset /= size_of(cells.type);
   for (int64_t& stride : cells.strides) stride /= size_of(cells.type);
   if (planes == 2) {
@@ -42,26 +38,30 @@ std::optional<Cells> cells_of(const Value& value) {
   return cells;
 }
 
+std::optional<Cells> cells_of(const Value& value) {
+  Cells cells = in_cells(value.type(), value.offset(), value.type().shape, value.strides());
+  const auto is_whole = [cell = size_of(cells.type)](int64_t bytes) { return bytes % cell == 0; };
+  if (!value.is_strided() || !is_whole(value.offset()) || !std::ranges::all_of(value.strides(), is_whole) ||
+      !std::ranges::all_of(value.shift().summands, is_whole, &Summand::factor))
+    return std::nullopt;
+  return cells;
+}
+
 // The same for a view that NumPy would have copied, but with the shape of its pattern.
 std::optional<Cells> cells_of_pattern(const Value& value) {
-  const auto [element, planes] = planes_of(value.type().dtype);
-  const ElementType type = planes == 2 ? ElementType::Int32 : element;
   const AccessPattern pattern = value.pattern();
   const int64_t item = value.type().item_bytes;
-  Cells cells{type, pattern.offset / size_of(type)};
   bool is_whole = pattern.offset % item == 0 && pattern.run % item == 0 && value.shift().is_constant();
+  Shape shape, strides;
   for (const auto& [size, stride] : pattern.dimensions) {
     is_whole &= stride % item == 0;
-    cells.shape.push_back(size);
-    cells.strides.push_back(stride / size_of(type));
+    shape.push_back(size);
+    strides.push_back(stride);
   }
-  cells.shape.push_back(pattern.run / item);
-  cells.strides.push_back(planes);
-  if (planes == 2) {
-    cells.shape.push_back(2);
-    cells.strides.push_back(1);
-  }
-  return is_whole ? std::optional(cells) : std::nullopt;
+  shape.push_back(pattern.run / item);
+  strides.push_back(item);
+  Cells cells = in_cells(value.type(), pattern.offset, std::move(shape), std::move(strides));
+  return is_whole ? std::optional(std::move(cells)) : std::nullopt;
 }
 
 std::optional<Cells> any_cells_of(const Value& value) {

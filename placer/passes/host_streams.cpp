@@ -109,8 +109,6 @@ class HazardFinder {
     }
   }
 
-  // A stage never writes within the reach of what it reads, so its views count as one run each, which is
-  // quick.
   bool is_of_operator(const HostMove& move) const {
     return plan_.graph().operator_at(plan_.schedule->form(move.view.step).line) != nullptr;
   }
@@ -118,6 +116,8 @@ class HazardFinder {
   void order_after_earlier(Touch touch) {
     const HostView& view = move_of(touch).view;
     AccessPattern pattern = footprint(plan_.patterns[view.pattern]);
+    // A stage of operators never writes within the reach of what it reads, so one run will do, which is
+    // quick.
     if (const auto [least, most] = plan_.graph().run_time.bounds_of(view.shift);
         view.shift || is_of_operator(move_of(touch)))
       pattern = run_of(pattern.end() - pattern.begin() + most - least, pattern.begin() + least);
@@ -141,9 +141,8 @@ class HazardFinder {
     });
   }
 
-  // The tiles of a stage of operators overlap only with equal values, so their order does not matter. Gives
-  // the
-  // last move of `earlier`'s stream, up to that one, which `later` must still follow.
+  // The tiles of a stage of operators overlap only with equal values, so their order does not matter.
+  // Gives the last move of `earlier`'s stream, up to that one, which `later` must still follow.
   int before_stage(Touch earlier, Touch later) const {
     const auto line_of = [&](const HostMove& move) { return plan_.schedule->form(move.view.step).line; };
     const LineId line = line_of(move_of(later));

@@ -72,11 +72,9 @@ Expr positions(int64_t count) {
 }
 
 Expr mapped(const LaneOperation& operation, std::vector<Expr> inputs) {
-  Shape shape;
-  for (size_t i = 0; i < (operation.opcode == Opcode::Lookup ? 1 : inputs.size()); ++i)
-    shape = broadcast_shapes(shape, inputs[i]->shape);
-  return make(
-      {.kind = ExprKind::Map, .shape = std::move(shape), .inputs = std::move(inputs), .lanes = operation});
+  ExprNode node{.kind = ExprKind::Map, .inputs = std::move(inputs), .lanes = operation};
+  for (const Expr& input : node.lane_inputs()) node.shape = broadcast_shapes(node.shape, input->shape);
+  return make(std::move(node));
 }
 
 Expr known_as(Expr expr, ElementType type) {

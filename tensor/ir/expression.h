@@ -98,6 +98,10 @@ struct ExprNode {
   int depth = 0;
 
   int64_t count() const { return count_of(shape); }
+  // Of a Map: all its inputs but a table.
+  std::span<const Expr> lane_inputs() const {
+    return std::span(inputs).first(lanes.opcode == Opcode::Lookup ? 1 : inputs.size());
+  }
   bool is_reduction() const { return kind >= ExprKind::Reduce; }
 };
 

@@ -196,12 +196,12 @@ Tensor position_of_extreme(const Tensor& values, const ReducedAxes& axes, bool i
   Shape along = values.shape();
   for (size_t axis = 0; axis < along.size(); ++axis) along[axis] = axes.is_reduced[axis] ? along[axis] : 1;
   if (count_of(along) > INT32_MAX) refuse_shape("the position of an extreme is among fewer than 2^31");
-  // Counted down, so that the first is the largest.
-  Strided backwards(reshaped(positions(count_of(along)), along));
+  const Expr position = reshaped(positions(count_of(along)), along);
   const auto last = static_cast<int32_t>(count_of(along) - 1);
   const auto make_keys = [&] {
     std::vector<Int> keys = keys_of(values, is_largest);
-    keys.push_back(Int(last) - Int(broadcast_to(backwards.expr(), values.shape())));
+    // Counted down, so that the first is the largest.
+    keys.push_back(Int(last) - Int(broadcast_to(position, values.shape())));
     return keys;
   };
   return Long(Int(last) - largest_keys(make_keys, axes).back(), 0).as(ElementType::Int64);

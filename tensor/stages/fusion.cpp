@@ -91,8 +91,7 @@ class Fuser {
       if (joins && node->kind == ExprKind::Map && maps_ < kMostMaps && !(is_crowded && node->is_result)) {
         ++maps_;
         level.maps.insert(level.maps.begin(), node);
-        std::ranges::for_each(node->inputs | std::views::take(node->lanes.opcode == Opcode::Lookup ? 1 : 3),
-                              meet);
+        std::ranges::for_each(node->lane_inputs(), meet);
       } else if (joins && node->is_reduction() && takes_reduction && may_nest(*node, level)) {
         reduction = node;
         takes_reduction = false;

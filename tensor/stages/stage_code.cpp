@@ -2,7 +2,6 @@
 
 #include <map>
 #include <memory>
-#include <ranges>
 
 #include "tensor/code/cells.h"
 #include "tensor/stages/accumulators.h"
@@ -26,8 +25,7 @@ class StepValues {
  public:
   StepValues(TileProgram& program, const Level& level) : program_(program), level_(level) {
     for (const Expr& map : level.maps) {
-      for (const Expr& input : map->inputs | std::views::take(map->lanes.opcode == Opcode::Lookup ? 1 : 3))
-        ++entry_of(input).uses;
+      for (const Expr& input : map->lane_inputs()) ++entry_of(input).uses;
     }
     for (const Expr& result : level.results) ++entry_of(result).uses;
   }

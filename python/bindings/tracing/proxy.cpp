@@ -77,10 +77,8 @@ bool has_array_index(py::handle index) {
 }
 
 // What NumPy would copy is an array of its own, in a callgraph of operators.
-Proxy own_if_copied(const Proxy& view, bool is_copy) {
-  return is_copy && view.tracer->copies_by_operator(view)
-             ? view.tracer->computed(view.tracer->tensor(py::cast(view)), "copy")
-             : view;
+Proxy as_own_array(const Proxy& view) {
+  return view.tracer->computed(view.tracer->tensor(py::cast(view)), "copy");
 }
 
 Proxy broadcast(const Proxy& proxy, const py::object& shape, bool /*subok*/) {
@@ -97,7 +95,7 @@ Proxy reshaped(const Proxy& proxy, const Sizes& shape, std::string_view order = 
     refuse_view(format("a traced array has orders 'C' and 'F', not '{}'", order));
   if (order == "F") return transposed(reshaped(transposed(proxy, {}), {shape.rbegin(), shape.rend()}), {});
   const Proxy view = proxy.viewed(at_user_line([&] { return proxy.value.reshape(shape); }));
-  return own_if_copied(view, !view.value.is_strided());
+  return !view.value.is_strided() && view.tracer->copies_by_operator(view) ? as_own_array(view) : view;
 }
 
 Proxy swapped(const Proxy& proxy, int64_t first, int64_t second) {
@@ -130,7 +128,7 @@ Proxy reinterpreted(const Proxy& proxy, const py::object& given) {
 }
 
 Proxy copied(const Proxy& proxy) {
-  return proxy.tracer->copies_by_operator(proxy) ? own_if_copied(proxy, true)
+  return proxy.tracer->copies_by_operator(proxy) ? as_own_array(proxy)
                                                  : proxy.snapshot().viewed(proxy.value.copy());
 }
 
@@ -298,6 +296,7 @@ void refuse_traced_data(std::string_view use) {
 }
 
 void bind_proxy(py::module_& module) {
+  module.def("refuse_numpy", &refuse_numpy);
   py::class_<Proxy> proxy(module, "Proxy", py::is_final(),
                           "Stands for an array while a callgraph is traced.");
   proxy_type = reinterpret_cast<PyTypeObject*>(proxy.ptr());

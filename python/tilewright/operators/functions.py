@@ -10,13 +10,12 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from tilewright._core import tensor as core
-from tilewright._core.graph import Proxy
+from tilewright._core.graph import Proxy, refuse_numpy
 from tilewright.errors import mistake
 from tilewright.operators.tracing import (
     array_of,
     assigned,
     axis_of,
-    refuse,
     result_type,
     tensor,
     traced,
@@ -115,7 +114,7 @@ def _take(a: Any, indices: Any, axis: int | None = None, *, mode: str = "raise")
             hint="use np.where, or an array of integers",
         )
     if mode not in ("raise", "clip"):
-        refuse(f"numpy.take with mode={mode!r}")
+        refuse_numpy(f"numpy.take with mode={mode!r}")
     if mode == "clip":
         indices = array_of(np.clip(indices, 0, table.shape[axis] - 1))
     return tracer().taken(tensor(table), axis, indices)
@@ -123,13 +122,13 @@ def _take(a: Any, indices: Any, axis: int | None = None, *, mode: str = "raise")
 
 def _dot(a: Any, b: Any) -> core.Tensor:
     if array_of(b).ndim > 2:
-        refuse("numpy.dot of more than two axes")
+        refuse_numpy("numpy.dot of more than two axes")
     return matmul(a, b)
 
 
 def _convolve(a: Any, v: Any, mode: str = "full") -> core.Tensor:
     if mode not in ("full", "same", "valid"):
-        refuse(f"numpy.convolve with mode={mode!r}")
+        refuse_numpy(f"numpy.convolve with mode={mode!r}")
     dtype = result_type(array_of(a), array_of(v))
     summed = np.dtype(np.int32) if dtype == np.bool_ else dtype
     return core.converted(core.convolve(tensor(a, summed), tensor(v, summed), mode), dtype.name)
@@ -223,13 +222,14 @@ def apply_function(
     _: Proxy, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> Any:
     name = function.__name__
-    if not function.__module__.startswith("numpy") or name not in _LOWERINGS | _COMPOSITIONS:
-        refuse(f"numpy.{name}")
+    ours: Callable[..., Any] | None = _COMPOSITIONS.get(name) or _LOWERINGS.get(name)
+    if not function.__module__.startswith("numpy") or ours is None:
+        refuse_numpy(f"numpy.{name}")
     out = kwargs.pop("out", None)
     try:
-        inspect.signature((_LOWERINGS | _COMPOSITIONS)[name]).bind(*args, **kwargs)
+        inspect.signature(ours).bind(*args, **kwargs)
     except TypeError as error:
-        refuse(f"numpy.{name}, called so ({error}),")
+        refuse_numpy(f"numpy.{name}, called so ({error}),")
     if name in _COMPOSITIONS:
-        return assigned(out, _COMPOSITIONS[name](*args, **kwargs))
-    return assigned(out, traced(name, function, _LOWERINGS[name], *args, **kwargs))
+        return assigned(out, ours(*args, **kwargs))
+    return assigned(out, traced(name, function, ours, *args, **kwargs))

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -78,16 +78,6 @@ def axis_of(axis: Any, rank: int) -> int:
     if not -rank <= operator.index(axis) < rank:
         raise mistake(ValueError, id="operand-shape", message=f"an array of {rank} axes has no axis {axis}")
     return operator.index(axis) % rank
-
-
-def refuse(what: str) -> NoReturn:
-    raise mistake(
-        TypeError,
-        id="traced-data",
-        message=f"{what} needs the data of a traced array, which exists only when the application runs",
-        hint="docs/operators.md lists what runs on the array; "
-        "do the rest in a kernel, or before or after the call",
-    )
 
 
 def assigned(out: Any, result: Proxy, casting: Any = "same_kind") -> Any:

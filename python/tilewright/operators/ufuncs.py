@@ -7,20 +7,18 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from tilewright._core import tensor as core
-from tilewright._core.graph import Proxy
+from tilewright._core.graph import Proxy, refuse_numpy
 from tilewright.errors import mistake
 from tilewright.operators.tracing import (
     array_of,
     assigned,
     operand,
-    refuse,
     result_type,
     specimen,
     tensor,
     traced,
 )
 
-_ALIASES = {"true_divide": "divide"}
 _ON_BOOLS = {"add": "logical_or", "multiply": "logical_and"}
 _REDUCTIONS = {
     "add": np.sum,
@@ -51,7 +49,7 @@ def _is_beyond(value: Any, dtype: np.dtype[Any]) -> bool:
 
 
 def _elementwise(ufunc: np.ufunc, *inputs: Any, **options: Any) -> core.Tensor:
-    name = _ALIASES.get(ufunc.__name__, ufunc.__name__)
+    name = ufunc.__name__
     dtype = type_from(ufunc, *inputs, **options)
     if name.startswith("logical_"):
         dtype = np.dtype(bool)
@@ -81,10 +79,10 @@ def apply_ufunc(_: Proxy, ufunc: np.ufunc, method: str, *inputs: Any, **options:
     if name == "divmod" and method == "__call__" and not options:
         return np.floor_divide(*inputs), np.remainder(*inputs)
     if method != "__call__" or ufunc.nout != 1 or (ufunc.signature and ufunc is not np.matmul):
-        refuse(f"numpy.{name}" + ("" if method == "__call__" else f".{method}"))
+        refuse_numpy(f"numpy.{name}" + ("" if method == "__call__" else f".{method}"))
     (out,) = options.pop("out", (None,))
     for option in options.keys() - {"dtype", "casting"}:
-        refuse(f"numpy.{name} with {option}=")
+        refuse_numpy(f"numpy.{name} with {option}=")
     lowering = matmul if ufunc is np.matmul else partial(_elementwise, ufunc)
     result = traced(name, ufunc, lowering, *map(operand, inputs), **options)
     return assigned(out, result, options.get("casting", "same_kind"))
