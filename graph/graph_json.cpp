@@ -24,7 +24,7 @@ TILEWRIGHT_FIELDS(KernelType, source, parameters)
 TILEWRIGHT_FIELDS(KernelInstance, type, name, tile, stack_bytes, stateless, overwrites, size_parameters,
                   in_place, is_generated, chip_prefix, chip_code_bytes)
 TILEWRIGHT_FIELDS(HostBuffer, name, label, type, role, bytes_read, bytes_written, position, is_index,
-                  is_workspace)
+                  is_workspace, is_resident)
 TILEWRIGHT_FIELDS(OperatorLine, line, name, program)
 TILEWRIGHT_FIELDS(NodePort, name, type, parameter)
 TILEWRIGHT_FIELDS(ScalarPort, parameter, first_bits, varies)

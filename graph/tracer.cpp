@@ -75,6 +75,7 @@ struct Tracer::State {
   std::unordered_map<std::string, int> form_indices;
   std::string form_key;  // kept for its capacity
   std::unordered_map<std::string_view, int> constant_indices;
+  std::unordered_map<int, int64_t> constant_holders;
   RunTimeBuilder run_time{graph.run_time};
   std::map<std::tuple<LineId, ArrayType, std::vector<AccessPattern>>, NodeId>
       pads;  // by line, result and layouts
@@ -291,18 +292,26 @@ Value Tracer::scratch(ArrayType type, Line line) {
                     [&](LineId) { return state_->add_buffer(std::move(type), "", BufferRole::Scratch); });
 }
 
-Value Tracer::constant(ArrayType type, std::string bytes) {
-  if (type.bytes() != std::ssize(bytes)) {
+Value Tracer::constant(ArrayType type, SharedBytes bytes) {
+ if (type.bytes() != bytes.size()) {
     throw GraphError(
         {.id = "array-shape",
-         .message = format("a constant of {} cannot be {}", counted(std::ssize(bytes), "byte"), type.str())});
+         .message = format("a constant of {} cannot be {}", counted(bytes.size(), "byte"), type.str())});
   }
-  auto found = state_->constant_indices.find(bytes);
+  auto found = state_->constant_indices.find(bytes.view());
   if (found == state_->constant_indices.end()) {
     const ConstantId added = state_->graph.constants.add(std::move(bytes));
     found = state_->constant_indices.emplace(graph().constants[added].view(), added.index).first;
   }
+  ++state_->constant_holders[found->second];
   return {state_->clock, Origin::Constant, found->second, std::move(type)};
+}
+
+void Tracer::withdraw(const Value& constant) {
+  if (--state_->constant_holders[constant.source()] > 0) return;
+  SharedBytes& bytes = state_->graph.constants[ConstantId(constant.source())];
+  state_->constant_indices.erase(bytes.view());
+  bytes = {};
 }
 
 NodeId Tracer::add_kernel(KernelInstance kernel) {
@@ -431,6 +440,12 @@ Value Tracer::result(const Value& value, Line line) {
 Value Tracer::workspace(ArrayType type) {
   Value value = state_->add_buffer(std::move(type), "", BufferRole::Scratch);
   state_->graph.buffers.back().is_workspace = true;
+  return value;
+}
+
+Value Tracer::resident_workspace(ArrayType type) {
+  Value value = workspace(std::move(type));
+  state_->graph.buffers.back().is_resident = true;
   return value;
 }
 

@@ -45,7 +45,7 @@ class Tracer {
   // A host buffer, C-contiguous.
   Value argument(ArrayType type, std::string label = "");
   // An array that is stored in the bundle.
-  Value constant(ArrayType type, std::string bytes);
+  Value constant(ArrayType type, SharedBytes bytes);
 
   // An array of zeros that the application owns, anew in each call.
   Value scratch(ArrayType type, Line line = {});
@@ -78,6 +78,10 @@ class Tracer {
 
   // Scratch that holds anything until it is written.
   Value workspace(ArrayType type);
+  // The same in a memory tile. See HostBuffer::is_resident.
+  Value resident_workspace(ArrayType type);
+  // Undoes one call of constant(), whose value no step has taken. The bytes go, unless another call gave the same.
+  void withdraw(const Value& constant);
   // A new host buffer, for a value that the callgraph returns.
   Value result_buffer(ArrayType type);
   // An array that is nowhere yet. No step takes its views until they have been rebased on a whole buffer, as

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+#include <climits>
 
 #include "support/format.h"
 #include "support/patterns/pattern_algebra.h"
@@ -154,6 +155,22 @@ class HazardFinder {
            1;
   }
 
+  bool follows_at_once(Touch touch) const {
+    return traced_at(move_of(touch)) == traced_at(move_of({touch.stream, touch.move - 1})) + 1;
+  }
+
+  // In a resident workspace: the last fill of the same batch, or the last read before the reader next waits. A task
+  // ends there anyway.
+  int end_of_batch(Touch touch) const {
+    const HostStream& stream = streams_[touch.stream];
+    if (!stream.writes()) {
+      const auto wait = std::ranges::upper_bound(stream.waits, touch.move, {}, &HostWait::before);
+      return wait == stream.waits.end() ? INT_MAX : wait->before - 1;
+    }
+    while (touch.move + 1 < std::ssize(stream.moves) && follows_at_once({touch.stream, touch.move + 1})) ++touch.move;
+    return touch.move;
+  }
+
   void order(Touch earlier, Touch later) {
     const HostStream& first = streams_[earlier.stream];
     if (earlier.stream == later.stream) {
@@ -177,6 +194,13 @@ class HazardFinder {
     HostWait& latest =
         latest_waits_.try_emplace({later.stream, earlier.stream}, HostWait{.after = -1}).first->second;
     if (latest.before <= later.move && latest.after >= earlier.move) return;
+    if (plan_.graph().buffers[move_of(later).view.buffer].is_resident) {
+      after = std::min(after, end_of_batch(earlier));
+      std::vector<HostWait>& waits = streams_[later.stream].waits;
+      // One wait serves a whole batch of fills.
+      while (!first.writes() && later.move > 0 && follows_at_once(later)) --later.move;
+      if (!waits.empty() && waits.back().before == later.move && latest.after >= 0 && latest.before == later.move) waits.pop_back();
+    }
     latest = {later.move, earlier.stream, after};
     streams_[later.stream].waits.push_back(latest);
   }

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
+#include <bit>
 
 #include "support/format.h"
 #include "tensor/ir/views.h"
 #include "tensor/operators/elementwise.h"
+#include "support/arithmetic.h"
 
 namespace tilewright::tensor {
 namespace {
@@ -17,9 +20,11 @@ constexpr int64_t kLeastSide = 4;
 // The bits of a float32 down to the end of each part.
 constexpr std::array<int32_t, 4> kPartEnds = {0, 0x7FFF0000, 0x7FFFFF00, 0x7FFFFFFF};
 
+constexpr int32_t kNegligible = 40 << kMantissaBits;
+
 // A part is never zero unless the whole is, as its product with an infinity would be NaN.
 Expr part_of(const Float& value, const Int& above, const Int& through) {
-  constexpr int32_t kNegligible = 40 << kMantissaBits;
+  
   const Int size = magnitude_bits(value);
   const Int part = (Float(size & through) - Float(size & above)).bits();
   const Int least = maximum((size & kInfinityBits) - kNegligible, kLeastNormalBits);
@@ -27,6 +32,29 @@ Expr part_of(const Float& value, const Int& above, const Int& through) {
       where(is_less(size, kLeastNormalBits), 0, maximum(part, least)) | (value.bits() & kSignBit);
   return known_as(where(is_less(size, kInfinityBits), finite, rounded_to_bfloat(value).bits()).expr,
                   ElementType::BFloat16);
+}
+
+// The same of a constant's elements, part after part.
+Expr constant_parts(const ExprNode& constant, const std::vector<int>& parts) {
+  const int64_t count = constant.count();
+  std::string bytes(parts.size() * count * sizeof(int16_t), '\0');
+  char* to = bytes.data();
+  for (const int part : parts) {
+    const int32_t above = kPartEnds.at(part), through = kPartEnds.at(part + 1);
+    const char* const from = constant.bytes.view().data();
+    for (int64_t i = 0; i < count; ++i, to += sizeof(int16_t)) {
+      int32_t bits = 0;
+      std::memcpy(&bits, from + i * sizeof bits, sizeof bits);
+      const int32_t size = bits & ~kSignBit;
+      const auto own = std::bit_cast<int32_t>(std::bit_cast<float>(size & through) - std::bit_cast<float>(size & above));
+      const int32_t least = std::max((size & kInfinityBits) - kNegligible, kLeastNormalBits);
+      const int32_t finite = size < kLeastNormalBits ? 0 : std::max(own, least);
+      const int32_t magnitude = size < kInfinityBits ? finite : size > kInfinityBits ? kNanBits : size;
+      const auto half = static_cast<int16_t>((magnitude | (bits & kSignBit)) >> 16);
+      std::memcpy(to, &half, sizeof half);
+    }
+  }
+  return constant_of(ElementType::BFloat16, {std::ssize(parts) * count}, std::move(bytes));
 }
 
 // With a new first axis, along which it has these parts.
@@ -43,10 +71,15 @@ Expr in_parts(const Expr& value, const std::vector<int>& parts) {
     std::ranges::transform(parts, masks.begin(), [&](int part) { return kPartEnds.at(part + later); });
     return Int(reshaped(constant_of(masks), stacked));
   };
-  const Float whole(broadcast_to(view.source, broadcast_shapes(stacked, view.source->shape)));
+  
   view.shape.insert(view.shape.begin(), stacked[0]);
   view.strides.insert(view.strides.begin(), view.source->count());
-  view.source = part_of(whole, ends(0), ends(1));
+  if (view.source->kind == ExprKind::Constant && size_of(view.source->type) == kWordBytes) {
+    view.source = constant_parts(*view.source, parts);
+  } else {
+    const Float whole(broadcast_to(view.source, broadcast_shapes(stacked, view.source->shape)));
+    view.source = part_of(whole, ends(0), ends(1));
+  }
   return view.expr();
 }
 

@@ -52,7 +52,7 @@ Maybe of_floats(std::string_view name, const Tensor& first, const Tensor& second
       {"sin", sin},
       {"cos", cos},
       {"tanh", tanh},
-      {"sigmoid", sigmoid},
+      {"sigmoid", sigmoid}, {"erf", erf},
       {"silu", silu},
       {"gelu", gelu},
       {"gelu_by_tanh", gelu_by_tanh},
@@ -235,6 +235,17 @@ Tensor elementwise(std::string_view name, std::span<const Tensor> operands) {
 
 Tensor elementwise(std::string_view name, const Tensor& a, const Tensor& b) {
   return elementwise(name, std::array{a, b});
+}
+
+Tensor quantised(const Tensor& value, const Tensor& scale, const Tensor& zero) {
+  constexpr double kWhole = 0x1p23;  // a sum with it has the nearest integer in its last bits
+  if (is_floating(zero.type) || size_of(zero.type) > 2) refuse_type("a quantisation", zero);
+  const Float ratio = value.floats() / scale.floats();
+  const Float size(minimum(magnitude_bits(ratio), Float(kWhole / 2).bits()));
+  const Int sign = ratio.bits() >> 31;
+  const Int steps = (((size + kWhole).bits() & (kLeastNormalBits - 1)) ^ sign) - sign;
+  const int32_t count = 1 << 8 * size_of(zero.type), least = is_unsigned(zero.type) ? 0 : -count / 2;
+  return {zero.type, minimum(maximum(steps + zero.ints(), least), least + count - 1)};
 }
 
 Tensor where(const Tensor& condition, const Tensor& then, const Tensor& otherwise) {

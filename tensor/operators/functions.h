@@ -18,7 +18,9 @@ Float cos(const Float& x);
 Float tanh(const Float& x);
 Float sigmoid(const Float& x);
 Float silu(const Float& x);
+Float erf(const Float& x);
 Float gelu(const Float& x);
+
 Float gelu_by_tanh(const Float& x);
 Float rint(const Float& x);
 Float floor(const Float& x);

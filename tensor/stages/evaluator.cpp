@@ -35,16 +35,25 @@ Evaluator::Evaluator(Tracer& tracer, const Device& device, Overlay& overlay, std
       uses_(count_uses(roots)),
       operation_(std::move(operation)) {}
 
+Evaluator::~Evaluator() {
+  for (const auto& [index, constant] : unread_) tracer_.withdraw(constant);
+}
+
 HostStorage Evaluator::allocate(ElementType type, int64_t count) {
   return {tracer_.workspace(ArrayType::of(type, {count})), type};
 }
 
 HostStorage Evaluator::stored(const Expr& node) {
   if (node->storage) return *node->storage;
-  if (node->kind == ExprKind::Constant)
-    return node->storage.emplace(
-        HostStorage{tracer_.constant({{node->bytes.size()}}, std::string(node->bytes.view())), node->type});
-  const HostStorage storage =
+  if (node->kind == ExprKind::Constant) {
+    if (!constants_.contains(node)) {
+      const Value constant = tracer_.constant({{node->bytes.size()}}, node->bytes);
+      constants_.emplace(node, HostStorage{constant, node->type});
+      unread_.emplace(constant.source(), constant);
+    }
+    return constants_.at(node);
+  }
+const HostStorage storage =
       allocate(is_in_words(*node, node->type) ? node->type : ElementType::Int32, node->count());
   store(node, true, node->shape, {storage, contiguous_strides(node->shape)});
   node->kind = ExprKind::Stored;
@@ -158,6 +167,9 @@ void Evaluator::trace(const Stage& stage) {
       factor.storage = allocate(factor.storage.type, packed_count(stage, factor));
       trace(packing_stage(stage, source, factor));
     }
+  }
+  for (const StageAccess* access : packed.accesses()) {
+    if (access->storage.buffer.origin() == Origin::Constant) unread_.erase(access->storage.buffer.source());
   }
   trace_stage(packed, tiled, tracer_, overlay_);
 }

@@ -21,7 +21,10 @@ class Evaluator {
   Evaluator(Tracer& tracer, const Device& device, Overlay& overlay, std::span<const Expr> roots,
             Operation operation);
 
-  // `value` is broadcast to `shape`.
+  Evaluator(const Evaluator&) = delete;
+ ~Evaluator();
+
+// `value` is broadcast to `shape`.
   void store(const Expr& value, const Shape& shape, const HostPlace& place) {
     store(value, false, shape, place);
   }
@@ -52,6 +55,9 @@ class Evaluator {
   Overlay& overlay_;
   UseCounts uses_;
   Operation operation_;  // of the latest stage
+  // Those that stay in `unread_` were only packed, and their first copies are of no more use.
+  std::map<Expr, HostStorage> constants_;
+  std::multimap<int, Value> unread_;
   std::map<std::tuple<Origin, int, ElementType, int64_t, Formula, int64_t, int64_t>, HostStorage> widened_;
 };
 

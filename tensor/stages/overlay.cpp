@@ -57,6 +57,7 @@ OverlayShape shape_overlay(const Device& device, int width, int other_nodes, int
   shape.workspace_bytes = device.limits(TileKind::Compute).memory_bytes - kReservedBytes -
                           (kBlocksPerCore - (elements < kLargeProduct ? 0 : 1)) * shape.block_bytes;
   if (other_nodes == 0) shape.queue_depth = kQueuedBlocks;
+ shape.keeps_rows = other_nodes == 0 && shape.cores() > 1;
   return shape;
 }
 
@@ -79,8 +80,22 @@ Overlay::Overlay(Tracer& tracer, const OverlayShape& shape) : tracer_(tracer), s
          add(kernels.send, "to_host_" + place, 0),
          zeros});
   }
-  for (int stream = 0; stream < shape.columns + shape.rows; ++stream)
-    streams_[stream >= shape.columns].push_back(tracer.add_pass_through(shape.queue_depth));
+  for (int stream = 0; stream < shape.columns + shape.rows; ++stream) {
+    if (stream >= shape.columns && shape.keeps_rows) {
+      row_stores_.emplace_back(tracer, shape.block_bytes);
+    } else {
+      streams_[stream >= shape.columns].push_back(tracer.add_pass_through(shape.queue_depth));
+    }
+  }
+}
+
+// Every row gets its first batch before any gets its second.
+void Overlay::begin_rows(Line line) {
+  for (RowStore& store : row_stores_) {
+    store.plan();
+    store.fill(line);
+  }
+  for (RowStore& store : row_stores_) store.fill(line);
 }
 
 std::vector<Value> Overlay::fire(Core& core, NodeId node, const std::vector<Argument>& arguments, Line line) {
@@ -94,14 +109,17 @@ std::vector<Value> Overlay::fire(Core& core, NodeId node, const std::vector<Argu
 
 void Overlay::deliver(bool by_rows, int stream, const HostBlock& block, std::span<const int> takers, int at,
                       Line line) {
+  const auto broadcast = [&](const Value& arrived) {
+    for (int index = 0; index < shape_.cores(); ++index) {
+      if (shape_.stream_of(index, by_rows) != stream) continue;
+      Core& core = cores_[index];
+      const Number bytes = std::ranges::count(takers, index) > 0 ? copied_bytes(block) : int64_t{0};
+      fire(core, core.receivers[by_rows], {arrived, core.workspace, int64_t{at}, bytes}, line);
+    }
+  };
+  if (by_rows && shape_.keeps_rows) return row_stores_[stream].send_next(broadcast, line);
   const Value view = tracer_.block(*block.buffer, block.pattern, shape_.block_bytes, block.shift);
-  const Value arrived = tracer_.buffer(streams_[by_rows][stream], {view}, line)[0];
-  for (int index = 0; index < shape_.cores(); ++index) {
-    if (shape_.stream_of(index, by_rows) != stream) continue;
-    Core& core = cores_[index];
-    const Number bytes = std::ranges::count(takers, index) > 0 ? copied_bytes(block) : int64_t{0};
-    fire(core, core.receivers[by_rows], {arrived, core.workspace, int64_t{at}, bytes}, line);
-  }
+  broadcast(tracer_.buffer(streams_[by_rows][stream], {view}, line)[0]);
 }
 
 void Overlay::compute(int core, int entry, int32_t edges, Line line) {

@@ -12,6 +12,7 @@
 
 #include "device/device.h"
 #include "graph/tracer.h"
+#include "tensor/stages/row_store.h"
 
 namespace tilewright::tensor {
 
@@ -21,6 +22,7 @@ struct OverlayShape {
   int64_t block_bytes = 0;
   int64_t workspace_bytes = 0;
   std::optional<int> queue_depth;  // in a memory tile; the mapper cannot merge queues whose depths are pinned
+  bool keeps_rows = false;  // their streams come from a RowStore, and not straight from the host
 
   int cores() const { return rows * columns; }
   int stream_of(int core, bool by_rows) const { return by_rows ? core / columns : core % columns; }
@@ -29,19 +31,15 @@ struct OverlayShape {
 // As large as `elements` of work can use, within `width` columns, beside `other_nodes` of the user's own.
 OverlayShape shape_overlay(const Device& device, int width, int other_nodes, int64_t elements);
 
-// A view of a buffer or a constant, of a block or less.
-struct HostBlock {
-  const Value* buffer = nullptr;
-  AccessPattern pattern;
-  Formula shift;
-};
-
 class Overlay {
  public:
   Overlay(Tracer& tracer, const OverlayShape& shape);
 
   const OverlayShape& shape() const { return shape_; }
 
+  // Where it keeps rows, a stage first names each block that it will deliver along them, and then begins.
+  void expect(int row, const HostBlock& block) { row_stores_[row].expect(block); }
+  void begin_rows(Line line);
   // Sends a block along one stream. Those of its cores that are in `takers` keep it, `at` in their
   // workspaces.
   void deliver(bool by_rows, int stream, const HostBlock& block, std::span<const int> takers, int at,
@@ -67,6 +65,7 @@ class Overlay {
   Tracer& tracer_;
   OverlayShape shape_;
   std::vector<NodeId> streams_[2];
+ std::vector<RowStore> row_stores_;
   std::vector<Core> cores_;
   uint64_t opcodes_ = 0;
   std::optional<Value> discarded_;  // a block for each core

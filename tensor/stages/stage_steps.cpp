@@ -44,6 +44,7 @@ class StageTracer {
     const Waves waves(stage_, tiled_.tiling, shape_, tiled_.spread);
     check_size(waves);
     send_program();
+    if (shape_.keeps_rows) rehearse(waves);
     const OperandSlot& result = tiled_.code.result;
     const std::vector<AccessPattern> patterns = result.layout.blocks(shape_.block_bytes);
     for (int64_t number = 0; number < waves.count(); ++number) {
@@ -92,6 +93,18 @@ class StageTracer {
     }
   }
 
+  // Tells the overlay what will go along its rows.
+  void rehearse(const Waves& waves) {
+    is_rehearsal_ = true;
+    for (int64_t number = 0; number < waves.count(); ++number) {
+      wave_ = waves[number];
+      step(0);
+    }
+    is_rehearsal_ = false;
+    for (LevelSteps& level : levels_) std::ranges::fill(level.held, Keys(shape_.cores()));
+    overlay_.begin_rows(line_);
+  }
+
   void send_program() {
     std::vector<int> all(shape_.cores());
     std::iota(all.begin(), all.end(), 0);
@@ -112,9 +125,7 @@ class StageTracer {
   }
 
   void compute(const ProgramSection& section, Line line) {
-    for (int core = 0; core < shape_.cores(); ++core) {
-      if (!wave_[core]) continue;
-      int32_t edges = 0;
+    for (int core = 0; core < shape_.cores() && !is_rehearsal_; ++core) { if (!wave_[core]) continue; int32_t edges = 0;
       for (size_t edge = 0; edge < ragged_.size(); ++edge) {
         if ((*wave_[core])[ragged_[edge]] % tiled_.tiling[ragged_[edge]] != 0) edges |= 1 << edge;
       }
@@ -156,8 +167,7 @@ class StageTracer {
         if (slot.is_kept && std::exchange(level.held[i][core], keys[core]) == keys[core]) keys[core].reset();
       }
       const Delivery delivery(shape_, keys);
-      for (const int side : {0, 1}) {
-        for (int64_t turn = 0; turn < delivery.turns[side]; ++turn) {
+      for (int side = is_rehearsal_ ? 1 : 0; side < 2; ++side) { for (int64_t turn = 0; turn < delivery.turns[side]; ++turn) {
           for (int at = slot.at; const AccessPattern& pattern : level.blocks[i]) {
             std::vector<Parcel>& round = rounds[side].emplace_back();
             for (int stream = 0; const auto& groups : delivery.groups[side]) {
@@ -173,8 +183,13 @@ class StageTracer {
     }
     for (size_t round = 0; round < 2 * std::max(rounds[0].size(), rounds[1].size()); ++round) {
       if (round / 2 >= rounds[round % 2].size()) continue;
-      for (const Parcel& parcel : rounds[round % 2][round / 2])
-        overlay_.deliver(round % 2 == 1, parcel.stream, parcel.block, parcel.takers, parcel.at, level.step);
+      for (const Parcel& parcel : rounds[round % 2][round / 2]) {
+        if (is_rehearsal_) {
+          overlay_.expect(parcel.stream, parcel.block);
+        } else {
+          overlay_.deliver(round % 2 == 1, parcel.stream, parcel.block, parcel.takers, parcel.at, level.step);
+        }
+      }
     }
   }
 
@@ -187,6 +202,7 @@ class StageTracer {
   std::vector<int> ragged_;
   std::vector<LevelSteps> levels_;
   Wave wave_;
+ bool is_rehearsal_ = false;
 };
 
 }  // namespace

@@ -42,17 +42,17 @@ Waves::Waves(const Stage& stage, const Tiling& tiling, const OverlayShape& overl
 
 int64_t Waves::count() const {
   if (spread_ == Spread::Flat) return divide_up(down_.count(), overlay_.cores());
-  return divide_up(down_.count(), overlay_.rows) * divide_up(across_.count(), overlay_.columns);
-}
+  return divide_up(down_.count(), overlay_.rows) * width(); }
+
+int64_t Waves::width() const { return divide_up(across_.count(), overlay_.columns); }
 
 Wave Waves::operator[](int64_t wave) const {
-  const int64_t width = divide_up(across_.count(), overlay_.columns);
   Wave origins(overlay_.cores());
   for (int core = 0; core < overlay_.cores(); ++core) {
     const bool is_flat = spread_ == Spread::Flat;
     const int64_t down =
-        is_flat ? wave * overlay_.cores() + core : wave / width * overlay_.rows + core / overlay_.columns;
-    const int64_t across = is_flat ? 0 : wave % width * overlay_.columns + core % overlay_.columns;
+        is_flat ? wave * overlay_.cores() + core : wave / width() * overlay_.rows + core / overlay_.columns;
+    const int64_t across = is_flat ? 0 : wave % width() * overlay_.columns + core % overlay_.columns;
     if (down >= down_.count() || across >= across_.count()) continue;
     down_.place(down, origins[core].emplace(rank_));
     across_.place(across, *origins[core]);

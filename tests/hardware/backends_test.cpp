@@ -360,7 +360,7 @@ TEST_F(Xrt, GoesThroughConfigurationsInOneContextWithConstantsAndOddSizes) {
   trace.write(out[0],
               trace.buffer(trace.add_pass_through(), {trace.buffer(trace.add_pass_through(), {in})[0]})[0]);
   trace.write(out[1],
-              trace.buffer(trace.add_pass_through(), {trace.constant(bytes_of_shape({7}), "weights")})[0]);
+              trace.buffer(trace.add_pass_through(), {trace.constant(bytes_of_shape({7}), std::string("weights"))})[0]);
   const Graph graph = std::move(trace).finish();
   const std::vector<Mapping> parts =
       map_in_parts(graph, [](const Graph& part) { return map(part, {}, {}); }, 2);

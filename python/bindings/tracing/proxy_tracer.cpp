@@ -201,7 +201,7 @@ void ProxyTracer::require_untraced(py::handle object, const std::string& use) {
 
 Value ProxyTracer::constant(const py::array& array) {
   return tracer().constant(type_of(array),
-                           {static_cast<const char*>(array.data()), static_cast<size_t>(array.nbytes())});
+                           std::string(static_cast<const char*>(array.data()), array.nbytes()));
 }
 
 Value ProxyTracer::constant(const Parameter& parameter, const PythonArgument& argument,

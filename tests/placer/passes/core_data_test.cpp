@@ -25,11 +25,11 @@ TEST_F(FindCoreData, ChoosesASourceForEachScalar) {
 }
 
 TEST_F(FindCoreData, ACoreWithOnlyConstantsWaitsForTheStartOfACall) {
-  const Value table = trace.constant(bytes_of_shape({4}), "abcd");
+  const Value table = trace.constant(bytes_of_shape({4}), std::string("abcd"));
   trace.result(call(kernel("a"), {table}));
   make_timed_plan();
   const CoreData data = find_core_data(plan, CoreId(0), {});
-  EXPECT_EQ(data.contents[data.constants.at(ConstantId(0))], "abcd");
+  EXPECT_EQ(data.contents[data.constants.at(ConstantId(0))], std::string("abcd"));
   EXPECT_TRUE(data.needs_start_lock);
 }
 
