@@ -1,5 +1,8 @@
 """Build, compile and run dataflow graphs for the tile arrays of Ryzen AI NPUs."""
 
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
 from tilewright import lib as lib
 from tilewright import magic as _magic
 from tilewright import nn as nn
@@ -32,6 +35,17 @@ from tilewright.errors import TilewrightWarning as TilewrightWarning
 from tilewright.exploration import explore as explore
 from tilewright.jitting import jit as jit
 from tilewright.running.validation import validate as validate
+
+if _TYPE_CHECKING:
+    from tilewright import onnx as onnx
+else:
+
+    def __getattr__(name: str) -> object:
+        """`tw.onnx` needs an extra, and so is imported when it is first named."""
+        if name != "onnx":
+            raise AttributeError(f"module 'tilewright' has no attribute {name!r}")
+        return _import_module("tilewright.onnx")
+
 
 __version__ = _version()
 _magic.register()

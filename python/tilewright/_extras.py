@@ -10,6 +10,7 @@ _EXTRAS = {
     "IPython": ("IPython", "notebook"),
     "cv2": ("OpenCV", "video"),
     "ipywidgets": ("ipywidgets", "notebook"),
+    "onnx": ("the package onnx", "onnx"),
 }
 
 

@@ -90,6 +90,10 @@ class AppRunner(BundleRunner):
         """Where no hand-off was given, `metadata` calls `make_handoff` when it is first read."""
         self._make_handoff = make_handoff
 
+    def _forget_design(self) -> None:
+        """Let go of the trace and the mapping, for a runner that will only be called."""
+        self._make_handoff = self._counted = None
+
     @cached_property
     def metadata(self) -> ReprDict:
         """The hand-off, or without one, what the xclbin says of its kernels."""

@@ -77,14 +77,18 @@ class Design:
 
     def save(self, directory: PathLike = ".") -> Path:
         """Write NAME.xclbin, .seq, .json and .mlir, all or none, and give the path of the xclbin."""
-        if self._counts_later and all(warning.id != "watchdog" for warning in self._compiled.warnings()):
-            warn(filter(None, [self._compiled.watchdog_warning()]))
-        if self._counts_later:
-            warn(filter(None, [self._compiled.code_budget_warning()]))
+        self._warn_of_limits()
         contents: dict[str, str | bytes] = {**self._texts, ".xclbin": self._xclbin}
         files = [(Path(directory, file_name(self.name, suffix)), data) for suffix, data in contents.items()]
         write_own_files(files)
         return files[-1][0]
+
+    def _warn_of_limits(self) -> None:
+        """Of those that only an NPU has, before a file is written."""
+        if self._counts_later and all(warning.id != "watchdog" for warning in self._compiled.warnings()):
+            warn(filter(None, [self._compiled.watchdog_warning()]))
+        if self._counts_later:
+            warn(filter(None, [self._compiled.code_budget_warning()]))
 
     def load(self, **options: Any) -> AppRunner:
         """A runner. `options` are those of `AppRunner`."""

@@ -19,7 +19,7 @@ from tilewright.design import Design
 from tilewright.display.profile import Profile
 
 # The driver of npu1 holds six designs at once, and a program may have other functions.
-_MOST_LOADED = 4
+MOST_LOADED = 4
 
 
 class Jitted:
@@ -48,7 +48,7 @@ class Jitted:
         )
         with self._lock:
             if key not in self._loaded:
-                if len(self._loaded) == _MOST_LOADED:
+                if len(self._loaded) == MOST_LOADED:
                     self._loaded.popitem(last=False)[1].close()
                 self._loaded[key] = build.load()
             self._loaded.move_to_end(key)
