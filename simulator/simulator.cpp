@@ -11,7 +11,14 @@ struct Simulator::State {
       : kernels(std::move(host)),
         delays(schedule_seed ? simulation::random_delays(*schedule_seed) : nullptr),
         engine(simulation::load(bundle, &kernels, delays.get())),
-        replayer(*engine, kernels) {}
+        replayer(*engine, kernels) {
+    engine->state().scheduler.await_elsewhere([this] { return kernels.next_finished(); });
+  }
+  // After an error, firings may still be running in the engine's memory.
+  ~State() {
+    while (kernels.next_finished() != nullptr) {
+    }
+  }
 
   simulation::KernelCalls kernels;
   std::unique_ptr<simulation::DelayModel> delays;

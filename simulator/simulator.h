@@ -1,5 +1,5 @@
 // In: a bundle, and a function for each of its kernels. Out: the array that its register writes configure,
-// which runs calls on host memory. One thread; kernels run to completion.
+// which runs calls on host memory. Kernels run to completion.
 //
 //   Simulator simulator(bundle, {.entries = {add_one}});
 //   simulator.call(bundle.instructions, std::array{as_writable_bytes(x), as_writable_bytes(y)});

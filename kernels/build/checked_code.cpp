@@ -82,8 +82,8 @@ class Splitter {
       fast.insert(fast.rfind('\n', fast.find(kEntry)) + std::string_view("\ndefine ").size(), "weak ");
       text += "@tilewright_entry = alias void (ptr), ptr @tilewright_checked_entry\n";
     }
-    text += format("@tilewright_traits = constant [3 x i8] [i8 {:d}, i8 {:d}, i8 {:d}]\n",
-                   traits_.loads_vectors, traits_.has_unlisted_statics, traits_.has_other_memory);
+    text += format("@tilewright_traits = constant [4 x i8] [i8 {:d}, i8 {:d}, i8 {:d}, i8 {:d}]\n",
+                   traits_.loads_vectors, traits_.has_unlisted_statics, traits_.has_other_memory, traits_.calls_library || traits_.has_other_memory);
     text += "declare void @tilewright_check_vector(ptr, i64)\n";
     // The module's constructor calls these, whichever code is to run.
     text += "define weak void @__asan_init() { ret void }\n";
@@ -153,7 +153,8 @@ class Splitter {
     const size_t at = line.find('@');
     const std::string_view name = line.substr(at + 1, line.find('(', at) - at - 1);
     if (name.starts_with("llvm.")) return;
-    traits_.has_other_memory |= line.substr(0, at).ends_with("ptr ") || name.starts_with("_Z") ||
+ traits_.calls_library |= !name.starts_with("mem") && name != "bcmp";
+ traits_.has_other_memory |= line.substr(0, at).ends_with("ptr ") || name.starts_with("_Z") ||
                                 name == "posix_memalign" || name.ends_with("asprintf");
   }
 

@@ -9,8 +9,12 @@
 #include <cstdlib>
 #include <cstring>
 #include <exception>
+#include <atomic>
+#include <pthread.h>
+#include <vector>
 
 #include "simulator/memory/guarded_memory.h"
+#include "simulator/cores/parallel_firings.h"
 
 namespace tilewright::worker {
 namespace {
@@ -22,10 +26,39 @@ constexpr int kMaxUnwoundFrames = 64;
 struct Watch {
   FaultRecord* record = nullptr;
   const std::deque<LoadedKernel>* kernels = nullptr;
-  uintptr_t stack_top = 0;
-  std::array<char, 256 << 10> signal_stack;
+  pthread_t main_thread{};
+  std::atomic<pthread_t> reporter{};
+  std::atomic<bool> is_main_halted = false;
 };
 Watch watch;
+thread_local uintptr_t stack_top = 0;
+
+constexpr int kHaltSignal = SIGUSR2;
+static_assert(kHaltSignal != kTimeLimitSignal);
+constexpr size_t kSignalStackBytes = 256 << 10;
+
+[[noreturn]] void halt(int /*signal*/ = 0) {
+  if (pthread_self() == watch.main_thread) watch.is_main_halted = true;
+  for (;;) pause();
+}
+
+// Only the first thread with a fault reports. The main one writes the record at each firing, so it is halted first.
+void claim_record() {
+  pthread_t first{};
+  if (!watch.reporter.compare_exchange_strong(first, pthread_self())) {
+    if (first != pthread_self()) halt();
+  } else if (const Firing* own = simulation::helpers_firing()) {
+    pthread_kill(watch.main_thread, kHaltSignal);
+    while (!watch.is_main_halted) sched_yield();
+    watch.record->firing = *own;
+  }
+}
+
+void give_signal_stack() {
+  thread_local std::vector<char> memory(kSignalStackBytes);
+  const stack_t signal_stack{.ss_sp = memory.data(), .ss_size = memory.size()};
+  sigaltstack(&signal_stack, nullptr);
+}
 
 void note_code(FaultRecord& record, uintptr_t address) {
   const auto instance = static_cast<size_t>(record.firing.instance);
@@ -49,13 +82,14 @@ void note_stack() {
 }
 
 void on_signal(int signal, siginfo_t* info, void* /*context*/) {
+ claim_record();
   FaultRecord& record = *watch.record;
   // Unwinding a smashed stack can fault in its turn.
   if (record.cause != FaultCause::Unknown) _exit(EXIT_FAILURE);
   record.signal = signal;
   if (signal == kTimeLimitSignal) stop(FaultCause::TimeLimit);
   if ((signal == SIGSEGV || signal == SIGBUS) && info->si_code > 0 && info->si_code != SI_KERNEL) {
-    const uintptr_t depth = watch.stack_top - reinterpret_cast<uintptr_t>(info->si_addr);
+    const uintptr_t depth = stack_top - reinterpret_cast<uintptr_t>(info->si_addr);
     if (depth < kStackBytes + kStackOvershoot) stop(FaultCause::StackOverflow);
     note_address(record, info->si_addr);
   }
@@ -94,7 +128,17 @@ void note_address(FaultRecord& record, const void* address) {
   }
 }
 
+void watch_helper_thread() {
+  stack_top = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  give_signal_stack();
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, kTimeLimitSignal);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
 void stop(FaultCause cause) {
+  claim_record();
   watch.record->cause = cause;
   if (watch.record->frame_count == 0) note_stack();
   fflush_unlocked(stdout);
@@ -104,7 +148,8 @@ void stop(FaultCause cause) {
 void watch_for_faults(FaultRecord& record, const std::deque<LoadedKernel>& kernels) {
   watch.record = &record;
   watch.kernels = &kernels;
-  watch.stack_top = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  watch.main_thread = pthread_self();
+ stack_top = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
 
   // Endless recursion must end soon, and without a core file, whatever limits the user's shell has.
   rlimit stack{};
@@ -114,8 +159,8 @@ void watch_for_faults(FaultRecord& record, const std::deque<LoadedKernel>& kerne
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
 
-  const stack_t signal_stack{.ss_sp = watch.signal_stack.data(), .ss_size = watch.signal_stack.size()};
-  sigaltstack(&signal_stack, nullptr);
+  give_signal_stack();
+ std::signal(kHaltSignal, halt);
   struct sigaction action{};
   action.sa_sigaction = on_signal;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;

@@ -14,6 +14,8 @@ inline constexpr uintptr_t kStackBytes = 8 << 20;
 // Call it on the thread that runs kernels. Both arguments must last as long as the process.
 void watch_for_faults(FaultRecord& record, const std::deque<LoadedKernel>& kernels);
 
+// On each other thread that runs kernels.
+void watch_helper_thread();
 FaultRecord& fault_record();
 
 // Notes an address, and the nearest of the running firing's arguments that is a buffer.

@@ -17,6 +17,7 @@
 #include "runtime/worker/firing_sender.h"
 #include "runtime/worker/own_memory.h"
 #include "simulator/simulator.h"
+#include "support/system/helper_threads.h"
 
 namespace tilewright::worker {
 namespace {
@@ -58,7 +59,7 @@ class Session {
     const auto schedule_seed = request.get<std::optional<uint64_t>>();
     const auto configuration = request.get<int>();
     const std::string xclbin = request.get_text();
-    KernelHost host{.latest = &record_.firing};
+    KernelHost host{.latest = &record_.firing, .threads = thread_limit(), .prepare_thread = watch_helper_thread};
     record_.loading = true;
     while (!request.at_end()) {
       record_.firing.instance = static_cast<int>(kernels_.size());

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "simulator/memory/guarded_memory.h"
+#include "simulator/memory/block_moves.h"
 
 namespace tilewright {
 
@@ -22,6 +23,10 @@ struct Firing {
   std::span<const int> cleared;    // the parameters whose buffers start as zeros
 };
 
+inline void clear_outputs(const Firing& firing) {
+  for (const int output : firing.cleared) fill_block(firing.arguments[output], 0, firing.sizes[output]);
+}
+
 class FiringObserver {
  public:
   virtual ~FiringObserver() = default;
@@ -36,6 +41,10 @@ struct KernelHost {
   FiringObserver* observer = nullptr;
   std::vector<GuardedRegion> guarded;
   Marks marks;
+  // By instance, where it is not null: what the entry would call now, which is safe to run beside other instances.
+  std::span<void (*const)(void* const* arguments)> independent_entries;
+  int threads = 1;
+  void (*prepare_thread)() = nullptr;  // each but the caller's
 };
 
 }  // namespace tilewright

@@ -176,7 +176,8 @@ ProgramCore::CallSite& ProgramCore::bind(const CallOp& call, std::span<const int
       if (binding.varying != nullptr) site.scalars.push_back(binding);
     }
   }
-  site.cost = cost_of_call(call, *program_, manifest_, state().device());
+  if (kernels_ != nullptr && state().scheduler.delays() == nullptr) site.pace = kernels_->pace_of(instances[call.instance].source, call.line);
+site.cost = cost_of_call(call, *program_, manifest_, state().device());
   charge_locks(site.cost);
   return site;
 }
@@ -243,7 +244,7 @@ const ProgramCore::Operation* ProgramCore::skip(const Operation* step) {
   return step;
 }
 
-inline void ProgramCore::fire(CallSite& site) {
+inline Firing ProgramCore::prepare(CallSite& site) {
   for (const BufferBinding& buffer : site.buffers) *buffer.argument = address_of(buffer);
   for (const ScalarBinding& scalar : site.scalars) {
     const int64_t value = evaluate(*scalar.varying);
@@ -254,8 +255,7 @@ inline void ProgramCore::fire(CallSite& site) {
     }
   }
 
-  kernels_->fire({true, site.call->instance, site.call->line, 0, site.arguments, site.sizes, site.cleared},
-                 site.values);
+  return {true, site.call->instance, site.call->line, 0, site.arguments, site.sizes, site.cleared};
 }
 
 void ProgramCore::resume() {
@@ -278,7 +278,12 @@ void ProgramCore::resume() {
         break;
       }
       case Code::Call:
-        if (kernels_ != nullptr) fire(*step->site);
+        if (CallSite& site = *step->site; site.pace != nullptr) {
+          next_ = step + 1 - steps_.data();
+          if (!kernels_->fire_or_post(prepare(site), site.values, *site.pace, *this)) return;
+        } else if (kernels_ != nullptr) {
+          kernels_->fire(prepare(site), site.values);
+        }
         [[fallthrough]];
       case Code::Work:
         if (DelayModel* delays = scheduler.delays()) [[unlikely]] {
@@ -287,7 +292,7 @@ void ProgramCore::resume() {
         }
         break;
       case Code::Fire:
-        if (kernels_ != nullptr) fire(*step->site);
+        if (kernels_ != nullptr) kernels_->fire(prepare(*step->site), step->site->values);
         break;
       case Code::Send:
         next_ = step + 1 - steps_.data();

@@ -54,8 +54,7 @@ class ProgramCore final : public Core {
 
   struct CallSite {
     const CallOp* call = nullptr;
-    Computation cost;
-    std::vector<void*> arguments;
+    Computation cost; Pace* pace = nullptr; std::vector<void*> arguments;
     std::vector<int64_t> sizes;
     std::vector<int> cleared;
     std::vector<uint64_t> values;
@@ -114,7 +113,7 @@ class ProgramCore final : public Core {
 
   int64_t evaluate(const Affine& affine) const;
   std::byte* address_of(const BufferBinding& buffer) const;
-  void fire(CallSite& site);
+  Firing prepare(CallSite& site);
   void copy(const CopySite& site);
   bool holds(const GuardSite& guard) const;
   // Goes on with the loops alone, up to the next step that happens.

@@ -103,6 +103,8 @@ class Scheduler {
   void expect(int64_t steps) const;
   // `check` is called every million steps or so, and may throw.
   void watch(std::function<void()> check) { check_ = std::move(check); }
+  // `next` is asked when nothing else can go on. It waits for an actor whose work is on another thread, or gives null.
+  void await_elsewhere(std::function<Actor*()> next) { elsewhere_ = std::move(next); }
 
  private:
   using Event = std::tuple<int64_t, int64_t, Actor*>;  // time, and order among equal times
@@ -121,6 +123,7 @@ class Scheduler {
   int64_t reserve_ = INT64_MAX / 2;
   int64_t limit_ = 0;
   std::function<void()> check_;
+ std::function<Actor*()> elsewhere_;
 };
 
 }  // namespace tilewright::simulation

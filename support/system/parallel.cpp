@@ -1,7 +1,5 @@
 #include "support/system/parallel.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <future>
@@ -9,6 +7,7 @@
 #include <vector>
 
 #include "support/system/interruption.h"
+#include "support/system/helper_threads.h"
 
 namespace tilewright {
 namespace {
@@ -17,16 +16,10 @@ struct Stopped {};
 
 thread_local std::stop_token stop_token;
 
-size_t usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores)
-                                                         : std::thread::hardware_concurrency();
-}
-
 }  // namespace
 
 void parallel_for(size_t count, const std::function<void(size_t)>& job) {
-  const size_t threads = std::min(count, usable_cores());
+  const size_t threads = std::min<size_t>(count, thread_limit());
   if (threads <= 1) {
     for (size_t i = 0; i < count; ++i) job(i);
     return;

@@ -66,6 +66,10 @@ TILEWRIGHT_INLINE Vec<Sum, Lanes> add_groups(Vec<Sum, Lanes> sums, Vec<A, N> a, 
   } else if constexpr (kHasByteDot && kSigned<A> != kSigned<B> && Lanes >= 4) {
     const auto x = reinterpret<int32>(a), y = reinterpret<int32>(b);
     return kSigned<A> ? add_byte_dots(sums, y, x) : add_byte_dots(sums, x, y);
+  } else if constexpr (kHasByteDot && kSigned<A> && kSigned<B> && Lanes >= 4) {
+    // With 128 added, a signed byte is an unsigned one.
+    const Vec<int32, Lanes> bias(static_cast<int32>(0x80808080)), y = reinterpret<int32>(b);
+    return add_byte_dots(sums, reinterpret<int32>(a) ^ bias, y) - add_byte_dots(Vec<int32, Lanes>{}, bias, y);
   } else {
     return sums + dot_pairs(bytes_as_words<0>(a), bytes_as_words<0>(b)) +
            dot_pairs(bytes_as_words<1>(a), bytes_as_words<1>(b));
@@ -99,6 +103,16 @@ TILEWRIGHT_INLINE Floats<Lanes> add_fused_dots(Floats<Lanes> sums, Vec<uint16, N
   return fused_sum<Lanes>(sums, Product<Lanes>{points_of<PathA, Point>(x), points_of<PathB, Point>(y)}...);
 }
 
+// Adds bfloat16 products one point after another, where none can leave the normal range.
+template <Walk PathA, Walk PathB, unsigned Lanes, unsigned Na, unsigned Nb, int... Point>
+TILEWRIGHT_INLINE Floats<Lanes> add_ordinary_dots(Floats<Lanes> sums, Floats<Na> a, Floats<Nb> b, std::integer_sequence<int, Point...>) {
+  const auto add = [&](Floats<Lanes> x, Floats<Lanes> y) __attribute__((always_inline)) {
+    sums = ordinary_sum(sums, x, y, ordinary_unit(x) * ordinary_unit(y));
+  };
+  (add(points_of<PathA, Point>(a), points_of<PathB, Point>(b)), ...);
+  return sums;
+}
+
 // Adds bfloat16 or float products one point after another. A loop out of line keeps kernels quick to compile.
 template <int Points, Walk PathA, Walk PathB, Emulation How, unsigned Lanes, class T, unsigned Na,
           unsigned Nb>
@@ -107,6 +121,12 @@ __attribute__((noinline)) void add_dots_in_turn(Floats<Lanes>& result, const Vec
   const Floats<2 * Na> x = resize<2 * Na>(widen(a));
   const Floats<2 * Nb> y = resize<2 * Nb>(widen(b));
   Floats<Lanes> sums = result;
+  if constexpr (std::is_same_v<T, uint16> && Points <= 16) {
+    if (is_ordinary<-40, 50>(widen(a)) && is_ordinary<-40, 50>(widen(b)) && is_ordinary<-100, 120>(sums)) [[likely]] {
+      result = add_ordinary_dots<PathA, PathB>(sums, widen(a), widen(b), std::make_integer_sequence<int, Points>{});
+      return;
+    }
+  }
 #pragma nounroll
   for (unsigned point = 0; point < Points; ++point) {
     const Product<Lanes> term{

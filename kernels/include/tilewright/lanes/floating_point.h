@@ -5,6 +5,7 @@
 
 #include "tilewright/lanes/fixed_point.h"
 #include "tilewright/lanes/host.h"
+#include "tilewright/lanes/ordinary_floats.h"
 
 namespace tilewright::lanes {
 
@@ -29,16 +30,22 @@ TILEWRIGHT_INLINE Vec<int32, N> is_nan(Floats<N> x) {
 
 // The bfloat16 that the mode rounds to, still in float lanes.
 template <unsigned N>
-TILEWRIGHT_INLINE Floats<N> round_to_bfloat(Floats<N> x, unsigned mode) {
+TILEWRIGHT_INLINE Floats<N> round_finite_to_bfloat(Floats<N> x, unsigned mode) {
   using Bits = Vec<uint32, N>;
   const Bits bits = reinterpret<uint32>(x);
   // The magnitude is rounded, so modes that ignore the sign are the ones that depend on it here.
   const Bits negative = reinterpret<uint32>(reinterpret<int32>(x) >> 31);
   const Bits up = (negative & ~mode_mask<uint32>(mode, kBySign | kByParity)) ^
                   (-((bits >> 16) & 1) & mode_mask<uint32>(mode, kByParity)) ^ mode_mask<uint32>(mode, kUp);
-  const Bits rounded = bits + rounding_bias(up, Bits(0xFFFF), mode);
+  return reinterpret<float>((bits + rounding_bias(up, Bits(0xFFFF), mode)) & 0xFFFF0000);
+}
+
+template <unsigned N>
+TILEWRIGHT_INLINE Floats<N> round_to_bfloat(Floats<N> x, unsigned mode) {
+  using Bits = Vec<uint32, N>;
+  const Bits bits = reinterpret<uint32>(x);
   const Bits nan = (bits & 0x7F0000) == 0 ? bits | 0x10000 : bits;
-  return reinterpret<float>((is_nan(x) ? nan : rounded) & 0xFFFF0000);
+  return is_nan(x) ? reinterpret<float>(nan & 0xFFFF0000) : round_finite_to_bfloat(x, mode);
 }
 
 template <unsigned N>
@@ -151,11 +158,43 @@ struct Emulation {
   bool split_by_floor = false;
 };
 
+// The parts whose products come before that of the two largest, in turn.
+inline constexpr uint8 kPartOrder[8][2] = {{2, 2}, {2, 1}, {1, 2}, {0, 2}, {1, 1}, {2, 0}, {1, 0}, {0, 1}};
+
+// As add_float_product, for factors so near to 1 that no part or product leaves the normal range.
+template <Emulation How, unsigned N>
+TILEWRIGHT_INLINE Floats<N> add_ordinary_product(Floats<N> accumulator, Floats<N> x, Floats<N> y, bool subtract, unsigned mode) {
+  Floats<N> parts[2][3];
+#pragma unroll
+  for (int factor = 0; factor < 2; ++factor) {
+    const Floats<N> whole = factor == 0 ? x : y, first = round_finite_to_bfloat(whole, mode);
+    // Rounding never makes the unit smaller. What is left has 16 bits, and then 8, so no more are lost.
+    const Floats<N> rest = aligned_to(whole, reinterpret<uint32>(first) & kExponentBits) - first;
+    const Floats<N> second = round_finite_to_bfloat(rest, mode);
+    const float sign = subtract && factor == 0 ? -1 : 1;
+    parts[factor][0] = first * sign;
+    parts[factor][1] = second * sign;
+    parts[factor][2] = (rest - second) * sign;
+  }
+constexpr unsigned kFirst = 9 - How.products;
+  Floats<N> sum = parts[0][kPartOrder[kFirst][0]] * parts[1][kPartOrder[kFirst][1]];
+#pragma unroll
+  for (unsigned i = kFirst + 1; i < 8; ++i) {
+    const Floats<N> a = parts[0][kPartOrder[i][0]], b = parts[1][kPartOrder[i][1]];
+    sum = ordinary_sum(sum, a, b, ordinary_unit(a) * ordinary_unit(b));
+  }
+  return fused_sum<N>(sum, accumulator, Product<N>{parts[0][0], parts[1][0]});
+}
+
 // Out of line, because it is long and its cost dwarfs the call's.
 template <Emulation How, unsigned N>
 __attribute__((noinline)) void add_float_product(Floats<N>& accumulator, const Floats<N>& x,
                                                  const Floats<N>& y, bool subtract) {
   const unsigned mode = How.split_by_floor ? kFloor : core_rounding;
+  if (is_ordinary<-30, 50>(x) && is_ordinary<-30, 50>(y)) [[likely]] {
+    accumulator = add_ordinary_product<How, N>(accumulator, x, y, subtract, mode);
+    return;
+  }
   Floats<N> parts[2][3];
 #pragma nounroll
   for (int factor = 0; factor < 2; ++factor) {
@@ -168,12 +207,12 @@ __attribute__((noinline)) void add_float_product(Floats<N>& accumulator, const F
       rest = i < 2 ? fused_sum<N>(rest, -part) : rest;
     }
   }
-  static constexpr uint8 kOrder[8][2] = {{2, 2}, {2, 1}, {1, 2}, {0, 2}, {1, 1}, {2, 0}, {1, 0}, {0, 1}};
+  
   constexpr unsigned kFirst = 9 - How.products;
-  Floats<N> sum = lone_product(parts[0][kOrder[kFirst][0]], parts[1][kOrder[kFirst][1]]);
+  Floats<N> sum = lone_product(parts[0][kPartOrder[kFirst][0]], parts[1][kPartOrder[kFirst][1]]);
 #pragma nounroll
   for (unsigned i = kFirst + 1; i < 8; ++i) {
-    sum = fused_sum<N>(sum, Product<N>{parts[0][kOrder[i][0]], parts[1][kOrder[i][1]]});
+    sum = fused_sum<N>(sum, Product<N>{parts[0][kPartOrder[i][0]], parts[1][kPartOrder[i][1]]});
   }
   accumulator = fused_sum<N>(sum, accumulator, Product<N>{parts[0][0], parts[1][0]});
 }

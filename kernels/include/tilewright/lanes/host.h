@@ -67,6 +67,13 @@ TILEWRIGHT_INLINE Vec<int32, N> add_byte_dots(Vec<int32, N> sums, Vec<int32, N> 
   }
 }
 
+// a b + c, where the product is exact, so that fusing it changes nothing.
+template <unsigned N>
+TILEWRIGHT_INLINE Vec<float, N> exact_multiply_add(Vec<float, N> a, Vec<float, N> b, Vec<float, N> c) {
+#pragma clang fp contract(on)
+  return a * b + c;
+}
+
 // The nearest integer, ties to even. The values must fit.
 template <unsigned N>
 TILEWRIGHT_INLINE Vec<int32, N> nearest_integer(Vec<float, N> v) {
