@@ -153,7 +153,8 @@ std::string report_with(const GeneratedDesign& design, const std::vector<Diagnos
                 {"unchecked", unchecked_sizes(design.bundle, warnings)}};
   if (const std::optional<CodeBudget> code = code_budget(design))
     whole["operator_code"] = {{"kernel_bytes", code->kernel_bytes},
-                              {"program_bytes", code->program_bytes}, {"table_bytes", code->table_bytes},
+                              {"program_bytes", code->program_bytes},
+                              {"table_bytes", code->table_bytes},
                               {"available", code->available},
                               {"margin", kCodeMargin},
                               {"fits", code->fits()}};

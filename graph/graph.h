@@ -51,7 +51,8 @@ struct HostBuffer {
   bool is_index = false;      // elements of it give offsets at run time
   int64_t carried_at = 0;     // where a carried buffer lies in the memory that they all share
   bool is_workspace = false;  // scratch that need not start as zeros
-  bool is_resident = false;  // a workspace that has a store of its own, and is filled in batches of adjacent steps
+  bool is_resident =
+      false;  // a workspace that has a store of its own, and is filled in batches of adjacent steps
 
   bool is_callers() const { return role == BufferRole::Argument || role == BufferRole::Result; }
   // For messages: the label, or else "argument 2", "result" or "result_1".

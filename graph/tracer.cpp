@@ -293,7 +293,7 @@ Value Tracer::scratch(ArrayType type, Line line) {
 }
 
 Value Tracer::constant(ArrayType type, SharedBytes bytes) {
- if (type.bytes() != bytes.size()) {
+  if (type.bytes() != bytes.size()) {
     throw GraphError(
         {.id = "array-shape",
          .message = format("a constant of {} cannot be {}", counted(bytes.size(), "byte"), type.str())});

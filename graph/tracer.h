@@ -80,7 +80,8 @@ class Tracer {
   Value workspace(ArrayType type);
   // The same in a memory tile. See HostBuffer::is_resident.
   Value resident_workspace(ArrayType type);
-  // Undoes one call of constant(), whose value no step has taken. The bytes go, unless another call gave the same.
+  // Undoes one call of constant(), whose value no step has taken. The bytes go, unless another call gave the
+  // same.
   void withdraw(const Value& constant);
   // A new host buffer, for a value that the callgraph returns.
   Value result_buffer(ArrayType type);

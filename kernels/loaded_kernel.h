@@ -24,7 +24,7 @@ struct CodeTraits {
   bool loads_vectors = false;
   bool has_unlisted_statics = false;  // some have no gaps, and are left out of its list
   bool has_other_memory = false;      // it may rightly use the heap, or a library's data
- bool calls_library = false;  // other than to move memory; or it has other memory
+  bool calls_library = false;         // other than to move memory; or it has other memory
 };
 
 class LoadedKernel {

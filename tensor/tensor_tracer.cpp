@@ -90,7 +90,9 @@ void add_weakly(std::vector<std::weak_ptr<Item>>& items, const std::shared_ptr<I
 }  // namespace
 
 int count_other_nodes(const Graph& graph) {
-  const auto is_copy = [&](const StepForm& form) { return form.is_host_write() && form.operands[0].origin != Origin::Result && graph.operator_at(form.line) == nullptr;
+  const auto is_copy = [&](const StepForm& form) {
+    return form.is_host_write() && form.operands[0].origin != Origin::Result &&
+           graph.operator_at(form.line) == nullptr;
   };
   const auto is_other = [&](const Node& node) { return graph.operator_at(node.line) == nullptr; };
   return static_cast<int>(std::ranges::count_if(graph.nodes, is_other)) +

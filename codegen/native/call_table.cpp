@@ -39,7 +39,8 @@ class TableWriter {
       }
       const auto first = next;
       for (bool has_called = false; next != body.end() && !std::holds_alternative<LoopOp>(next->op); ++next) {
-        if (has_called && !std::holds_alternative<ReleaseOp>(next->op) && !std::holds_alternative<AdvanceOp>(next->op))
+        if (has_called && !std::holds_alternative<ReleaseOp>(next->op) &&
+            !std::holds_alternative<AdvanceOp>(next->op))
           break;
         has_called |= std::holds_alternative<CallOp>(next->op);
       }
@@ -55,7 +56,8 @@ class TableWriter {
     fits_ &= loop.count > 0;
     Words step = list_of(loop.body);
     counts_.pop_back();
-    step.insert(step.begin(), {kLoopStep, static_cast<uint16_t>(loop.count), static_cast<uint16_t>(loop.count >> 16)});
+    step.insert(step.begin(),
+                {kLoopStep, static_cast<uint16_t>(loop.count), static_cast<uint16_t>(loop.count >> 16)});
     return step;
   }
 

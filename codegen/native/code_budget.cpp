@@ -4,8 +4,8 @@
 #include <variant>
 #include <vector>
 
-#include "support/format.h"
 #include "codegen/native/call_table.h"
+#include "support/format.h"
 
 namespace tilewright {
 namespace {
@@ -45,7 +45,7 @@ std::optional<CodeBudget> code_budget(const GeneratedDesign& design) {
     }
     budget.program_bytes = std::max(budget.program_bytes, bytes);
   }
-return budget;
+  return budget;
 }
 
 std::optional<Diagnostic> code_budget_warning(const GeneratedDesign& design) {
@@ -53,9 +53,13 @@ std::optional<Diagnostic> code_budget_warning(const GeneratedDesign& design) {
   if (!budget || budget->fits() || design.bundle.manifest.has_machine_code) return std::nullopt;
   return Diagnostic{
       .id = "code-budget",
-      .message = budget->table_bytes > kMostTableBytes ? format("the table of the calls of '{}' takes {} of a core's memory, and {} are set aside", design.graph->name, counted(budget->table_bytes, "byte"), grouped(kMostTableBytes)) : format("the operators of '{}' may not fit a core's {} of code: they are estimated at {}",
-                        design.graph->name, counted(budget->available, "byte"),
-                        grouped(budget->kernel_bytes + budget->program_bytes)),
+      .message =
+          budget->table_bytes > kMostTableBytes
+              ? format("the table of the calls of '{}' takes {} of a core's memory, and {} are set aside",
+                       design.graph->name, counted(budget->table_bytes, "byte"), grouped(kMostTableBytes))
+              : format("the operators of '{}' may not fit a core's {} of code: they are estimated at {}",
+                       design.graph->name, counted(budget->available, "byte"),
+                       grouped(budget->kernel_bytes + budget->program_bytes)),
       .notes = {"the simulator runs them whatever their size"},
       .hint = "for an NPU, build with Peano, which measures it; or cut the work into several applications",
       .severity = Severity::Warning};

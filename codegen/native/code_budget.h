@@ -18,12 +18,12 @@ inline constexpr int64_t kMostTableBytes = 4096;
 struct CodeBudget {
   int64_t kernel_bytes = 0;
   int64_t program_bytes = 0;  // of the loops and calls around them
- int64_t table_bytes = 0;  // in data memory, which grow with the stages that differ
+  int64_t table_bytes = 0;    // in data memory, which grow with the stages that differ
   int64_t available = 0;
 
   bool fits() const {
     return table_bytes <= kMostTableBytes && static_cast<double>(kernel_bytes + program_bytes) <=
-           (1 - kCodeMargin) * static_cast<double>(available);
+                                                 (1 - kCodeMargin) * static_cast<double>(available);
   }
 };
 

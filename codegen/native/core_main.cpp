@@ -5,9 +5,9 @@
 #include <span>
 #include <utility>
 
+#include "codegen/native/call_table.h"
 #include "support/arithmetic.h"
 #include "support/format.h"
-#include "codegen/native/call_table.h"
 
 namespace tilewright::native {
 namespace {
@@ -105,7 +105,8 @@ class MainWriter {
   MainWriter(const CoreProgram& program, const Manifest& manifest)
       : program_(program),
         manifest_(manifest),
-        origin_(memory_origin(Device::named(manifest.device), program.tile)), table_(call_table(program, manifest)) {}
+        origin_(memory_origin(Device::named(manifest.device), program.tile)),
+        table_(call_table(program, manifest)) {}
 
   std::string run(const std::map<int, int>& copies) && {
     text_ = kOpening;
@@ -124,7 +125,7 @@ class MainWriter {
 
     if (table_) text_ += format(kTable, listed(table_->words));
 
-open("\nint main(int, char**)");
+    open("\nint main(int, char**)");
     line("// Peano's start-up code runs no constructors.");
     line(
         "for (auto* each = tilewright_constructors; each != tilewright_constructors_end; ++each) (*each)();");
@@ -144,7 +145,9 @@ open("\nint main(int, char**)");
       line("bool happens = true;");
       is_guarded_ = true;
     }
-    table_ ? write(*table_) : write(body); close(); close();
+    table_ ? write(*table_) : write(body);
+    close();
+    close();
     return std::move(text_);
   }
 
@@ -303,7 +306,8 @@ open("\nint main(int, char**)");
   std::string scalar(const CoreArgument& argument, const ManifestParameter& parameter, size_t index) const {
     if (const auto* immediate = std::get_if<ImmediateArgument>(&argument)) {
       const bool is_wide = size_of(parameter.element.value()) > kWordBytes;
-      return format("uint{}_t scalar{} = {};", is_wide ? 64 : 32, index, table_ ? "take_scalar(step, loop)" : value(immediate->bits, is_wide));
+      return format("uint{}_t scalar{} = {};", is_wide ? 64 : 32, index,
+                    table_ ? "take_scalar(step, loop)" : value(immediate->bits, is_wide));
     }
     const auto& stored = std::get<MemoryArgument>(argument);
     const auto word = [&](int64_t at) {
@@ -316,7 +320,7 @@ open("\nint main(int, char**)");
   const CoreProgram& program_;
   const Manifest& manifest_;
   int64_t origin_;
- std::optional<CallTable> table_;
+  std::optional<CallTable> table_;
   std::string text_;
   int indent_ = 0;
   int loops_ = 0;

@@ -4,7 +4,8 @@
 //   tilewright_entry_N    a copy of a kernel (support/source_tree.h)
 //   Peano's intrinsics    acquire_greater_equal, release, get_rnd, set_rnd, get_satmode and set_satmode
 //
-// Rings are indexed at run time, so the code does not grow with their depths. A core that runs only operators follows a table (call_table.h).
+// Rings are indexed at run time, so the code does not grow with their depths. A core that runs only operators
+// follows a table (call_table.h).
 #pragma once
 
 #include <map>

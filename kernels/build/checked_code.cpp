@@ -62,11 +62,12 @@ class Splitter {
     if (line.starts_with('@')) return add_global(line);
     append(modules_.fast, line);
     if (line.starts_with("define ")) {
+      is_arithmetic_ = contains(line, "@_ZN10tilewright5lanes");
       add_function(line);
     } else if (line.starts_with("attributes #")) {
       const size_t list = line.find('{') + 1;
       append(modules_.checked, format("{} sanitize_address{}", line.substr(0, list), line.substr(list)));
-    } else if (!line.starts_with('$') && !add_vector_load(line)) {
+    } else if (!line.starts_with('$') && (is_arithmetic_ || !add_vector_load(line))) {
       if (line.starts_with("declare ")) note_import(line);
       if (contains(line, " = icmp ") && contains(line, "@")) comparisons_.push_back(line);
       append(modules_.checked, line);
@@ -83,7 +84,8 @@ class Splitter {
       text += "@tilewright_entry = alias void (ptr), ptr @tilewright_checked_entry\n";
     }
     text += format("@tilewright_traits = constant [4 x i8] [i8 {:d}, i8 {:d}, i8 {:d}, i8 {:d}]\n",
-                   traits_.loads_vectors, traits_.has_unlisted_statics, traits_.has_other_memory, traits_.calls_library || traits_.has_other_memory);
+                   traits_.loads_vectors, traits_.has_unlisted_statics, traits_.has_other_memory,
+                   traits_.calls_library || traits_.has_other_memory);
     text += "declare void @tilewright_check_vector(ptr, i64)\n";
     // The module's constructor calls these, whichever code is to run.
     text += "define weak void @__asan_init() { ret void }\n";
@@ -153,8 +155,8 @@ class Splitter {
     const size_t at = line.find('@');
     const std::string_view name = line.substr(at + 1, line.find('(', at) - at - 1);
     if (name.starts_with("llvm.")) return;
- traits_.calls_library |= !name.starts_with("mem") && name != "bcmp";
- traits_.has_other_memory |= line.substr(0, at).ends_with("ptr ") || name.starts_with("_Z") ||
+    traits_.calls_library |= !name.starts_with("mem") && name != "bcmp";
+    traits_.has_other_memory |= line.substr(0, at).ends_with("ptr ") || name.starts_with("_Z") ||
                                 name == "posix_memalign" || name.ends_with("asprintf");
   }
 
@@ -186,6 +188,7 @@ class Splitter {
 
   TwinModules modules_;
   CodeTraits traits_;
+  bool is_arithmetic_ = false;  // the latest function is TILEWRIGHT_OUT_OF_LINE
   std::vector<std::string_view> functions_;
   std::vector<std::string_view> comparisons_;  // the lines that have a symbol as an operand
 };

@@ -69,7 +69,7 @@ class HomeFinder {
     MemoryPlan memory;
     int column = 0;  // against whose room it counts; the layout may choose another
     HostBufferId zeros;
- bool is_closed = false;  // to other arrays
+    bool is_closed = false;  // to other arrays
   };
 
   std::vector<HostBufferId> find_lives() {
@@ -112,7 +112,8 @@ class HomeFinder {
   }
 
   void place_resident(HostBufferId buffer) {
-    const StoreId store = storage_.stores.add({.name = "kept blocks", .line = list_.head(lives_[buffer].first_step).line});
+    const StoreId store =
+        storage_.stores.add({.name = "kept blocks", .line = list_.head(lives_[buffer].first_step).line});
     stores_.emplace_back().is_closed = true;
     storage_.homes[buffer] = {Home::Kind::Store, store, stores_.back().memory.take(bytes_of(buffer), {})};
   }
@@ -120,7 +121,8 @@ class HomeFinder {
   // The room that an array's store may still grow by, or none if it cannot take the array.
   std::optional<int64_t> growth_in(StoreId store, HostBufferId buffer, int64_t bytes, MemoryPlan::Life life) {
     const Store& described = storage_.stores[store];
-    if (described.wraps || stores_[store].is_closed || (described.first_column && lives_[buffer].is_shifted)) return std::nullopt;
+    if (described.wraps || stores_[store].is_closed || (described.first_column && lives_[buffer].is_shifted))
+      return std::nullopt;
     const OpenStore& open = stores_[store];
     int64_t growth = open.memory.growth_for(bytes, life);
     if (lowering_.facts[buffer].zeroing == Zeroing::EachCall && !open.zeros) growth += kZeroBytes;

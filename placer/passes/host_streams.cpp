@@ -1,9 +1,9 @@
 #include "placer/passes/host_streams.h"
 
 #include <algorithm>
+#include <climits>
 #include <map>
 #include <tuple>
-#include <climits>
 
 #include "support/format.h"
 #include "support/patterns/pattern_algebra.h"
@@ -159,15 +159,16 @@ class HazardFinder {
     return traced_at(move_of(touch)) == traced_at(move_of({touch.stream, touch.move - 1})) + 1;
   }
 
-  // In a resident workspace: the last fill of the same batch, or the last read before the reader next waits. A task
-  // ends there anyway.
+  // In a resident workspace: the last fill of the same batch, or the last read before the reader next waits.
+  // A task ends there anyway.
   int end_of_batch(Touch touch) const {
     const HostStream& stream = streams_[touch.stream];
     if (!stream.writes()) {
       const auto wait = std::ranges::upper_bound(stream.waits, touch.move, {}, &HostWait::before);
       return wait == stream.waits.end() ? INT_MAX : wait->before - 1;
     }
-    while (touch.move + 1 < std::ssize(stream.moves) && follows_at_once({touch.stream, touch.move + 1})) ++touch.move;
+    while (touch.move + 1 < std::ssize(stream.moves) && follows_at_once({touch.stream, touch.move + 1}))
+      ++touch.move;
     return touch.move;
   }
 
@@ -199,7 +200,9 @@ class HazardFinder {
       std::vector<HostWait>& waits = streams_[later.stream].waits;
       // One wait serves a whole batch of fills.
       while (!first.writes() && later.move > 0 && follows_at_once(later)) --later.move;
-      if (!waits.empty() && waits.back().before == later.move && latest.after >= 0 && latest.before == later.move) waits.pop_back();
+      if (!waits.empty() && waits.back().before == later.move && latest.after >= 0 &&
+          latest.before == later.move)
+        waits.pop_back();
     }
     latest = {later.move, earlier.stream, after};
     streams_[later.stream].waits.push_back(latest);

@@ -60,7 +60,7 @@ void bind_tensor(py::module_ module) {
       module, "concatenated",
       +[](const Tensors& parts, int axis) { return tensor::concatenated(parts, axis); });
   define(module, "quantised", tensor::quantised);
-define(module, "variance", tensor::variance);
+  define(module, "variance", tensor::variance);
   define(module, "extreme", tensor::extreme);
   define(module, "position_of_extreme", tensor::position_of_extreme);
   define(module, "bincount", tensor::bincount);

@@ -90,7 +90,7 @@ class Checker {
   void fire_on_copies(Instance& instance, KernelEntry entry);
   PortUse use_of(const Instance& instance, size_t port) const;
   void stop_following_marks();
- void list_independent();
+  void list_independent();
 
   void examine(PortCopy& held, int64_t offset, int64_t bytes, Access access, const void* caller);
   void examine_elsewhere(uintptr_t address, int64_t bytes, Access access);
@@ -113,7 +113,7 @@ class Checker {
   std::set<int> unwritten_outputs_;
 
   std::vector<Instance> instances_;
- std::vector<KernelEntry> independent_;
+  std::vector<KernelEntry> independent_;
   const Firing* firing_ = nullptr;
   const Manifest* manifest_ = nullptr;  // null for a lone kernel
   bool strict_ = false;
@@ -166,8 +166,8 @@ void Checker::start(const Bundle& bundle, KernelHost& host, bool strict, double 
 
   host.entries.assign(instances_.size(), [](void* const* arguments) { checker.fire(arguments); });
   independent_.resize(instances_.size());
- host.independent_entries = independent_;
- host.guarded = find_buffer_regions(bundle, loads_vectors);
+  host.independent_entries = independent_;
+  host.guarded = find_buffer_regions(bundle, loads_vectors);
   host.marks.any = &any_marked_;
   host.marks.reached_host = [](int buffer, std::byte mark) {
     checker.reached_host(buffer, static_cast<uint8_t>(mark));
@@ -181,7 +181,8 @@ void Checker::begin_call(bool changed) {
     start_ = Clock::now();
   } else if (coverage_ != before) {
     stop_following_marks();
-    for (std::deque<PortCopy>& bank : banks_) std::ranges::for_each(bank, &PortCopy::close); }
+    for (std::deque<PortCopy>& bank : banks_) std::ranges::for_each(bank, &PortCopy::close);
+  }
   list_independent();
 }
 
@@ -189,7 +190,8 @@ void Checker::begin_call(bool changed) {
 void Checker::list_independent() {
   for (size_t i = 0; i < instances_.size(); ++i) {
     const Instance& instance = instances_[i];
-    const bool is_unchecked = instance.is_trusted || (coverage_ == Coverage::None && !instance.traits.calls_library);
+    const bool is_unchecked =
+        instance.is_trusted || (coverage_ == Coverage::None && !instance.traits.calls_library);
     independent_[i] = is_unchecked ? instance.fast : nullptr;
   }
 }
@@ -223,7 +225,8 @@ void Checker::fire(void* const* arguments) {
   fire_on_copies(instance, instance.checked);
   if (coverage_ == Coverage::Whole && !strict_ && Clock::now() - start_ > patience_) {
     coverage_ = Coverage::None;
-    stop_following_marks(); list_independent();
+    stop_following_marks();
+    list_independent();
   }
 }
 

@@ -4,17 +4,17 @@
 #include <unistd.h>
 #include <unwind.h>
 
+#include <pthread.h>
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <exception>
-#include <atomic>
-#include <pthread.h>
 #include <vector>
 
-#include "simulator/memory/guarded_memory.h"
 #include "simulator/cores/parallel_firings.h"
+#include "simulator/memory/guarded_memory.h"
 
 namespace tilewright::worker {
 namespace {
@@ -42,7 +42,8 @@ constexpr size_t kSignalStackBytes = 256 << 10;
   for (;;) pause();
 }
 
-// Only the first thread with a fault reports. The main one writes the record at each firing, so it is halted first.
+// Only the first thread with a fault reports. The main one writes the record at each firing, so it is halted
+// first.
 void claim_record() {
   pthread_t first{};
   if (!watch.reporter.compare_exchange_strong(first, pthread_self())) {
@@ -82,7 +83,7 @@ void note_stack() {
 }
 
 void on_signal(int signal, siginfo_t* info, void* /*context*/) {
- claim_record();
+  claim_record();
   FaultRecord& record = *watch.record;
   // Unwinding a smashed stack can fault in its turn.
   if (record.cause != FaultCause::Unknown) _exit(EXIT_FAILURE);
@@ -149,7 +150,7 @@ void watch_for_faults(FaultRecord& record, const std::deque<LoadedKernel>& kerne
   watch.record = &record;
   watch.kernels = &kernels;
   watch.main_thread = pthread_self();
- stack_top = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  stack_top = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
 
   // Endless recursion must end soon, and without a core file, whatever limits the user's shell has.
   rlimit stack{};
@@ -160,7 +161,7 @@ void watch_for_faults(FaultRecord& record, const std::deque<LoadedKernel>& kerne
   setrlimit(RLIMIT_CORE, &no_core);
 
   give_signal_stack();
- std::signal(kHaltSignal, halt);
+  std::signal(kHaltSignal, halt);
   struct sigaction action{};
   action.sa_sigaction = on_signal;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;

@@ -4,8 +4,10 @@
 #include <pthread.h>
 #include <sys/resource.h>
 
+#include <sys/mman.h>
 #include <algorithm>
 #include <cstdio>
+#include <set>
 #include <thread>
 
 #include "runtime/simulated/message.h"
@@ -35,6 +37,13 @@ void outlive_nobody(pid_t owner) {
   _exit(EXIT_SUCCESS);
 }
 
+// All at once, which is several times quicker than a fault for each. It is only advice.
+void map_pages(std::span<std::byte> range) {
+  constexpr int kPopulateRead = 22;  // MADV_POPULATE_READ, which older headers lack
+  const uintptr_t lead = reinterpret_cast<uintptr_t>(range.data()) % sysconf(_SC_PAGESIZE);
+  madvise(range.data() - lead, range.size() + lead, kPopulateRead);
+}
+
 class Session {
  public:
   Session() { watch_for_faults(record_, kernels_); }
@@ -59,7 +68,8 @@ class Session {
     const auto schedule_seed = request.get<std::optional<uint64_t>>();
     const auto configuration = request.get<int>();
     const std::string xclbin = request.get_text();
-    KernelHost host{.latest = &record_.firing, .threads = thread_limit(), .prepare_thread = watch_helper_thread};
+    KernelHost host{
+        .latest = &record_.firing, .threads = thread_limit(), .prepare_thread = watch_helper_thread};
     record_.loading = true;
     while (!request.at_end()) {
       record_.firing.instance = static_cast<int>(kernels_.size());
@@ -76,6 +86,7 @@ class Session {
     if (!xclbin.empty()) {
       bundle_ = read_xclbin(xclbin);
       if (configuration > 0) bundle_ = Bundle(std::move(bundle_.later.at(configuration - 1)));
+      bundle_.constants.clear();  // the owner has put them in the arena
       if (!counters_) add_access_checks(bundle_, host, checks, patience);
       join_cascades(bundle_.manifest, host);
       simulator_.emplace(bundle_, std::move(host), schedule_seed);
@@ -85,8 +96,10 @@ class Session {
 
   MessageWriter call(MessageReader& request) {
     const auto arena_bytes = request.get<int64_t>();
-    if (arena_bytes > (arena_ ? std::ssize(arena_->bytes()) : 0))
+    if (arena_bytes > (arena_ ? std::ssize(arena_->bytes()) : 0)) {
       arena_.emplace(kWorkerArena, 0, arena_bytes);
+      mapped_.clear();
+    }
     std::optional<FiringSender> sender;
     if (request.get<bool>()) sender.emplace(bundle_.manifest);
     bool changed = false;
@@ -99,6 +112,8 @@ class Session {
     while (!request.at_end()) {
       const auto range = request.get<ArenaRange>();
       buffers_.push_back(arena_->bytes().subspan(range.offset, range.bytes));
+      if (mapped_.size() < kMostRemembered && mapped_.emplace(range.offset, range.bytes).second)
+        map_pages(buffers_.back());
     }
 
     if (counters_) return count_call();
@@ -170,6 +185,8 @@ class Session {
   std::optional<Simulator> simulator_;
   std::optional<SharedMapping> arena_;
   std::vector<std::span<std::byte>> buffers_;
+  static constexpr size_t kMostRemembered = 1024;
+  std::set<std::pair<int64_t, int64_t>> mapped_;  // ranges of the arena
 
   int64_t invocations_ = 0;
 };

@@ -2,14 +2,14 @@
 #pragma once
 
 #include <algorithm>
-#include <span>
-#include <vector>
 #include <map>
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "simulator/cores/kernel_host.h"
-#include "simulator/memory/block_moves.h"
 #include "simulator/cores/parallel_firings.h"
+#include "simulator/memory/block_moves.h"
 
 namespace tilewright::simulation {
 
@@ -26,7 +26,7 @@ class KernelCalls {
  public:
   explicit KernelCalls(KernelHost host) : host_(std::move(host)), counts_(host_.entries.size()) {
     if (host_.latest == nullptr) host_.latest = &latest_;
- if (host_.threads > 1 && !host_.independent_entries.empty()) parallel_.emplace(host_);
+    if (host_.threads > 1 && !host_.independent_entries.empty()) parallel_.emplace(host_);
   }
   KernelCalls(const KernelCalls&) = delete;
   KernelCalls& operator=(const KernelCalls&) = delete;
@@ -52,7 +52,8 @@ class KernelCalls {
 
   // As fire(). If it gives false, the firing has only been posted, and `core` must wait to be woken.
   bool fire_or_post(const Firing& firing, std::span<const uint64_t> values, Pace& pace, Actor& core) {
-    const bool is_independent = host_.independent_entries[firing.instance] != nullptr && host_.observer == nullptr;
+    const bool is_independent =
+        host_.independent_entries[firing.instance] != nullptr && host_.observer == nullptr;
     if (is_independent && pace.is_long()) long_firings_ += pace.least;
     if (is_independent && pace.is_long() && log_ == nullptr) {
       Firing numbered = firing;

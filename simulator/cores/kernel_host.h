@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "simulator/memory/guarded_memory.h"
 #include "simulator/memory/block_moves.h"
+#include "simulator/memory/guarded_memory.h"
 
 namespace tilewright {
 
@@ -41,7 +41,8 @@ struct KernelHost {
   FiringObserver* observer = nullptr;
   std::vector<GuardedRegion> guarded;
   Marks marks;
-  // By instance, where it is not null: what the entry would call now, which is safe to run beside other instances.
+  // By instance, where it is not null: what the entry would call now, which is safe to run beside other
+  // instances.
   std::span<void (*const)(void* const* arguments)> independent_entries;
   int threads = 1;
   void (*prepare_thread)() = nullptr;  // each but the caller's

@@ -1,8 +1,8 @@
 // Lets long firings of different cores run at the same time.
 //
-// A core that posts its firing waits as it would for a lock, and still holds its buffers. The array's queues give the
-// same results in any order, so no result depends on the threads. Handing a firing over costs more than most take, so
-// the first few of each line are timed, and only the long ones go.
+// A core that posts its firing waits as it would for a lock, and still holds its buffers. The array's queues
+// give the same results in any order, so no result depends on the threads. Handing a firing over costs more
+// than most take, so the first few of each line are timed, and only the long ones go.
 #pragma once
 
 #include <chrono>

@@ -176,8 +176,9 @@ ProgramCore::CallSite& ProgramCore::bind(const CallOp& call, std::span<const int
       if (binding.varying != nullptr) site.scalars.push_back(binding);
     }
   }
-  if (kernels_ != nullptr && state().scheduler.delays() == nullptr) site.pace = kernels_->pace_of(instances[call.instance].source, call.line);
-site.cost = cost_of_call(call, *program_, manifest_, state().device());
+  if (kernels_ != nullptr && state().scheduler.delays() == nullptr)
+    site.pace = kernels_->pace_of(instances[call.instance].source, call.line);
+  site.cost = cost_of_call(call, *program_, manifest_, state().device());
   charge_locks(site.cost);
   return site;
 }

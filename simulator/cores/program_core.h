@@ -54,7 +54,9 @@ class ProgramCore final : public Core {
 
   struct CallSite {
     const CallOp* call = nullptr;
-    Computation cost; Pace* pace = nullptr; std::vector<void*> arguments;
+    Computation cost;
+    Pace* pace = nullptr;
+    std::vector<void*> arguments;
     std::vector<int64_t> sizes;
     std::vector<int> cleared;
     std::vector<uint64_t> values;

@@ -21,7 +21,10 @@ void Scheduler::run(int64_t until) {
     } else if (!events_.empty() && std::get<0>(events_.top()) <= until) {
       std::tie(now_, std::ignore, actor) = events_.top();
       events_.pop();
-    } else if (actor = elsewhere_ ? elsewhere_() : nullptr; actor == nullptr) { return; } actor->resume();
+    } else if (actor = elsewhere_ ? elsewhere_() : nullptr; actor == nullptr) {
+      return;
+    }
+    actor->resume();
   }
 }
 

@@ -103,7 +103,8 @@ class Scheduler {
   void expect(int64_t steps) const;
   // `check` is called every million steps or so, and may throw.
   void watch(std::function<void()> check) { check_ = std::move(check); }
-  // `next` is asked when nothing else can go on. It waits for an actor whose work is on another thread, or gives null.
+  // `next` is asked when nothing else can go on. It waits for an actor whose work is on another thread, or
+  // gives null.
   void await_elsewhere(std::function<Actor*()> next) { elsewhere_ = std::move(next); }
 
  private:
@@ -123,7 +124,7 @@ class Scheduler {
   int64_t reserve_ = INT64_MAX / 2;
   int64_t limit_ = 0;
   std::function<void()> check_;
- std::function<Actor*()> elsewhere_;
+  std::function<Actor*()> elsewhere_;
 };
 
 }  // namespace tilewright::simulation

@@ -16,10 +16,12 @@ void Replayer::call(std::span<const Instruction> instructions, std::span<const H
 
   if (recording_) return recording_->replay(kernels_, buffers_);
   const auto start = std::chrono::steady_clock::now();
-  if (repeats_ == 1 && !gains_from_threads_ && engine_.state().scheduler.delays() == nullptr && !engine_.depends_on_data()) {
+  if (repeats_ == 1 && !gains_from_threads_ && engine_.state().scheduler.delays() == nullptr &&
+      !engine_.depends_on_data()) {
     record();
   } else {
-    engine_.call(instructions_, buffers_); }
+    engine_.call(instructions_, buffers_);
+  }
   // A replay has one thread.
   gains_from_threads_ = 2 * kernels_.long_firings() > std::chrono::steady_clock::now() - start;
   if (gains_from_threads_) recording_.reset();

@@ -32,7 +32,7 @@ class Replayer {
   std::vector<Instruction> instructions_;
   std::vector<HostRange> buffers_;
   int64_t repeats_ = 0;
- bool gains_from_threads_ = false;
+  bool gains_from_threads_ = false;
   std::optional<Recording> recording_;
 };
 

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <charconv>
 #include <chrono>
-#include <cstdlib>
-#include <mutex>
-#include <mutex>
+
 #include <sched.h>
+#include <mutex>
 #include <string_view>
 
 #include "support/error.h"
 #include "support/format.h"
+#include "support/system/environment.h"
 
 namespace tilewright {
 namespace {
@@ -21,13 +21,15 @@ constexpr std::chrono::microseconds kWakefulness{200};
 }  // namespace
 
 int thread_limit() {
-  const char* const set = std::getenv("TILEWRIGHT_THREADS");
+  const std::string text = environment("TILEWRIGHT_THREADS");
   cpu_set_t cores;
-  const int usable = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U));
-  if (set == nullptr || *set == '\0') return usable;
-  const std::string_view text = set;
+  const int usable = sched_getaffinity(0, sizeof cores, &cores) == 0
+                         ? CPU_COUNT(&cores)
+                         : static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U));
+  if (text.empty()) return usable;
   int limit = 0;
-  if (std::from_chars(text.begin(), text.end(), limit).ptr != text.end() || limit < 1) {
+  if (std::from_chars(text.data(), text.data() + text.size(), limit).ptr != text.data() + text.size() ||
+      limit < 1) {
     throw GraphError({.id = "bad-option",
                       .message = format("TILEWRIGHT_THREADS cannot be '{}'", text),
                       .hint = "set it to a number from 1 up, or unset it"});
@@ -35,7 +37,8 @@ int thread_limit() {
   return std::min(limit, usable);
 }
 
-HelperThreads::HelperThreads(int most, std::function<void()> prepare) : most_(most), prepare_(std::move(prepare)) {}
+HelperThreads::HelperThreads(int most, std::function<void()> prepare)
+    : most_(most), prepare_(std::move(prepare)) {}
 
 HelperThreads::~HelperThreads() {
   {
@@ -52,7 +55,8 @@ void HelperThreads::post(Job& job) {
   posted_count_ = posted_.size();
   // The owner will take one itself.
   const bool wakes = posted_.size() > 1 && sleepers_ > 0;
-  const bool starts = !wakes && threads_.size() < most_ && posted_.size() + running_.size() > threads_.size() + 1;
+  const bool starts =
+      !wakes && threads_.size() < most_ && posted_.size() + running_.size() > threads_.size() + 1;
   guard.unlock();
   if (wakes) wakes_.notify_one();
   if (!starts) return;

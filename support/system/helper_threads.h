@@ -13,7 +13,8 @@
 
 namespace tilewright {
 
-// TILEWRIGHT_THREADS, or else the processors that this process may use. Throws Error if that is no positive number.
+// TILEWRIGHT_THREADS, or else the processors that this process may use. Throws Error if that is no positive
+// number.
 int thread_limit();
 
 class HelperThreads {
@@ -31,7 +32,8 @@ class HelperThreads {
   ~HelperThreads();
 
   void post(Job& job);
-  // One that is done, or null once all have been handed back. `before_waiting` gets one that a helper is running.
+  // One that is done, or null once all have been handed back. `before_waiting` gets one that a helper is
+  // running.
   Job* next_done(const std::function<void(Job&)>& before_waiting);
 
  private:

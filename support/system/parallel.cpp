@@ -6,8 +6,8 @@
 #include <thread>
 #include <vector>
 
-#include "support/system/interruption.h"
 #include "support/system/helper_threads.h"
+#include "support/system/interruption.h"
 
 namespace tilewright {
 namespace {

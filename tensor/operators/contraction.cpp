@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <bit>
+#include <cstring>
 
+#include "support/arithmetic.h"
 #include "support/format.h"
 #include "tensor/ir/views.h"
 #include "tensor/operators/elementwise.h"
-#include "support/arithmetic.h"
 
 namespace tilewright::tensor {
 namespace {
@@ -24,7 +24,6 @@ constexpr int32_t kNegligible = 40 << kMantissaBits;
 
 // A part is never zero unless the whole is, as its product with an infinity would be NaN.
 Expr part_of(const Float& value, const Int& above, const Int& through) {
-  
   const Int size = magnitude_bits(value);
   const Int part = (Float(size & through) - Float(size & above)).bits();
   const Int least = maximum((size & kInfinityBits) - kNegligible, kLeastNormalBits);
@@ -46,7 +45,8 @@ Expr constant_parts(const ExprNode& constant, const std::vector<int>& parts) {
       int32_t bits = 0;
       std::memcpy(&bits, from + i * sizeof bits, sizeof bits);
       const int32_t size = bits & ~kSignBit;
-      const auto own = std::bit_cast<int32_t>(std::bit_cast<float>(size & through) - std::bit_cast<float>(size & above));
+      const auto own =
+          std::bit_cast<int32_t>(std::bit_cast<float>(size & through) - std::bit_cast<float>(size & above));
       const int32_t least = std::max((size & kInfinityBits) - kNegligible, kLeastNormalBits);
       const int32_t finite = size < kLeastNormalBits ? 0 : std::max(own, least);
       const int32_t magnitude = size < kInfinityBits ? finite : size > kInfinityBits ? kNanBits : size;
@@ -71,7 +71,7 @@ Expr in_parts(const Expr& value, const std::vector<int>& parts) {
     std::ranges::transform(parts, masks.begin(), [&](int part) { return kPartEnds.at(part + later); });
     return Int(reshaped(constant_of(masks), stacked));
   };
-  
+
   view.shape.insert(view.shape.begin(), stacked[0]);
   view.strides.insert(view.strides.begin(), view.source->count());
   if (view.source->kind == ExprKind::Constant && size_of(view.source->type) == kWordBytes) {

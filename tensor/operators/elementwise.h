@@ -13,7 +13,8 @@ namespace tilewright::tensor {
 Tensor elementwise(std::string_view name, std::span<const Tensor> operands);
 Tensor elementwise(std::string_view name, const Tensor& a, const Tensor& b);
 
-// The float `value` over the float `scale`, rounded to the nearest even integer, plus `zero`, and saturated to the type of that.
+// The float `value` over the float `scale`, rounded to the nearest even integer, plus `zero`, and saturated
+// to the type of that.
 Tensor quantised(const Tensor& value, const Tensor& scale, const Tensor& zero);
 Tensor where(const Tensor& condition, const Tensor& then, const Tensor& otherwise);
 

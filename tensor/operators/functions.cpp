@@ -154,9 +154,17 @@ Float silu(const Float& x) { return x / (exp(-x) + 1); }
 Float erf(const Float& x) {
   constexpr double kFlat = 4;  // from here on it rounds to 1
   const Float size = abs(x);
-  const Float near_zero = size * approximated(size, [](double value) { return value < 1e-100 ? 2 * std::numbers::inv_sqrtpi : std::erf(value) / value; }, 0, 1);
-  const Float tail = exp(approximated(size, [](double value) { return std::log(std::erfc(value)); }, 1, kFlat));
-  return where(is_nan(x), x, copysign(where(is_smaller(x, 1), near_zero, where(is_smaller(x, kFlat), 1 - tail, 1)), x));
+  const Float near_zero =
+      size * approximated(
+                 size,
+                 [](double value) {
+                   return value < 1e-100 ? 2 * std::numbers::inv_sqrtpi : std::erf(value) / value;
+                 },
+                 0, 1);
+  const Float tail =
+      exp(approximated(size, [](double value) { return std::log(std::erfc(value)); }, 1, kFlat));
+  return where(is_nan(x), x,
+               copysign(where(is_smaller(x, 1), near_zero, where(is_smaller(x, kFlat), 1 - tail, 1)), x));
 }
 
 // x Phi(x) = max(x, 0) - |x| Phi(-|x|), and the logarithm of that tail is nearly a parabola.

@@ -53,7 +53,7 @@ HostStorage Evaluator::stored(const Expr& node) {
     }
     return constants_.at(node);
   }
-const HostStorage storage =
+  const HostStorage storage =
       allocate(is_in_words(*node, node->type) ? node->type : ElementType::Int32, node->count());
   store(node, true, node->shape, {storage, contiguous_strides(node->shape)});
   node->kind = ExprKind::Stored;

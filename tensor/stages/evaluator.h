@@ -22,9 +22,9 @@ class Evaluator {
             Operation operation);
 
   Evaluator(const Evaluator&) = delete;
- ~Evaluator();
+  ~Evaluator();
 
-// `value` is broadcast to `shape`.
+  // `value` is broadcast to `shape`.
   void store(const Expr& value, const Shape& shape, const HostPlace& place) {
     store(value, false, shape, place);
   }

@@ -57,7 +57,7 @@ OverlayShape shape_overlay(const Device& device, int width, int other_nodes, int
   shape.workspace_bytes = device.limits(TileKind::Compute).memory_bytes - kReservedBytes -
                           (kBlocksPerCore - (elements < kLargeProduct ? 0 : 1)) * shape.block_bytes;
   if (other_nodes == 0) shape.queue_depth = kQueuedBlocks;
- shape.keeps_rows = other_nodes == 0 && shape.cores() > 1;
+  shape.keeps_rows = other_nodes == 0 && shape.cores() > 1;
   return shape;
 }
 

@@ -22,7 +22,7 @@ struct OverlayShape {
   int64_t block_bytes = 0;
   int64_t workspace_bytes = 0;
   std::optional<int> queue_depth;  // in a memory tile; the mapper cannot merge queues whose depths are pinned
-  bool keeps_rows = false;  // their streams come from a RowStore, and not straight from the host
+  bool keeps_rows = false;         // their streams come from a RowStore, and not straight from the host
 
   int cores() const { return rows * columns; }
   int stream_of(int core, bool by_rows) const { return by_rows ? core / columns : core % columns; }
@@ -65,7 +65,7 @@ class Overlay {
   Tracer& tracer_;
   OverlayShape shape_;
   std::vector<NodeId> streams_[2];
- std::vector<RowStore> row_stores_;
+  std::vector<RowStore> row_stores_;
   std::vector<Core> cores_;
   uint64_t opcodes_ = 0;
   std::optional<Value> discarded_;  // a block for each core

@@ -56,7 +56,8 @@ void RowStore::fill(Line line) {
   if (stage_.filled == stage_.batches.size()) return;
   for (const SlotFill& fill : stage_.batches[stage_.filled++]) {
     const auto& [buffer, pattern, shift] = stage_.blocks[fill.block];
-    tracer_.write(slot_view(fill.slot, pattern.bytes()), tracer_.block(*buffer, pattern, pattern.bytes(), shift), line);
+    tracer_.write(slot_view(fill.slot, pattern.bytes()),
+                  tracer_.block(*buffer, pattern, pattern.bytes(), shift), line);
   }
 }
 

@@ -1,7 +1,9 @@
-// The memory tile behind one row of the overlay. In: the blocks that a stage will send along the row, in order.
-// Out: the steps that bring them from the host ahead of their turn, and the slot that each is sent from.
+// The memory tile behind one row of the overlay. In: the blocks that a stage will send along the row, in
+// order. Out: the steps that bring them from the host ahead of their turn, and the slot that each is sent
+// from.
 //
-// A block that the stage sends again is kept, for as long as that leaves enough slots for others to pass through.
+// A block that the stage sends again is kept, for as long as that leaves enough slots for others to pass
+// through.
 #pragma once
 
 #include <cstdint>

@@ -125,7 +125,9 @@ class StageTracer {
   }
 
   void compute(const ProgramSection& section, Line line) {
-    for (int core = 0; core < shape_.cores() && !is_rehearsal_; ++core) { if (!wave_[core]) continue; int32_t edges = 0;
+    for (int core = 0; core < shape_.cores() && !is_rehearsal_; ++core) {
+      if (!wave_[core]) continue;
+      int32_t edges = 0;
       for (size_t edge = 0; edge < ragged_.size(); ++edge) {
         if ((*wave_[core])[ragged_[edge]] % tiled_.tiling[ragged_[edge]] != 0) edges |= 1 << edge;
       }
@@ -167,7 +169,8 @@ class StageTracer {
         if (slot.is_kept && std::exchange(level.held[i][core], keys[core]) == keys[core]) keys[core].reset();
       }
       const Delivery delivery(shape_, keys);
-      for (int side = is_rehearsal_ ? 1 : 0; side < 2; ++side) { for (int64_t turn = 0; turn < delivery.turns[side]; ++turn) {
+      for (int side = is_rehearsal_ ? 1 : 0; side < 2; ++side) {
+        for (int64_t turn = 0; turn < delivery.turns[side]; ++turn) {
           for (int at = slot.at; const AccessPattern& pattern : level.blocks[i]) {
             std::vector<Parcel>& round = rounds[side].emplace_back();
             for (int stream = 0; const auto& groups : delivery.groups[side]) {
@@ -202,7 +205,7 @@ class StageTracer {
   std::vector<int> ragged_;
   std::vector<LevelSteps> levels_;
   Wave wave_;
- bool is_rehearsal_ = false;
+  bool is_rehearsal_ = false;
 };
 
 }  // namespace

@@ -72,13 +72,16 @@ class TileCosts {
           keys.push_back(origin ? std::optional(key_of(operand, *origin)) : std::nullopt);
         const Delivery delivery(overlay_, keys);
         double fetched = 1;
-        if (overlay_.keeps_rows && delivery.turns[0] == 0 && delivery.turns[1] == 1 && spread != Spread::Flat) {
-          const double panel = steps / static_cast<double>(waves.count()) *
-                               static_cast<double>(round_up(level.slots[i].layout.bytes(), overlay_.block_bytes));
+        if (overlay_.keeps_rows && delivery.turns[0] == 0 && delivery.turns[1] == 1 &&
+            spread != Spread::Flat) {
+          const double panel =
+              steps / static_cast<double>(waves.count()) *
+              static_cast<double>(round_up(level.slots[i].layout.bytes(), overlay_.block_bytes));
           const double kept = std::min((RowStore::kBytes - RowStore::kPassingBytes) / panel, 1.0);
           fetched = 1 - kept + kept / static_cast<double>(waves.width());
         }
-        add(load, level.slots[i].layout, {delivery.turns[0], delivery.turns[1], 0}, fetched * static_cast<double>(delivery.tiles));
+        add(load, level.slots[i].layout, {delivery.turns[0], delivery.turns[1], 0},
+            fetched * static_cast<double>(delivery.tiles));
       }
       if (depth == 0) add(load, code.result.layout, {0, 0, divide_up(overlay_.rows, 2)}, overlay_.cores());
       cycles += steps * load.cycles(2 * block_cycles());
@@ -99,7 +102,7 @@ class TileCosts {
   }
 
   // `tiles` are those that host memory moves.
- void add(Load& load, const TileLayout& layout, const std::array<int64_t, 3>& turns, double tiles) const {
+  void add(Load& load, const TileLayout& layout, const std::array<int64_t, 3>& turns, double tiles) const {
     const std::vector<AccessPattern> blocks = layout.blocks(overlay_.block_bytes);
     const AccessPattern& block = blocks[0];
     int64_t tasks = 1;
@@ -119,8 +122,7 @@ class TileCosts {
           sent * (block_cycles() + static_cast<double>((tasks - 1) * timing_.read_task_cycles));
     }
     (turns[2] > 0 ? load.writes : load.reads) +=
-        count * tiles *
-        (host_cycles + static_cast<double>((tasks - 1) * timing_.block_write_cycles));
+        count * tiles * (host_cycles + static_cast<double>((tasks - 1) * timing_.block_write_cycles));
   }
 
   const Stage& stage_;
@@ -179,7 +181,8 @@ TileChoice search(const Stage& stage, const Tiling& least, const Device& device,
 // All that the search depends on. The program of the smallest tiles stands for the operations.
 std::string outline_of(const Stage& stage, std::string program, const Device& device,
                        const OverlayShape& overlay) {
-  Shape numbers = {device.architecture, overlay.rows, overlay.columns, overlay.block_bytes, overlay.keeps_rows ? 1 : 0};
+  Shape numbers = {device.architecture, overlay.rows, overlay.columns, overlay.block_bytes,
+                   overlay.keeps_rows ? 1 : 0};
   for (const StageAxis& axis : stage.axes)
     numbers.insert(numbers.end(), {axis.size, axis.level, axis.least, axis.most});
   const auto add = [&](const StageAccess& access) {

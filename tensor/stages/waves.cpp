@@ -42,7 +42,8 @@ Waves::Waves(const Stage& stage, const Tiling& tiling, const OverlayShape& overl
 
 int64_t Waves::count() const {
   if (spread_ == Spread::Flat) return divide_up(down_.count(), overlay_.cores());
-  return divide_up(down_.count(), overlay_.rows) * width(); }
+  return divide_up(down_.count(), overlay_.rows) * width();
+}
 
 int64_t Waves::width() const { return divide_up(across_.count(), overlay_.columns); }
 

@@ -49,9 +49,9 @@ class Waves {
   Waves(const Stage& stage, const Tiling& tiling, const OverlayShape& overlay, Spread spread);
 
   int64_t count() const;
- // How many in a row have the same tiles along the overlay's rows.
- int64_t width() const;
- Wave operator[](int64_t wave) const;
+  // How many in a row have the same tiles along the overlay's rows.
+  int64_t width() const;
+  Wave operator[](int64_t wave) const;
 
  private:
   OverlayShape overlay_;

@@ -359,8 +359,8 @@ TEST_F(Xrt, GoesThroughConfigurationsInOneContextWithConstantsAndOddSizes) {
   const Value out = trace.argument(bytes_of_shape({2, 7}));
   trace.write(out[0],
               trace.buffer(trace.add_pass_through(), {trace.buffer(trace.add_pass_through(), {in})[0]})[0]);
-  trace.write(out[1],
-              trace.buffer(trace.add_pass_through(), {trace.constant(bytes_of_shape({7}), std::string("weights"))})[0]);
+  trace.write(out[1], trace.buffer(trace.add_pass_through(),
+                                   {trace.constant(bytes_of_shape({7}), std::string("weights"))})[0]);
   const Graph graph = std::move(trace).finish();
   const std::vector<Mapping> parts =
       map_in_parts(graph, [](const Graph& part) { return map(part, {}, {}); }, 2);

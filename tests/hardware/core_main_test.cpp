@@ -8,6 +8,7 @@
 #include <functional>
 
 #include "codegen/compile.h"
+#include "codegen/native/call_table.h"
 #include "graph/tracer.h"
 #include "kernels/build/toolchain.h"
 #include "simulator/cores/program_core.h"
@@ -269,6 +270,47 @@ TEST(CoreMain, CopiesClearsAndSkipsIterationsAsTheSimulatorDoes) {
                      {AdvanceOp{0}},
                      {GuardOp{}}}};
   program.body = {{ClearOp{{2, {}, 0, 64}}}, {loop}};
+  expect_the_simulators_sequence(bundle);
+}
+
+// `layers` times the same stages, which differ in their loops and scalars, as a model's do.
+Bundle with_stages(int layers, int64_t first_scalar = 64) {
+  constexpr int kLocks = HandBuilt::kOwnLocks;
+  Bundle bundle = with_depths({2, 3});
+  ManifestInstance& instance = bundle.manifest.instances[0];
+  instance.is_generated = true;
+  instance.parameters = {{.role = ParameterRole::InOut},
+                         {.role = ParameterRole::Scalar, .element = ElementType::Int32}};
+  std::vector<CoreOp>& body = bundle.programs[0].body = {{ClearOp{{1, {}, 0, 64}}}};
+  const auto step = [](int ring, Affine scalar) {
+    return std::vector<CoreOp>{
+        {AcquireOp{kLocks + 1}},
+        {CallOp{.arguments = {BufferArgument{ring, {}, 0, 64}, ImmediateArgument{std::move(scalar)}}}},
+        {ReleaseOp{kLocks}},
+        {AdvanceOp{ring}}};
+  };
+  for (int stage = 0; stage < 3 * layers; ++stage) {
+    LoopOp outer{2 + stage % 3, step(0, {first_scalar + stage % 3, {7}})};
+    outer.body.push_back({LoopOp{3, step(1, {4096, {stage % 3, -2048}})}});
+    body.push_back({outer});
+    std::ranges::copy(step(0, {5}), std::back_inserter(body));
+  }
+  return bundle;
+}
+
+TEST(CoreMain, FollowsATableOfTheOperatorsCalls) {
+  const Bundle few = with_stages(1), many = with_stages(40);
+  expect_the_simulators_sequence(few);
+  const std::optional<native::CallTable> small = native::call_table(few.programs[0], few.manifest);
+  const std::optional<native::CallTable> large = native::call_table(many.programs[0], many.manifest);
+  ASSERT_TRUE(small && large);
+  EXPECT_EQ(large->routines, small->routines);
+  EXPECT_EQ(large->words.size(), small->words.size() + 39 * 6);
+}
+
+TEST(CoreMain, WritesOutCallsWhoseScalarsNoTableHolds) {
+  const Bundle bundle = with_stages(1, 65'530);
+  EXPECT_FALSE(native::call_table(bundle.programs[0], bundle.manifest));
   expect_the_simulators_sequence(bundle);
 }
 

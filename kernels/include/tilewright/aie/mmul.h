@@ -10,27 +10,6 @@
 namespace aie {
 namespace detail {
 
-template <int M, int K, int N>
-inline constexpr Walk kAlongRows{1, {N, 0}, {M, K}};
-template <int M, int K, int N>
-inline constexpr Walk kDownColumns{N, {N, 1}, {M, 0}};
-
-// Out of line, because kernels hold many matrix accumulators and each sum is long.
-template <int M, int K, int N, unsigned Na, unsigned Nb>
-__attribute__((noinline)) void add_any_matrices(Floats<M * N>& sums, const Vec<uint16, Na>& a,
-                                                        const Vec<uint16, Nb>& b) {
-  sums = add_fused_dots<kAlongRows<M, K, N>, kDownColumns<M, K, N>>(sums, a, b,
-                                                                    std::make_integer_sequence<int, K>{});
-}
-
-template <int M, int K, int N, unsigned Na, unsigned Nb>
-__attribute__((noinline)) void add_fused_matrix_product(Floats<M * N>& sums, const Vec<uint16, Na>& a, const Vec<uint16, Nb>& b) {
-  if constexpr (Na <= Nb && N >= 4) {
-    if (add_ordinary_matrices<M, K, N>(sums, a, b, std::make_integer_sequence<int, K>{})) return;
-  }
-  add_any_matrices<M, K, N, Na, Nb>(sums, a, b);
-}
-
 template <int M, int K, int N, class Acc, class A, class B>
 TILEWRIGHT_INLINE Acc add_matrix_product(const Acc& accumulator, const A& a, const B& b) {
   if constexpr (Wrapper<A> || Wrapper<B> || Acc::is_complex()) {

@@ -103,9 +103,32 @@ TILEWRIGHT_INLINE Floats<Lanes> add_fused_dots(Floats<Lanes> sums, Vec<uint16, N
   return fused_sum<Lanes>(sums, Product<Lanes>{points_of<PathA, Point>(x), points_of<PathB, Point>(y)}...);
 }
 
+template <int M, int K, int N>
+inline constexpr Walk kAlongRows{1, {N, 0}, {M, K}};
+template <int M, int K, int N>
+inline constexpr Walk kDownColumns{N, {N, 1}, {M, 0}};
+
+template <int M, int K, int N, unsigned Na, unsigned Nb>
+TILEWRIGHT_OUT_OF_LINE void add_any_matrices(Floats<M * N>& sums, const Vec<uint16, Na>& a,
+                                             const Vec<uint16, Nb>& b) {
+  sums = add_fused_dots<kAlongRows<M, K, N>, kDownColumns<M, K, N>>(sums, a, b,
+                                                                    std::make_integer_sequence<int, K>{});
+}
+
+// Out of line, because kernels hold many matrix accumulators and each sum is long.
+template <int M, int K, int N, unsigned Na, unsigned Nb>
+TILEWRIGHT_OUT_OF_LINE void add_fused_matrix_product(Floats<M * N>& sums, const Vec<uint16, Na>& a,
+                                                     const Vec<uint16, Nb>& b) {
+  if constexpr (Na <= Nb && N >= 4) {
+    if (add_ordinary_matrices<M, K, N>(sums, a, b, std::make_integer_sequence<int, K>{})) return;
+  }
+  add_any_matrices<M, K, N, Na, Nb>(sums, a, b);
+}
+
 // Adds bfloat16 products one point after another, where none can leave the normal range.
 template <Walk PathA, Walk PathB, unsigned Lanes, unsigned Na, unsigned Nb, int... Point>
-TILEWRIGHT_INLINE Floats<Lanes> add_ordinary_dots(Floats<Lanes> sums, Floats<Na> a, Floats<Nb> b, std::integer_sequence<int, Point...>) {
+TILEWRIGHT_INLINE Floats<Lanes> add_ordinary_dots(Floats<Lanes> sums, Floats<Na> a, Floats<Nb> b,
+                                                  std::integer_sequence<int, Point...>) {
   const auto add = [&](Floats<Lanes> x, Floats<Lanes> y) __attribute__((always_inline)) {
     sums = ordinary_sum(sums, x, y, ordinary_unit(x) * ordinary_unit(y));
   };
@@ -116,14 +139,16 @@ TILEWRIGHT_INLINE Floats<Lanes> add_ordinary_dots(Floats<Lanes> sums, Floats<Na>
 // Adds bfloat16 or float products one point after another. A loop out of line keeps kernels quick to compile.
 template <int Points, Walk PathA, Walk PathB, Emulation How, unsigned Lanes, class T, unsigned Na,
           unsigned Nb>
-__attribute__((noinline)) void add_dots_in_turn(Floats<Lanes>& result, const Vec<T, Na>& a,
-                                                const Vec<T, Nb>& b) {
+TILEWRIGHT_OUT_OF_LINE void add_dots_in_turn(Floats<Lanes>& result, const Vec<T, Na>& a,
+                                             const Vec<T, Nb>& b) {
   const Floats<2 * Na> x = resize<2 * Na>(widen(a));
   const Floats<2 * Nb> y = resize<2 * Nb>(widen(b));
   Floats<Lanes> sums = result;
   if constexpr (std::is_same_v<T, uint16> && Points <= 16) {
-    if (is_ordinary<-40, 50>(widen(a)) && is_ordinary<-40, 50>(widen(b)) && is_ordinary<-100, 120>(sums)) [[likely]] {
-      result = add_ordinary_dots<PathA, PathB>(sums, widen(a), widen(b), std::make_integer_sequence<int, Points>{});
+    if (is_ordinary<-40, 50>(widen(a)) && is_ordinary<-40, 50>(widen(b)) && is_ordinary<-100, 120>(sums))
+        [[likely]] {
+      result = add_ordinary_dots<PathA, PathB>(sums, widen(a), widen(b),
+                                               std::make_integer_sequence<int, Points>{});
       return;
     }
   }

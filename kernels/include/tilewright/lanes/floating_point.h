@@ -97,8 +97,9 @@ TILEWRIGHT_INLINE Product<N> factors_of(Floats<N> term) {
 
 // The whole rule of fused_sum, for any terms.
 // `factors` holds two rows of `lanes` values for each term, and the result replaces its first row.
-__attribute__((noinline, cold)) inline void fused_sum_in_doubles(float* factors, unsigned terms,
-                                                                 unsigned lanes, bool has_product) {
+TILEWRIGHT_OUT_OF_LINE __attribute__((cold)) inline void fused_sum_in_doubles(float* factors, unsigned terms,
+                                                                              unsigned lanes,
+                                                                              bool has_product) {
 #pragma nounroll
   for (float* lane = factors; lane != factors + lanes; ++lane) {
     double plain = 0, top = 0, sum = 0;
@@ -163,7 +164,8 @@ inline constexpr uint8 kPartOrder[8][2] = {{2, 2}, {2, 1}, {1, 2}, {0, 2}, {1, 1
 
 // As add_float_product, for factors so near to 1 that no part or product leaves the normal range.
 template <Emulation How, unsigned N>
-TILEWRIGHT_INLINE Floats<N> add_ordinary_product(Floats<N> accumulator, Floats<N> x, Floats<N> y, bool subtract, unsigned mode) {
+TILEWRIGHT_INLINE Floats<N> add_ordinary_product(Floats<N> accumulator, Floats<N> x, Floats<N> y,
+                                                 bool subtract, unsigned mode) {
   Floats<N> parts[2][3];
 #pragma unroll
   for (int factor = 0; factor < 2; ++factor) {
@@ -176,7 +178,7 @@ TILEWRIGHT_INLINE Floats<N> add_ordinary_product(Floats<N> accumulator, Floats<N
     parts[factor][1] = second * sign;
     parts[factor][2] = (rest - second) * sign;
   }
-constexpr unsigned kFirst = 9 - How.products;
+  constexpr unsigned kFirst = 9 - How.products;
   Floats<N> sum = parts[0][kPartOrder[kFirst][0]] * parts[1][kPartOrder[kFirst][1]];
 #pragma unroll
   for (unsigned i = kFirst + 1; i < 8; ++i) {
@@ -188,8 +190,8 @@ constexpr unsigned kFirst = 9 - How.products;
 
 // Out of line, because it is long and its cost dwarfs the call's.
 template <Emulation How, unsigned N>
-__attribute__((noinline)) void add_float_product(Floats<N>& accumulator, const Floats<N>& x,
-                                                 const Floats<N>& y, bool subtract) {
+TILEWRIGHT_OUT_OF_LINE void add_float_product(Floats<N>& accumulator, const Floats<N>& x, const Floats<N>& y,
+                                              bool subtract) {
   const unsigned mode = How.split_by_floor ? kFloor : core_rounding;
   if (is_ordinary<-30, 50>(x) && is_ordinary<-30, 50>(y)) [[likely]] {
     accumulator = add_ordinary_product<How, N>(accumulator, x, y, subtract, mode);
@@ -207,7 +209,7 @@ __attribute__((noinline)) void add_float_product(Floats<N>& accumulator, const F
       rest = i < 2 ? fused_sum<N>(rest, -part) : rest;
     }
   }
-  
+
   constexpr unsigned kFirst = 9 - How.products;
   Floats<N> sum = lone_product(parts[0][kPartOrder[kFirst][0]], parts[1][kPartOrder[kFirst][1]]);
 #pragma nounroll

@@ -7,6 +7,9 @@
 
 namespace tilewright::lanes {
 
+// For long arithmetic on its caller's temporaries. A checked run has no need to watch that.
+#define TILEWRIGHT_OUT_OF_LINE __attribute__((noinline, disable_sanitizer_instrumentation))
+
 template <class T, unsigned N>
 using Vec = T __attribute__((ext_vector_type(N)));
 
