@@ -5,6 +5,7 @@
 #include <ranges>
 #include <utility>
 #include <variant>
+#include <span>
 
 namespace tilewright::native {
 namespace {
@@ -16,7 +17,7 @@ class TableWriter {
   explicit TableWriter(const Manifest& manifest) : manifest_(manifest) { table_.words = {kEndOfList}; }
 
   std::optional<CallTable> run(const std::vector<CoreOp>& body) && {
-    table_.start = place_of(list_of(body));
+    table_.start = place_of(with_phrases(with_phrases(list_of(body))));
     if (!fits_ || table_.words.size() > UINT16_MAX) return std::nullopt;
     return std::move(table_);
   }
@@ -26,6 +27,31 @@ class TableWriter {
     const auto [found, is_new] = places_.try_emplace(step, table_.words.size());
     if (is_new) table_.words.insert(table_.words.end(), step.begin(), step.end());
     return found->second;
+  }
+
+  // The layers of a model repeat, but their lines differ, so no loop holds them. Runs of steps that recur become loops
+  // of one iteration. Where a run ends depends only on its steps, so equal stretches are cut alike.
+  Words with_phrases(const Words& list) {
+    constexpr size_t kLeastSteps = 4;
+    constexpr int kEndsOneIn = 7;
+    std::vector<Words> runs(1);
+    for (const uint16_t place : std::span(list).first(list.size() - 1)) {
+      runs.back().push_back(place);
+      if (runs.back().size() >= kLeastSteps && place % kEndsOneIn == 0) runs.emplace_back();
+    }
+    std::map<Words, size_t> uses;
+    for (const Words& run : runs) ++uses[run];
+    Words shorter;
+    for (Words& run : runs) {
+      Words phrase = {kLoopStep, 1, 0};
+      phrase.insert(phrase.end(), run.begin(), run.end());
+      phrase.push_back(kEndOfList);
+      if (phrase.size() + uses[run] < run.size() * uses[run]) run = {place_of(phrase)};
+      shorter.insert(shorter.end(), run.begin(), run.end());
+    }
+    shorter.push_back(kEndOfList);
+    ++table_.depth;
+    return shorter;
   }
 
   // A routine ends before whatever prepares the next call.

@@ -49,10 +49,14 @@ def checked(inputs: list[onnx.ValueInfoProto], feeds: Mapping[str, Any]) -> dict
     arrays = {}
     for declared in inputs:
         name, dtype, shape = declared.name, dtype_of(declared), NodeArg.of(declared).shape
-        array = np.asarray(feeds[name])
-        is_plain = not isinstance(feeds[name], np.ndarray | np.generic)
-        if is_plain and np.can_cast(array.dtype, dtype, "same_kind"):
-            array = np.array(feeds[name], dtype)
+        try:
+            array = np.asarray(feeds[name])
+            if isinstance(feeds[name], list | tuple | int | float) and (
+                array.size == 0 or np.can_cast(array.dtype, np.int64 if dtype.kind == "u" else dtype, "same_kind")
+            ):
+                array = np.array(feeds[name], dtype)
+        except (ValueError, OverflowError) as error:
+            raise refuse_feed(f"{name!r} is no array of {dtype}: {error}") from None
         if array.dtype.newbyteorder("=") != dtype:
             raise refuse_feed(f"{name!r} must be {dtype}, and is {array.dtype}", f"write .astype(np.{dtype})")
         if declared.type.tensor_type.HasField("shape") and (

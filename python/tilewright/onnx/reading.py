@@ -3,12 +3,12 @@
 import graphlib
 import heapq
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import onnx
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 from onnx import defs, helper, inliner, shape_inference, version_converter
 
 from tilewright.files import PathLike
@@ -45,6 +45,8 @@ def read_model(source: PathLike | bytes | onnx.ModelProto) -> Model:
         raise damaged(name, "it is a pointer of Git LFS" if is_pointer else "it cannot be parsed") from None
     if not proto.graph.output or not proto.opset_import:
         raise damaged(name, "it has no outputs, or names no opset")
+    if not all(isinstance(text, str) for text in _names_in(proto)):
+        raise damaged(name, "one of its names is not UTF-8")
     if (count := _expanded_size(name, proto)) > MOST_NODES:
         raise too_large(name, "nodes", count, MOST_NODES)
     reader = WeightReader(name, path)
@@ -65,6 +67,17 @@ def read_model(source: PathLike | bytes | onnx.ModelProto) -> Model:
         list(graph.output),
         {each.name: each.type for each in (*graph.input, *graph.value_info, *graph.output)},
     )
+
+
+def _names_in(message: Message) -> Iterator[str | bytes]:
+    """Protobuf gives bytes for a string that it cannot decode."""
+    for field in message.DESCRIPTOR.fields:
+        if field.type in (field.TYPE_STRING, field.TYPE_MESSAGE) and field.name != "doc_string":
+            if not field.is_repeated and not message.HasField(field.name):
+                continue
+            value = getattr(message, field.name)
+            for each in value if field.is_repeated else [value]:
+                yield from _names_in(each) if isinstance(each, Message) else [each]
 
 
 def _opset_of(proto: onnx.ModelProto) -> int:

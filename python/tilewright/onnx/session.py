@@ -96,7 +96,7 @@ class InferenceSession:
 
     def compile(self, input_feed: Mapping[str, Any]) -> Design:
         """The design for exactly these shapes. Its arguments have the names of the inputs and the outputs."""
-        with self._exact_build(input_feed) as build:
+        with self._exact_build(input_feed, runs=False) as build:
             return build.compile(quiet_about="call-order")
 
     def profile(self, input_feed: Mapping[str, Any]) -> Profile:
@@ -154,16 +154,16 @@ class InferenceSession:
         return self._loaded[plan.key]
 
     @contextmanager
-    def _exact_build(self, input_feed: Mapping[str, Any]) -> Iterator[Build]:
+    def _exact_build(self, input_feed: Mapping[str, Any], runs: bool = True) -> Iterator[Build]:
         feeds = checked(self._model.inputs, input_feed)
         with self._lock:
             plan = self._planner.exact(self._planner.outlines(feeds))
             outputs = list(dict.fromkeys(each.name for each in self._model.outputs))
-            with self._build(plan, self._arguments(plan, feeds, outputs), outputs) as build:
+            with self._build(plan, self._arguments(plan, feeds, outputs), outputs, runs) as build:
                 yield build
 
     @contextmanager
-    def _build(self, plan: Plan, arguments: dict[str, Array], outputs: list[str]) -> Iterator[Build]:
+    def _build(self, plan: Plan, arguments: dict[str, Array], outputs: list[str], runs: bool = True) -> Iterator[Build]:
         """Traces, and shows progress until the block ends."""
         name, labels = Path(self._model.name).stem, list(arguments)
         # Mapping and encoding take about as long as the steps.
@@ -190,8 +190,7 @@ class InferenceSession:
                 name,
                 callgraph,
                 tuple(arguments.values()),
-                Latest(self._options),
-                self._runner_options,
+                Latest(self._options), self._runner_options if runs else None,
                 settings,
             )
             progress.desc = f"Placing {name}"

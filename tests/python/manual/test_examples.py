@@ -32,8 +32,12 @@ def test_example(command, monkeypatch, capsys):
     assert RUNS[command] in capsys.readouterr().out
 
 
+# These download their models, and are run in tests/python/onnx_models.
+MODELS = {"rank_sentences.py", "classify_photograph.py", "generate_text.py"}
+
+
 def test_every_example_is_run():
-    assert {path.name for path in EXAMPLES.glob("*.py")} == {command.split()[0] for command in RUNS}
+    assert {path.name for path in EXAMPLES.glob("*.py")} == {command.split()[0] for command in RUNS} | MODELS
 
 
 def test_the_product_takes_sixteen_tiles():

@@ -265,19 +265,38 @@ def test_a_saved_design_runs_by_itself(tmp_path):
     assert json.loads(path.with_suffix(".json").read_text())["kernels"]
 
 
-def test_code_is_budgeted(tmp_path):
+def test_code_does_not_grow_with_the_stages(tmp_path):
     def stages(x, count):
         for _ in range(count):
             x = tw.nn.softmax(x @ x)
         return x
 
     x = sample((128, 128), BF16)
+    few, many = (tw.jit(stages).compile(x, count) for count in (2, 20))
     with warnings.catch_warnings(action="error"):
-        small = tw.jit(stages).compile(x, 1)
-        small.save(tmp_path)
-    assert small.report()["operator_code"]["fits"]
+        many.save(tmp_path)
+    small, large = (design.report()["operator_code"] for design in (few, many))
+    assert large["fits"] and large["program_bytes"] == small["program_bytes"]
+    assert small["table_bytes"] < large["table_bytes"] < 2 * small["table_bytes"]
+
+
+def test_a_table_that_outgrows_its_room_is_told_of(tmp_path):
+    def unlike_stages(x):
+        return [x[: 8 * size, : 520 - 8 * size] @ x[: 520 - 8 * size, : 24 * size] for size in range(1, 64)]
+
     with pytest.warns(tw.TilewrightWarning, match="code-budget"):
-        tw.jit(stages).compile(x, 20).save(tmp_path)
+        tw.jit(unlike_stages).compile(sample((512, 1536), np.int8)).save(tmp_path)
+
+
+@pytest.mark.parametrize(("depth", "most"), [(1024, 1.05), (8192, 4)])
+def test_a_reused_factor_stays_in_the_memory_tiles(depth, most):
+    """The deeper one fits only in part."""
+    a, b = sample((256, depth), np.int8), sample((depth, 1024), np.int8, 1)
+    product = tw.jit(lambda a: np.matmul(a, b, dtype=np.int32), device="npu1")
+    np.testing.assert_array_equal(product(a), (a.astype(float) @ b).astype(np.int32))
+    report = product.compile(a).report()
+    assert len([each for each in report["storage"] if each["tiles"]]) == 4
+    assert report["host_bytes"]["read"] - b.nbytes - a.nbytes < most * a.nbytes * 1.1
 
 
 def test_explore_tiles_for_each_target():
