@@ -10,6 +10,22 @@ function(tilewright_library folder)
   list(TRANSFORM ARG_LIBRARIES REPLACE ".+" "$<BUILD_INTERFACE:\\0>")
   file(GLOB sources CONFIGURE_DEPENDS *.cpp ${ARG_SUBFOLDERS})
   add_library(tilewright_${folder} STATIC ${sources})
+  tilewright_unity(tilewright_${folder})
   target_include_directories(tilewright_${folder} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(tilewright_${folder} PUBLIC ${ARG_USES} ${ARG_LIBRARIES})
+endfunction()
+
+# tilewright_unity(<target>)
+#
+# With TILEWRIGHT_UNITY, the sources of each folder are compiled as one, so that their headers are read and their
+# templates instantiated once. Names that are private to a file must therefore differ within its folder.
+function(tilewright_unity target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TILEWRIGHT_UNITY} UNITY_BUILD_MODE GROUP)
 endfunction()

@@ -7,7 +7,6 @@
 #include <memory>
 #include <string>
 #include <vector>
-#include <xtensor/xtensor.hpp>
 
 #include "codegen/compile.h"
 #include "graph/tracer.h"

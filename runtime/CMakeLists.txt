@@ -4,6 +4,7 @@ tilewright_library(runtime SUBFOLDERS counting simulated emulated xrt USES simul
 # links the library depends on the worker.
 file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.cpp)
 add_executable(tilewright_worker ${worker_sources} call_arguments.cpp simulated/message.cpp simulated/shared_memory.cpp)
+tilewright_unity(tilewright_worker)
 target_link_libraries(tilewright_worker PRIVATE tilewright_simulator tilewright_kernels)
 # Checked kernels call back into it.
 set_target_properties(tilewright_worker PROPERTIES

@@ -10,8 +10,18 @@
 #include <functional>
 #include <numeric>
 #include <vector>
+// xtensor 0.26 sorted its headers into folders.
+#if __has_include(<xtensor/containers/xarray.hpp>)
+#include <xtensor/containers/xadapt.hpp>
+#include <xtensor/containers/xarray.hpp>
+#include <xtensor/containers/xtensor.hpp>
+#include <xtensor/views/xview.hpp>
+#else
 #include <xtensor/xadapt.hpp>
 #include <xtensor/xarray.hpp>
+#include <xtensor/xtensor.hpp>
+#include <xtensor/xview.hpp>
+#endif
 
 #include "runtime/runner.h"
 #include "support/log.h"

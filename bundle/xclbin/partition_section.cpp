@@ -20,7 +20,7 @@ constexpr size_t kCommitAt = 128;
 constexpr size_t kImageBytes = 96;
 constexpr size_t kImageDataAt = 16;
 constexpr size_t kImageGroupsAt = 24;
-constexpr size_t kGroupBytes = 96;
+constexpr size_t kImageGroupBytes = 96;
 constexpr size_t kGroupTypeAt = 4;
 constexpr size_t kGroupImageIdAt = 8;
 constexpr size_t kGroupKernelsAt = 16;
@@ -82,7 +82,7 @@ std::string write_partition(const Device& device, int columns, std::span<const K
     refer_to_array(entry + kImageDataAt, image.pdi.size(), image.pdi);
 
     constexpr uint8_t kPrimaryGroup = 1;
-    const size_t group = refer_to_array(entry + kImageGroupsAt, 1, std::string(kGroupBytes, '\0'));
+    const size_t group = refer_to_array(entry + kImageGroupsAt, 1, std::string(kImageGroupBytes, '\0'));
     refer_to_text(group, "DPU");
     put<uint8_t>(section, group + kGroupTypeAt, kPrimaryGroup);
     put<uint64_t>(section, group + kGroupImageIdAt, 1);
@@ -100,7 +100,8 @@ Partition read_partition(std::string_view bytes) {
     partition.last_start_column = std::max<int>(partition.last_start_column, start.get<uint16_t>(0));
   for (const FilePart& image : items_at(section, section, kImagesAt, kImageBytes, "the list of PDIs")) {
     const std::string_view pdi = array_at(section, image, kImageDataAt, 1, "the PDI").bytes();
-    for (const FilePart& group : items_at(section, image, kImageGroupsAt, kGroupBytes, "a PDI's groups")) {
+    for (const FilePart& group :
+         items_at(section, image, kImageGroupsAt, kImageGroupBytes, "a PDI's groups")) {
       for (const FilePart& id :
            items_at(section, group, kGroupKernelsAt, sizeof(uint64_t), "a PDI's kernels"))
         partition.images.push_back({id.get<uint64_t>(0), pdi});

@@ -16,8 +16,6 @@ constexpr size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kEntry = "@tilewright_entry(";
 constexpr int64_t kMinVectorBytes = 16;
 
-bool contains(std::string_view text, std::string_view part) { return text.find(part) != kNowhere; }
-
 int64_t leading_number(std::string_view text) {
   int64_t number = 0;
   std::from_chars(text.data(), text.data() + text.size(), number);

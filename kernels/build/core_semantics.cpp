@@ -10,6 +10,7 @@
 #include "kernels/source/lexer.h"
 #include "support/format.h"
 #include "support/system/files.h"
+#include "support/text.h"
 
 namespace tilewright {
 namespace {
@@ -20,8 +21,6 @@ constexpr size_t kNone = std::string_view::npos;
 constexpr int64_t kMaxIrBytes = 1 << 30;
 constexpr std::string_view kAlign = " align ";
 constexpr std::string_view kVariableList = "@tilewright_loose_variables";
-
-bool contains(std::string_view text, std::string_view part) { return text.find(part) != kNone; }
 
 bool consume(std::string_view& text, std::string_view prefix) {
   const bool found = text.starts_with(prefix);

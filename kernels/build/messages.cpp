@@ -16,10 +16,6 @@ constexpr size_t kMaxWarnings = 10;
 constexpr size_t kLongestLine = 400;
 constexpr std::string_view kSomeKernel = "a kernel";
 
-bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 // The cut may split a character, and a stored bundle's sources may be in any encoding.
 std::string shortened(std::string_view line) {
   return as_utf8(line.substr(0, kLongestLine)) + (line.size() > kLongestLine ? "..." : "");

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <unistd.h>
 #include <algorithm>
 #include <array>
 #include <cstdlib>
@@ -60,7 +61,26 @@ std::vector<std::string> usual_names() {
   for (int major = kNewestClangSought; major >= kOldestClang; --major) {
     if (major != kPreferredClang) names.push_back(format("clang++-{}", major));
   }
+  // A notebook often runs the Python of a conda environment that is not on PATH.
+  std::error_code unknown;
+  if (const fs::path program = fs::read_symlink("/proc/self/exe", unknown); !unknown)
+    names.push_back(program.parent_path() / "clang++");
   return names;
+}
+
+// The one command that gives this system a Clang that is new enough.
+std::string install_command() {
+  const std::string root = geteuid() == 0 ? "" : "sudo ";
+  if (environment("CONDA_PREFIX").empty()) {
+    if (fs::exists("/usr/bin/dnf")) return root + "dnf install clang";
+    if (fs::exists("/usr/bin/pacman")) return root + "pacman -S clang";
+    if (fs::exists("/usr/bin/apt-get"))
+      return format("{0}apt-get update && {0}apt-get install clang-{1}", root, kPreferredClang);
+  }
+  return format(
+      "{} install -c conda-forge clangxx={}",
+      environment("CONDA_EXE").empty() && !environment("MAMBA_EXE").empty() ? "micromamba" : "conda",
+      kPreferredClang);
 }
 
 std::shared_ptr<const Toolchain> discover(const std::string& chosen, const std::string& march) {
@@ -81,8 +101,7 @@ std::shared_ptr<const Toolchain> discover(const std::string& chosen, const std::
        .message = format("kernels need Clang {} or later, and {}", kOldestClang,
                          chosen.empty() ? "there is none on PATH" : "TILEWRIGHT_CXX names none"),
        .notes = std::move(notes),
-       .hint = "run 'sudo apt-get install clang-19' or 'conda install -c conda-forge clangxx', "
-               "or set TILEWRIGHT_CXX to the path of clang++"});
+       .hint = format("run '{}', or set TILEWRIGHT_CXX to the path of clang++", install_command())});
 }
 
 // What -march=native depends on.

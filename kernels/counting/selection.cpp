@@ -16,7 +16,6 @@ using enum IssueSlot;
 using llvm_ir::Address;
 using llvm_ir::IrInstruction;
 
-constexpr size_t kNone = std::string_view::npos;
 // For moving the arguments into their registers.
 constexpr int kArgumentCycles = 2;
 
@@ -45,7 +44,7 @@ bool has_power_of_two(const IrInstruction& instruction) {
 
 std::string_view attachment(std::string_view text, std::string_view kind) {
   const size_t at = text.find(kind);
-  return at == kNone ? "" : llvm_ir::term(text.substr(at + kind.size()), ",");
+  return at == std::string_view::npos ? "" : llvm_ir::term(text.substr(at + kind.size()), ",");
 }
 
 }  // namespace
@@ -187,7 +186,7 @@ Issue Selection::float_issue(const IrInstruction& instruction) const {
                      : instruction.is_any({"fdiv", "frem"}) ? core_.float_divide_cycles
                      : instruction.opcode == "fcmp"         ? core_.float_compare_cycles
                                                             : core_.float_convert_cycles;
-  const bool is_wide = instruction.type.find("double") != kNone;
+  const bool is_wide = contains(instruction.type, "double");
   Issue issue = Issue::routine(cycles * (is_wide ? core_.wide_routine_factor : 1) + kArgumentCycles,
                                Constraint::ScalarFloats);
   issue.macs = instruction.opcode == "fmul" ? 1 : 0;

@@ -177,7 +177,7 @@ class LayoutCheck {
 constexpr std::string_view kUnreadable = "unreadable";
 
 // Empty if the layouts agree.
-std::string ask_clang(const SourceTree& tree) {
+std::string ask_for_layouts(const SourceTree& tree) {
   const HostCodeOptions options{.architecture = kSignatureArchitecture};
   return remembered(Toolchain::current()->key("layouts", options).add(tree), [&]() -> std::string {
     const ProcessResult result = Workspace(tree, options)
@@ -196,8 +196,8 @@ std::string ask_clang(const SourceTree& tree) {
 std::optional<LayoutDifference> find_layout_difference(const DeclarationReader& reader,
                                                        const EntryName& entry) {
   const std::string probe = format(kProbe, entry.declarations, entry.address);
-  std::string answer = ask_clang(reader.outlined(probe));
-  if (answer == kUnreadable) answer = ask_clang(reader.whole(probe));
+  std::string answer = ask_for_layouts(reader.outlined(probe));
+  if (answer == kUnreadable) answer = ask_for_layouts(reader.whole(probe));
   LayoutDifference difference;
   std::istringstream text(answer);
   if (!(text >> difference.parameter >> std::ws)) return std::nullopt;

@@ -55,7 +55,7 @@ void select(Pipeline& core, const MicroOp& op) {
   core.write(op.d, core.value((core.value(op.c) == 0) == kIfZero ? op.a : op.b));
 }
 
-void move(Pipeline& core, const MicroOp& op) { core.write(op.d, core.value(op.a)); }
+void move_scalar(Pipeline& core, const MicroOp& op) { core.write(op.d, core.value(op.a)); }
 
 void delayed_move(Pipeline& core, const MicroOp& op) {
   core.write(op.d, core.value(op.a), static_cast<int>(op.variant));
@@ -114,10 +114,10 @@ Handler plain(std::string_view stem) {
                          {"abs", unary<[](Word a) { return as_signed(a) < 0 ? -a : a; }>},
                          {"clz", unary<[](Word a) { return std::countl_zero(a); }>},
                          {"clb", unary<[](Word a) { return std::countl_zero(as_signed(a) < 0 ? ~a : a); }>},
-                         {"mov", move},
-                         {"mova", move},
-                         {"movx", move},
-                         {"movxm", move},
+                         {"mov", move_scalar},
+                         {"mova", move_scalar},
+                         {"movx", move_scalar},
+                         {"movxm", move_scalar},
                          {"j", jump},
                          {"ret", jump},
                          {"jl", call},

@@ -242,7 +242,8 @@ TEST_F(Compiler, AMissingOrOldCompilerIsNamedWithItsRemedy) {
     return error_of<KernelError>([] { cell("void k() {}"); }).str();
   };
   EXPECT_THAT(failure_with("TILEWRIGHT_CXX", old), HasSubstr("is Clang 14.0.6"));
-  EXPECT_THAT(failure_with("TILEWRIGHT_CXX", "no-such-clang"), HasSubstr("apt-get install clang-19"));
+  EXPECT_THAT(failure_with("TILEWRIGHT_CXX", "no-such-clang"),
+              testing::ContainsRegex("(install|-S) .*clang"));
   EXPECT_THAT(failure_with("TILEWRIGHT_CACHE", old), HasSubstr("cannot write to the kernel cache"));
 }
 

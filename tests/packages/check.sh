@@ -20,7 +20,7 @@ try_package() {
   local home
   home=$(mktemp -d -p "$work")
   cd "$home"
-  /usr/bin/python3 -m venv venv
+  "$python" -m venv venv
   # The same relative paths as in a checkout, for ccache.
   TMPDIR=$home CCACHE_BASEDIR=$home venv/bin/pip install --quiet --config-settings build-dir=build/dev "$1"
   venv/bin/tilewright demo

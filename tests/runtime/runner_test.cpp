@@ -2,8 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include <xtensor/xview.hpp>
-
 #include "runtime/arrays.h"
 #include "runtime/kernel_process.h"
 #include "runtime/simulated/shared_memory.h"

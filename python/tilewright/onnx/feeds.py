@@ -52,7 +52,8 @@ def checked(inputs: list[onnx.ValueInfoProto], feeds: Mapping[str, Any]) -> dict
         try:
             array = np.asarray(feeds[name])
             if isinstance(feeds[name], list | tuple | int | float) and (
-                array.size == 0 or np.can_cast(array.dtype, np.int64 if dtype.kind == "u" else dtype, "same_kind")
+                array.size == 0
+                or np.can_cast(array.dtype, np.int64 if dtype.kind == "u" else dtype, "same_kind")
             ):
                 array = np.array(feeds[name], dtype)
         except (ValueError, OverflowError) as error:

@@ -163,7 +163,9 @@ class InferenceSession:
                 yield build
 
     @contextmanager
-    def _build(self, plan: Plan, arguments: dict[str, Array], outputs: list[str], runs: bool = True) -> Iterator[Build]:
+    def _build(
+        self, plan: Plan, arguments: dict[str, Array], outputs: list[str], runs: bool = True
+    ) -> Iterator[Build]:
         """Traces, and shows progress until the block ends."""
         name, labels = Path(self._model.name).stem, list(arguments)
         # Mapping and encoding take about as long as the steps.
@@ -190,7 +192,8 @@ class InferenceSession:
                 name,
                 callgraph,
                 tuple(arguments.values()),
-                Latest(self._options), self._runner_options if runs else None,
+                Latest(self._options),
+                self._runner_options if runs else None,
                 settings,
             )
             progress.desc = f"Placing {name}"

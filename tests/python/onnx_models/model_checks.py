@@ -57,7 +57,9 @@ def agree(model, feeds, session=None, tolerance=2e-5, **options):
     for ours, theirs in zip(session.run(None, feeds), peer(model).run(None, feeds), strict=True):
         assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
         scale = np.abs(theirs[np.isfinite(theirs)].astype(float)).max(initial=1)
-        np.testing.assert_allclose(ours, theirs, rtol=0, atol=tolerance * scale if ours.dtype.kind == "f" else 0)
+        np.testing.assert_allclose(
+            ours, theirs, rtol=0, atol=tolerance * scale if ours.dtype.kind == "f" else 0
+        )
     return session
 
 

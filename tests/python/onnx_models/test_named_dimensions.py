@@ -38,7 +38,9 @@ SHARED = {
     "smallest": lambda w, x: w.Add(x, w.ReduceMin(w.Exp(w.Tanh(x)), axes=[1])),
     "softmax": lambda w, x: w.Add(w.Softmax(x, axis=1), w.LogSoftmax(x, axis=1)),
     "first": lambda w, x: w.Mul(x, w.Gather(x, [0], axis=1)),
-    "heads": lambda w, x: w.Reshape(w.Transpose(w.Reshape(x, [0, 0, 2, -1]), perm=[0, 1, 3, 2]), [1, -1, WIDTH]),
+    "heads": lambda w, x: w.Reshape(
+        w.Transpose(w.Reshape(x, [0, 0, 2, -1]), perm=[0, 1, 3, 2]), [1, -1, WIDTH]
+    ),
     "norm": lambda w, x: w.LayerNormalization(x, noise(WIDTH)),
     "padding that is NaN": lambda w, x: self_attention(w, w.Div(x, w.ReduceSum(w.Abs(x), [2]))),
 }
@@ -49,7 +51,8 @@ APART = {
     "rolled": lambda w, x: w.Concat(w.Slice(x, [1], [2**40], [1]), w.Slice(x, [0], [1], [1]), axis=1),
     "scrambled": lambda w, x: w.Reshape(w.Transpose(x, perm=[0, 2, 1]), [1, -1, WIDTH]),
     "smoothed": lambda w, x: w.Transpose(
-        w.Conv(w.Transpose(w.Exp(w.Tanh(x)), perm=[0, 2, 1]), noise(WIDTH, WIDTH, 3), pads=[1, 1]), perm=[0, 2, 1]
+        w.Conv(w.Transpose(w.Exp(w.Tanh(x)), perm=[0, 2, 1]), noise(WIDTH, WIDTH, 3), pads=[1, 1]),
+        perm=[0, 2, 1],
     ),
     "reflected": lambda w, x: w.Slice(w.Pad(x, [0, 0, 0, 0, 1, 0], mode="reflect"), [1], [2**40], [1]),
     "position": lambda w, x: w.Add(x, w.Cast(w.ArgMin(w.Exp(w.Tanh(x)), axis=1), to=1)),

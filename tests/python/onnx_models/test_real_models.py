@@ -14,7 +14,9 @@ import tilewright as tw
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 DEVICES = ["npu1", "npu2"]
-large = pytest.mark.skipif(not os.environ.get("TILEWRIGHT_TEST_MODELS"), reason="set TILEWRIGHT_TEST_MODELS=1")
+large = pytest.mark.skipif(
+    not os.environ.get("TILEWRIGHT_TEST_MODELS"), reason="set TILEWRIGHT_TEST_MODELS=1"
+)
 
 
 def example(name):
@@ -64,7 +66,10 @@ def plain_gpt2(weights, ids):
 
     def norm(x, name):
         centred = x - x.mean(-1, keepdims=True)
-        return centred / np.sqrt(x.var(-1, keepdims=True) + 1e-5) * weights[f"{name}.weight"] + weights[f"{name}.bias"]
+        return (
+            centred / np.sqrt(x.var(-1, keepdims=True) + 1e-5) * weights[f"{name}.weight"]
+            + weights[f"{name}.bias"]
+        )
 
     def linear(x, name):
         return x @ weights[f"{name}.weight"] + weights[f"{name}.bias"]

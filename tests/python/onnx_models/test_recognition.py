@@ -40,7 +40,9 @@ def attention(w, x, low=None, axis=-1):
 
 def conv_and_norm(w, x):
     y = w.Conv(x, noise(8, 24, 3), noise(8), pads=[2, 0], strides=[2])
-    return w.BatchNormalization(y, noise(8, seed=1), noise(8, seed=2), noise(8, seed=3), abs(noise(8)), epsilon=0.1)
+    return w.BatchNormalization(
+        y, noise(8, seed=1), noise(8, seed=2), noise(8, seed=3), abs(noise(8)), epsilon=0.1
+    )
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,9 @@ def test_it_follows_onnxruntime(opset):
     model = classifier(opset)
     ours, theirs = tw.onnx.InferenceSession(model, providers=["CPUExecutionProvider"]), peer(model)
     for side in ("get_inputs", "get_outputs"):
-        first, second = ([(x.name, x.type, x.shape) for x in getattr(each, side)()] for each in (ours, theirs))
+        first, second = (
+            [(x.name, x.type, x.shape) for x in getattr(each, side)()] for each in (ours, theirs)
+        )
         assert first == second
     agree(model, FEEDS, ours)
     agree(model, {"input.1": noise(32, 5).T, "unused": [1.0]}, ours)
@@ -76,7 +78,9 @@ def test_every_node_that_cannot_run_is_listed_at_once():
     shaped = w.Reshape(x, w.ArgMax(x, keepdims=0))
     model = w.model(w.Det(w.Add(x, folded)), w.NonZero(x), w.Cast(x, to=onnx.TensorProto.DOUBLE), shaped)
     message = refusal(model, "model-unsupported")
-    assert all(word in message for word in ("Det", "NonZero", "double", "Reshape")) and "CumSum" not in message
+    assert (
+        all(word in message for word in ("Det", "NonZero", "double", "Reshape")) and "CumSum" not in message
+    )
 
 
 def test_an_error_and_the_profile_name_the_node(tmp_path):
@@ -87,7 +91,9 @@ def test_an_error_and_the_profile_name_the_node(tmp_path):
     message = refusal(tmp_path / "net.onnx", "model-shape", {"x": noise(2, 5)})
     assert "net.onnx:2" in message and "/dense/MatMul" in message
     profile = tw.onnx.InferenceSession(tmp_path / "net.onnx").profile({"x": noise(8, 8)})
-    assert ("net.onnx", 2, "MatMul '/dense/MatMul'") in [(x["file"], x["line"], x["text"]) for x in profile["operators"]]
+    assert ("net.onnx", 2, "MatMul '/dense/MatMul'") in [
+        (x["file"], x["line"], x["text"]) for x in profile["operators"]
+    ]
 
 
 def test_nodes_may_be_in_any_order_and_in_functions():
@@ -104,7 +110,12 @@ def test_nodes_may_be_in_any_order_and_in_functions():
 
 @pytest.mark.parametrize(
     "contents",
-    [b"", b"<!DOCTYPE html>", b"version https://git-lfs.github.com/spec/v1\n", classifier().SerializeToString()[:-900]],
+    [
+        b"",
+        b"<!DOCTYPE html>",
+        b"version https://git-lfs.github.com/spec/v1\n",
+        classifier().SerializeToString()[:-900],
+    ],
     ids=["empty", "page", "pointer", "cut short"],
 )
 def test_damaged_files(contents, tmp_path):
@@ -131,7 +142,9 @@ def test_flipped_bytes_give_a_result_or_an_error():
 
 def saved_apart(folder):
     folder.mkdir()
-    onnx.save(classifier(), folder / "net.onnx", save_as_external_data=True, location="net.data", size_threshold=0)
+    onnx.save(
+        classifier(), folder / "net.onnx", save_as_external_data=True, location="net.data", size_threshold=0
+    )
     return folder / "net.onnx"
 
 
@@ -157,7 +170,9 @@ def test_external_data_stays_in_the_folder(way, tmp_path):
     path.with_name("link").symlink_to(outside)
     model = onnx.load(path, load_external_data=False)
     for tensor in model.graph.initializer:
-        tensor.external_data[0].value = {"parent": "../net.data", "absolute": str(outside), "link": "link"}[way]
+        tensor.external_data[0].value = {"parent": "../net.data", "absolute": str(outside), "link": "link"}[
+            way
+        ]
     path.write_bytes(model.SerializeToString())
     assert "outside" in refusal(path, "model-data")
 
@@ -173,7 +188,9 @@ def test_sizes_past_the_limits_are_refused():
     model = classifier()
     for depth in range(60):
         calls = [helper.make_node(f"f{depth + 1}", [a], [b], domain="own") for a, b in ("ab", "bc")]
-        model.functions.append(helper.make_function("own", f"f{depth}", ["a"], ["c"], calls, model.opset_import))
+        model.functions.append(
+            helper.make_function("own", f"f{depth}", ["a"], ["c"], calls, model.opset_import)
+        )
     model.graph.node.append(helper.make_node("f0", ["unused"], ["deep"], domain="own"))
     refusal(model, "model-limit")
 
@@ -199,8 +216,12 @@ def test_the_command_writes_a_bundle_that_runs_without_onnx(tmp_path, monkeypatc
     np.save("x.npy", FEEDS["input.1"])
     without = "import sys; sys.modules['onnx'] = None; from tilewright.cli import main; sys.exit(main())"
     outputs = [f"{each.name}={index}.npy" for index, each in enumerate(model.graph.output)]
-    subprocess.run([sys.executable, "-c", without, "run", "net.xclbin", "input.1=x.npy", "-o", *outputs], check=True)
+    subprocess.run(
+        [sys.executable, "-c", without, "run", "net.xclbin", "input.1=x.npy", "-o", *outputs], check=True
+    )
     for index, expected in enumerate(peer(model).run(None, FEEDS)):
         np.testing.assert_allclose(np.load(f"{index}.npy"), expected, atol=1e-5)
-    ended = subprocess.run([sys.executable, "-c", without, "compile", "net.onnx", "-o", "x"], capture_output=True)
+    ended = subprocess.run(
+        [sys.executable, "-c", without, "compile", "net.onnx", "-o", "x"], capture_output=True
+    )
     assert b"tilewright[onnx]" in ended.stderr

@@ -38,7 +38,7 @@ def test_it_passes_without_an_npu(capsys, tmp_path):
 
 def test_it_fails_without_a_compiler_and_says_how_to_get_one(monkeypatch, capsys):
     monkeypatch.setenv("TILEWRIGHT_CXX", "no-such-clang")
-    assert "apt-get install clang-19" in findings(capsys, 1)["compiler"]
+    assert re.search("(install|-S) .*clang", findings(capsys, 1)["compiler"])
 
 
 def test_it_tries_peano(monkeypatch, capsys, tmp_path):

@@ -39,7 +39,11 @@ def rows():
 
 
 def threads_of_workers():
-    children = (child for task in os.listdir("/proc/self/task") for child in open(f"/proc/self/task/{task}/children").read().split())  # noqa: SIM115
+    children = (
+        child
+        for task in os.listdir("/proc/self/task")
+        for child in open(f"/proc/self/task/{task}/children").read().split()
+    )  # noqa: SIM115
     return {child: len(os.listdir(f"/proc/{child}/task")) for child in children}
 
 
