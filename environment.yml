@@ -17,7 +17,7 @@ dependencies:
   - libboost-devel
   - nlohmann_json
   - spdlog >=1.12  # older ones do not compile with fmt 10 and later
-  - xtensor <0.26  # which moved its headers
+  - xtensor
   - xxhash
   # Run it.
   - matplotlib-base

@@ -71,7 +71,7 @@ fs::path cache_root() {
 
 // A folder of our own, as the user may keep other things in the root. Raise the number when what we
 // store for the same key changes.
-fs::path cache_directory() { return fs::absolute(cache_root()) / "kernels-2"; }
+fs::path cache_directory() { return fs::absolute(cache_root()) / "kernels-3"; }
 
 void clear_cache() { fs::remove_all(cache_directory()); }
 

@@ -87,7 +87,8 @@ class Splitter {
     text += "declare void @tilewright_check_vector(ptr, i64)\n";
     // The module's constructor calls these, whichever code is to run.
     text += "define weak void @__asan_init() { ret void }\n";
-    text += "define weak void @tilewright_register_globals(i64 %list, i64 %count) { ret void }\n";
+    // In the other module, as newer assemblers bind a .weakref to a definition beside it.
+    modules_.fast += "define weak void @tilewright_register_globals(i64 %list, i64 %count) { ret void }\n";
     const auto import_weakly = [&](std::string_view name) {
       text += format("module asm \".weak {}\"\n", name);
     };
@@ -153,7 +154,7 @@ class Splitter {
     const size_t at = line.find('@');
     const std::string_view name = line.substr(at + 1, line.find('(', at) - at - 1);
     if (name.starts_with("llvm.")) return;
-    traits_.calls_library |= !name.starts_with("mem") && name != "bcmp";
+    traits_.calls_library |= !name.starts_with("mem") && name != "bcmp" && name != "__gxx_personality_v0";
     traits_.has_other_memory |= line.substr(0, at).ends_with("ptr ") || name.starts_with("_Z") ||
                                 name == "posix_memalign" || name.ends_with("asprintf");
   }

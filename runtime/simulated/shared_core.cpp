@@ -13,7 +13,8 @@ bool SharedCore::join(pid_t worker) {
   worker_ = worker;
   const auto now = std::chrono::steady_clock::now();
   const int core = sched_getcpu();
-  if (now - last_free_ > kLongestStay || core < 0 ||
+  const bool follows_closely = now - std::exchange(last_request_, now) < kLongestRequest;
+  if (!follows_closely || now - last_free_ > kLongestStay || core < 0 ||
       sched_getaffinity(kThisThread, sizeof allowed_, &allowed_) != 0) {
     last_free_ = now;
     free_worker();

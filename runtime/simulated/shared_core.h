@@ -16,6 +16,9 @@ class SharedCore {
   // After this long one request goes unpinned, so that two busy runners can move to different cores.
   static constexpr std::chrono::milliseconds kLongestStay{25};
 
+  // A longer request gains little, and may have threads of its own or a neighbour that wants the core.
+  static constexpr std::chrono::microseconds kLongestRequest{400};
+
   // Returns whether this thread and `worker` are now pinned to one core. If so, call leave() before anything
   // that could start a thread or a process, which would inherit the pin.
   bool join(pid_t worker);
@@ -26,6 +29,7 @@ class SharedCore {
   void free_worker();
 
   std::chrono::steady_clock::time_point last_free_;
+  std::chrono::steady_clock::time_point last_request_;
   cpu_set_t allowed_{};
   pid_t worker_ = -1;
   int worker_core_ = -1;

@@ -4,7 +4,6 @@
 #include <charconv>
 #include <chrono>
 
-#include <sched.h>
 #include <mutex>
 #include <string_view>
 
@@ -38,7 +37,9 @@ int thread_limit() {
 }
 
 HelperThreads::HelperThreads(int most, std::function<void()> prepare)
-    : most_(most), prepare_(std::move(prepare)) {}
+    : most_(most), prepare_(std::move(prepare)) {
+  sched_getaffinity(0, sizeof processors_, &processors_);
+}
 
 HelperThreads::~HelperThreads() {
   {
@@ -93,6 +94,7 @@ HelperThreads::Job* HelperThreads::next_done(const std::function<void(Job&)>& be
 }
 
 void HelperThreads::help() {
+  sched_setaffinity(0, sizeof processors_, &processors_);
   if (prepare_) prepare_();
   for (std::unique_lock guard(lock_); !is_ending_;) {
     if (!posted_.empty()) {

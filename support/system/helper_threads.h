@@ -3,6 +3,7 @@
 // The owner never waits for a job that nobody has begun, so a machine that is busy costs it little.
 #pragma once
 
+#include <sched.h>
 #include <atomic>
 #include <condition_variable>
 #include <cstring>
@@ -53,6 +54,7 @@ class HelperThreads {
 
   size_t most_;
   std::function<void()> prepare_;
+  cpu_set_t processors_{};  // the owner may be pinned to one of them when it starts a helper
   std::vector<std::thread> threads_;
   SpinLock lock_;
   std::condition_variable_any wakes_;

@@ -95,6 +95,6 @@ def check_support(model: Model) -> frozenset[str]:
             "model-unsupported",
             f"'{model.name}' cannot run on the array, as it has {len(notes)} of these",
             notes=notes,
-            hint="docs/reference/onnx-operators.md lists what runs; onnx.utils.extract_model cuts out a part",
+            hint="docs/onnx-operators.md lists what runs; onnx.utils.extract_model cuts out a part",
         )
     return survey.settling

@@ -9,7 +9,7 @@ from node_cases import cases, is_promised, refusal_of
 
 import tilewright as tw
 
-PAGE = Path(__file__).parents[3] / "docs" / "reference" / "onnx-operators.md"
+PAGE = Path(__file__).parents[3] / "docs" / "onnx-operators.md"
 PARTS = 8
 
 
