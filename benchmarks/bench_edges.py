@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
+import timeit
 import uuid
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -96,13 +97,15 @@ def opencv(image: Any, result: Any) -> Callable[[], object]:
 
 
 def frame_times(name: str) -> list[float]:
-    """Of the simulator, OpenCV, the plain loop, and that loop with the copies."""
+    """Of the simulator, OpenCV, the plain loop, that loop with the copies, and the runner's first call."""
     cv2.setNumThreads(1)
     picture = photograph(SIZES[name])
     app = edges.EdgeDetect(picture.shape[1])
     with app.compile(picture, picture).load(backend="simulator") as runner:
         image, simulated, theirs, looped, copied = (runner.allocate(picture.shape) for _ in range(5))
-        image[:] = picture
+        image[:], simulated[:] = picture, 0
+        first = timeit.timeit(lambda: runner.call(image, simulated), number=1)
+
         times = time_interleaved(
             lambda: runner.call(image, simulated),
             opencv(image, theirs),
@@ -111,14 +114,15 @@ def frame_times(name: str) -> list[float]:
         )
     assert np.array_equal(simulated, looped) and np.array_equal(simulated, copied)
     assert np.mean(simulated[2:] != theirs[1:-1]) < 0.001  # OpenCV rounds a few greys the other way
-    return times
+    return [*times, first]
 
 
 def frame_rows(name: str) -> list[tuple[str, ...]]:
-    ours, peer, loop, with_copies = frame_times(name)
+    ours, peer, loop, with_copies, first = frame_times(name)
     has_avx512 = "avx512bw" in Path("/proc/cpuinfo").read_text()
     rows = [
-        ratio_row(f"{name} frame", ours, "OpenCV", peer, 1 if has_avx512 else 1.5),
+        ratio_row(f"{name} frame", ours, "OpenCV", peer, 0.7 if name == "1080p" else 1),
+        ratio_row("Its first call", first, "later ones", ours, 4),
         ratio_row(f"{name} frame", ours, "the same kernels in a plain loop", loop, 1.5),
         ratio_row(f"{name} frame", ours, "that loop, with the DMA's two copies", with_copies),
     ]
@@ -126,7 +130,11 @@ def frame_rows(name: str) -> list[tuple[str, ...]]:
         # Both read their settings when they start.
         with mock.patch.dict(os.environ, AVX2_ALONE), ProcessPoolExecutor(1, get_context("spawn")) as pool:
             ours, peer, *_ = pool.submit(frame_times, name).result()
-        rows.append(ratio_row(f"{name} frame, AVX2 kernels", ours, "OpenCV, AVX2", peer, 1.5))
+        rows.append(
+            ratio_row(
+                f"{name} frame, AVX2 kernels", ours, "OpenCV, AVX2", peer, 0.7 if name == "1080p" else 1.5
+            )
+        )
     return rows
 
 

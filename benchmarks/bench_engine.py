@@ -1,12 +1,13 @@
 """The simulator's own cost: checks, tall frames, two runners, copies, small calls and validation."""
 
+import os
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
@@ -68,6 +69,18 @@ def loaded(stack: ExitStack, app: tw.AppBuilder, x: Any, **options: Any) -> Call
     return call
 
 
+@contextmanager
+def busy_processors() -> Iterator[None]:
+    """Keeps each one busy with a process that spins."""
+    spinners = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in os.sched_getaffinity(0)]
+    try:
+        yield
+    finally:
+        for spinner in spinners:
+            spinner.kill()
+            spinner.wait()
+
+
 def frame_rows(stack: ExitStack) -> list[Row]:
     image, app = photograph(SIZES["720p"]), EdgeDetect()
     plain, second = loaded(stack, app, image), loaded(stack, app, image)
@@ -87,7 +100,11 @@ def frame_rows(stack: ExitStack) -> list[Row]:
         one, two = time_interleaved(
             lambda: frames(plain), lambda: list(pool.map(frames, [plain, second])), calls=1
         )
-    gain = 2 * one / two
+        with busy_processors():
+            alone, both = time_interleaved(
+                lambda: frames(plain), lambda: list(pool.map(frames, [plain, second])), rounds=5, calls=1
+            )
+    gain, loaded_gain = 2 * one / two, 2 * alone / both
     return [
         ratio_row("720p frame with checks", with_checks, "without", ours, 5),
         ratio_row("A frame ten times as tall", ten_times, "720p", ours, 11),
@@ -99,6 +116,7 @@ def frame_rows(stack: ExitStack) -> list[Row]:
             "1.7x",
             verdict(gain >= 1.7),
         ),
+        ("The same on a busy machine", f"{loaded_gain:.2f}x", "", "1x", verdict(loaded_gain >= 1)),
     ]
 
 

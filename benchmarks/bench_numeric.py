@@ -11,10 +11,14 @@ import multiprocessing
 import resource
 import runpy
 import time
+import timeit
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 from frames import print_table, ratio_row, time_interleaved, verdict
@@ -33,51 +37,45 @@ def example(name: str) -> dict[str, Any]:
 def race(
     app: tw.AppBuilder, arrays: Any, check: Callable[..., None], peer: Callable[[], object]
 ) -> list[float]:
-    """The seconds of one call of the loaded application, whose result is checked, and of its peer."""
-    with app.compile(*arrays).load() as runner:
-        buffers = [runner.allocate(array.shape, array.dtype) for array in arrays]
-        for buffer, array in zip(buffers, arrays, strict=True):
-            buffer[:] = array
-            buffer.sync_to_npu()
-        named = dict(zip(inspect.signature(app.callgraph).parameters, buffers, strict=True))
-        seconds = time_interleaved(lambda: runner.call(**named), peer, rounds=3, calls=3)
-        buffers[-1].sync_from_npu()
+    """The seconds of a runner's first call, of later ones on one thread and on two, and of the peer."""
+    design = app.compile(*arrays)
+    calls, firsts = [], []
+    with ExitStack() as stack:
+        for threads in ("1", "2"):
+            with mock.patch.dict(os.environ, TILEWRIGHT_THREADS=threads):
+                runner = stack.enter_context(design.load())
+            buffers = [runner.allocate(array.shape, array.dtype) for array in arrays]
+            for buffer, array in zip(buffers, arrays, strict=True):
+                buffer[:] = array
+            named = dict(zip(inspect.signature(app.callgraph).parameters, buffers, strict=True))
+            calls.append(partial(runner.call, **named))
+            firsts.append(timeit.timeit(calls[-1], number=1))
+        seconds = time_interleaved(*calls, peer, rounds=5, calls=3)
         check(*map(np.asarray, buffers))
-    return seconds
+    return [min(firsts), *seconds]
 
 
-def limit_row(what: str, ours: float, peer: str, theirs: float, limit: float) -> tuple[str, ...]:
-    return (
-        what,
-        f"{ours * 1000:.0f} ms",
-        f"{peer}: {theirs * 1000:.2f} ms",
-        f"{limit:g} s",
-        verdict(ours <= limit),
-    )
+def race_rows(what: str, seconds: list[float], peer: str, target: float | None) -> Rows:
+    first, alone, shared, theirs = seconds
+    yield ratio_row(what, alone, peer, theirs, target)
+    yield ratio_row("Its first call", first, "later ones", alone, 4)
+    gain = alone / shared
+    yield "On two threads", f"{shared * 1000:.2f} ms ({gain:.2f}x as fast)", "", "1.6x", verdict(gain >= 1.6)
 
 
-def product_rows(dtype: Any, *ratios: float) -> Rows:
+def product_rows(dtype: Any, target: float | None) -> Rows:
     matmul = example("matmul")
     a, b, c = matmul["operands"](dtype)
     floats = a.astype(np.float32), b.astype(np.float32)
-    ours, theirs = race(matmul["TiledProduct"](), (a, b, c), matmul["check"], lambda: np.matmul(*floats))
-    what = f"512 x 512 x 512 {a.dtype} product on 16 tiles"
-    if dtype == bfloat16:
-        yield limit_row(what, ours, "NumPy float32", theirs, 1)
-        return
-    integers = a.astype(np.int32), b.astype(np.int32)
-    yield ratio_row(
-        what, ours, "NumPy int32", time_interleaved(lambda: np.matmul(*integers), rounds=1, calls=3)[0], 1
-    )
-    for ratio in ratios:
-        yield ratio_row(what, ours, "NumPy float32", theirs, ratio)
+    seconds = race(matmul["TiledProduct"](), (a, b, c), matmul["check"], lambda: np.matmul(*floats))
+    return race_rows(f"512 x 512 x 512 {a.dtype} product on 16 tiles", seconds, "NumPy float32", target)
 
 
 def fir_rows() -> Rows:
     fir = example("fir")
     x, y = fir["signals"]()
-    ours, theirs = race(fir["LowPass"](), (x, y), fir["check"], lambda: np.convolve(x, fir["TAPS"], "valid"))
-    yield limit_row(f"Float FIR, 32 taps, {len(y):,} samples", ours, "NumPy", theirs, 0.5)
+    seconds = race(fir["LowPass"](), (x, y), fir["check"], lambda: np.convolve(x, fir["TAPS"], "valid"))
+    return race_rows(f"Float FIR, 32 taps, {len(y):,} samples", seconds, "NumPy", 6)
 
 
 def digits_rows() -> Rows:
@@ -130,7 +128,7 @@ def main() -> None:
     growth = list(growth_rows())
     with threadpool_limits(1):
         blas = [f"{pool['internal_api']} ({pool.get('architecture')})" for pool in threadpool_info()]
-        products = [*product_rows(np.int8, 10, 4), *product_rows(np.int16, 10), *product_rows(bfloat16)]
+        products = [*product_rows(np.int8, 1), *product_rows(np.int16, None), *product_rows(bfloat16, 5)]
         print_table([*products, *fir_rows(), *digits_rows(), *growth])
     print(f"\nNumPy runs on one thread, with {', '.join(blas)}.")
 

@@ -198,7 +198,7 @@ Issue Selection::vector_issue(const IrInstruction& instruction) const {
   // Real shuffles are marked, so these only choose among whole registers.
   if (instruction.is_any(
           {"phi", "bitcast", "shufflevector", "freeze", "ret", "extractvalue", "insertvalue"}) ||
-      (instruction.opcode == "select" && instruction.text.find("x i1> <") != kNone))
+      (instruction.opcode == "select" && contains(instruction.text, "x i1> <")))
     return {};
   if (instruction.is_any({"insertelement", "extractelement"})) return Issue::of(Move, 1, core_.move_latency);
   const bool is_cast = instruction.is_any({"sext", "zext", "trunc", "sitofp", "uitofp", "fptosi", "fptoui"});

@@ -34,7 +34,7 @@ def _dimension(text: str) -> tuple[str, int]:
 
 
 def _refuse(message: str, hint: str) -> GraphError:
-    return GraphError.of(ValueError, id="model-input", message=message, hint=hint)
+    return GraphError.of(ValueError, id="onnx-input", message=message, hint=hint)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -35,7 +35,7 @@ def dtype_of(declared: onnx.ValueInfoProto) -> np.dtype[Any]:
 
 
 def refuse_feed(message: str, hint: str = "") -> Error:
-    return mistake(ValueError, id="model-input", message=message, hint=hint)
+    return mistake(ValueError, id="onnx-input", message=message, hint=hint)
 
 
 def checked(inputs: list[onnx.ValueInfoProto], feeds: Mapping[str, Any]) -> dict[str, Array]:

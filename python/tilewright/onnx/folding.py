@@ -37,7 +37,7 @@ class Folder:
             except (*ONNX_ERRORS, TypeError, KeyError, ArithmeticError, defs.SchemaError) as error:
                 given = ", ".join(f"{each.dtype}{list(each.shape)}" for each in operands if each is not None)
                 message = f"{step.op} cannot take ({given}): {str(error).strip()}"
-                raise self._model.error("model-shape", message, step) from None
+                raise self._model.error("onnx-shape", message, step) from None
             found = {name: value for name, value in zip(step.outputs, results, strict=True) if name}
             values |= found
             if all(name in self._fixed for name in step.inputs if name):
@@ -57,7 +57,7 @@ class Folder:
                     f"{step.op} gives {list(outline.shape)}; a tensor holds at most {MOST_TENSOR_BYTES:,} bytes, "
                     f"and all constants {MOST_CONSTANT_BYTES:,}"
                 )
-                raise self._model.error("model-limit", message, step)
+                raise self._model.error("onnx-limit", message, step)
         if is_known:
             return _evaluate(step, operands, outlines)
         if any(name and outline is None for name, outline in zip(step.outputs, outlines, strict=True)):

@@ -70,7 +70,7 @@ class Model:
     def error(self, id: str, message: str, step: Step | None = None, **details: Any) -> Error:
         if step is not None:
             details |= {"file": self.name, "line": step.number, "text": str(step)}
-        builtin = NotImplementedError if id == "model-unsupported" else ValueError
+        builtin = NotImplementedError if id == "onnx-unsupported" else ValueError
         return GraphError.of(builtin, id=id, message=message, **details)
 
 

@@ -109,6 +109,6 @@ class Callgraph:
         for name, result in zip(step.outputs, lowering.apply(call, operands), strict=False):
             if name and result.shape != self._values[name].shape:
                 message = f"{step.op} gives {list(result.shape)} of these operands, and not {list(self._values[name].shape)}"
-                raise self._model.error("model-shape", message, step)
+                raise self._model.error("onnx-shape", message, step)
             if name and isinstance(self._values[name], Unknown):
                 live[name] = result

@@ -92,7 +92,7 @@ def check_support(model: Model) -> frozenset[str]:
     ]
     if notes:
         raise model.error(
-            "model-unsupported",
+            "onnx-unsupported",
             f"'{model.name}' cannot run on the array, as it has {len(notes)} of these",
             notes=notes,
             hint="docs/onnx-operators.md lists what runs; onnx.utils.extract_model cuts out a part",

@@ -15,7 +15,7 @@ from tilewright.onnx.graph import MOST_CONSTANT_BYTES, MOST_TENSOR_BYTES, Array
 def damaged(name: str, problem: object) -> Error:
     return BundleError.of(
         ValueError,
-        id="model-damaged",
+        id="onnx-damaged",
         message=f"'{name}' is not a sound ONNX model: {str(problem).strip()}",
         hint="download or export it again",
     )
@@ -23,7 +23,7 @@ def damaged(name: str, problem: object) -> Error:
 
 def too_large(name: str, what: str, amount: int, limit: int) -> Error:
     return BundleError.of(
-        ValueError, id="model-limit", message=f"'{name}' has {amount:,} {what}; the limit is {limit:,}"
+        ValueError, id="onnx-limit", message=f"'{name}' has {amount:,} {what}; the limit is {limit:,}"
     )
 
 
@@ -93,4 +93,4 @@ class WeightReader:
         self, tensor: str, location: str, problem: str, hint: str = "put the whole file beside the model"
     ) -> Error:
         message = f"'{self._name}' keeps {tensor!r} in {location!r}, {problem}"
-        return BundleError.of(ValueError, id="model-data", message=message, hint=hint)
+        return BundleError.of(ValueError, id="onnx-data", message=message, hint=hint)

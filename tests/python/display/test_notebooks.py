@@ -21,6 +21,7 @@ SHOWS = {
     "6_matrix_multiply": {PICTURE, TABLE},
     "7_debugging": set(),
     "8_timing": {PICTURE, TABLE},
+    "9_model": {PICTURE, TABLE},
 }
 
 

@@ -17,7 +17,8 @@ from tilewright.lib.edges import FRAME, EdgeDetect
 def test_the_sheet_needs_no_variables_and_keeps_dark_mode():
     assert not re.search(r"var\(|--|font:|transparent", SHEET)
     assert "prefers-color-scheme:dark" in SHEET
-    assert SHEET in (Path(__file__).parents[3] / "docs/edges.svg").read_text()
+    pictures = list((Path(__file__).parents[3] / "docs").glob("*.svg"))
+    assert pictures and all(SHEET in picture.read_text() for picture in pictures)
 
 
 @pytest.mark.skipif(not shutil.which("rsvg-convert"), reason="needs librsvg")

@@ -68,7 +68,7 @@ def test_results_outlive_later_calls_and_threads_take_turns():
     ],
 )
 def test_wrong_feeds(feeds, words):
-    assert words in refusal(classifier(), "model-input", feeds)
+    assert words in refusal(classifier(), "onnx-input", feeds)
 
 
 def test_every_node_that_cannot_run_is_listed_at_once():
@@ -77,7 +77,7 @@ def test_every_node_that_cannot_run_is_listed_at_once():
     folded = w.CumSum(np.arange(4, dtype=np.float32), np.int64(0))
     shaped = w.Reshape(x, w.ArgMax(x, keepdims=0))
     model = w.model(w.Det(w.Add(x, folded)), w.NonZero(x), w.Cast(x, to=onnx.TensorProto.DOUBLE), shaped)
-    message = refusal(model, "model-unsupported")
+    message = refusal(model, "onnx-unsupported")
     assert (
         all(word in message for word in ("Det", "NonZero", "double", "Reshape")) and "CumSum" not in message
     )
@@ -88,7 +88,7 @@ def test_an_error_and_the_profile_name_the_node(tmp_path):
     model = w.model(w.MatMul(w.Relu(w.input("x", ["a", "b"])), noise(8, 8)))
     model.graph.node[1].name = "/dense/MatMul"
     onnx.save(model, tmp_path / "net.onnx")
-    message = refusal(tmp_path / "net.onnx", "model-shape", {"x": noise(2, 5)})
+    message = refusal(tmp_path / "net.onnx", "onnx-shape", {"x": noise(2, 5)})
     assert "net.onnx:2" in message and "/dense/MatMul" in message
     profile = tw.onnx.InferenceSession(tmp_path / "net.onnx").profile({"x": noise(8, 8)})
     assert ("net.onnx", 2, "MatMul '/dense/MatMul'") in [
@@ -120,7 +120,7 @@ def test_nodes_may_be_in_any_order_and_in_functions():
 )
 def test_damaged_files(contents, tmp_path):
     (tmp_path / "net.onnx").write_bytes(contents)
-    assert "net.onnx" in refusal(tmp_path / "net.onnx", "model-damaged")
+    assert "net.onnx" in refusal(tmp_path / "net.onnx", "onnx-damaged")
 
 
 def test_flipped_bytes_give_a_result_or_an_error():
@@ -137,7 +137,7 @@ def test_flipped_bytes_give_a_result_or_an_error():
         except tw.Error as error:
             assert not isinstance(error, tw.InternalError)
             outcomes.add(error.id)
-    assert {"ran", "model-damaged", "model-shape", "model-unsupported"} <= outcomes
+    assert {"ran", "onnx-damaged", "onnx-shape", "onnx-unsupported"} <= outcomes
 
 
 def saved_apart(folder):
@@ -156,11 +156,11 @@ def test_external_data(tmp_path):
     for name in ("net.onnx", "net.data"):
         (tmp_path / "snapshot" / name).symlink_to(path.with_name(name))
     agree(classifier(), FEEDS, tw.onnx.InferenceSession(tmp_path / "snapshot" / "net.onnx"))
-    assert "no folder" in refusal(path.read_bytes(), "model-data")
+    assert "no folder" in refusal(path.read_bytes(), "onnx-data")
     path.with_name("net.data").write_bytes(b"short")
-    assert "does not have" in refusal(path, "model-data")
+    assert "does not have" in refusal(path, "onnx-data")
     path.with_name("net.data").unlink()
-    assert "missing" in refusal(path, "model-data")
+    assert "missing" in refusal(path, "onnx-data")
 
 
 @pytest.mark.parametrize("way", ["parent", "absolute", "link"])
@@ -174,17 +174,17 @@ def test_external_data_stays_in_the_folder(way, tmp_path):
             way
         ]
     path.write_bytes(model.SerializeToString())
-    assert "outside" in refusal(path, "model-data")
+    assert "outside" in refusal(path, "onnx-data")
 
 
 def test_sizes_past_the_limits_are_refused():
     w = Writer()
     x = w.input("x", [1])
     for huge in (w.ConstantOfShape([2**20, 2**20]), w.Expand(x, [2**20, 2**20]), w.Range(0.0, 1e12, 1.0)):
-        refusal(w.model(w.Add(x, huge)), "model-limit", {"x": noise(1)})
+        refusal(w.model(w.Add(x, huge)), "onnx-limit", {"x": noise(1)})
     model = classifier()
     model.graph.initializer[0].dims[:] = [2**20, 2**20]
-    refusal(model, "model-limit")
+    refusal(model, "onnx-limit")
     model = classifier()
     for depth in range(60):
         calls = [helper.make_node(f"f{depth + 1}", [a], [b], domain="own") for a, b in ("ab", "bc")]
@@ -192,7 +192,7 @@ def test_sizes_past_the_limits_are_refused():
             helper.make_function("own", f"f{depth}", ["a"], ["c"], calls, model.opset_import)
         )
     model.graph.node.append(helper.make_node("f0", ["unused"], ["deep"], domain="own"))
-    refusal(model, "model-limit")
+    refusal(model, "onnx-limit")
 
 
 def test_a_design_pickles_and_takes_the_models_names():

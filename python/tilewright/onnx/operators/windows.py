@@ -123,7 +123,7 @@ def _average_pool(call: Call, x: Any) -> Any:
     ):
         raise mistake(
             NotImplementedError,
-            id="model-unsupported",
+            id="onnx-unsupported",
             message="ONNX and onnxruntime differ on the mean of a dilated window that passes the padding",
             hint="set count_include_pad or ceil_mode to 0",
         )
