@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -29,7 +30,7 @@ def open_session(path: str, device: str = "npu1") -> Any:
 
 
 def first_result(path: str) -> None:
-    """Prints the seconds, with the import of onnx, and the sum of the peak MiB of this process and its worker."""
+    """Prints the seconds, with the import of onnx, and the peak MiB of this process plus its worker."""
     start = time.perf_counter()
     session = open_session(path)
     session.run(None, feeds_of(TOKENS))
@@ -81,7 +82,7 @@ def speed_rows(path: str, device: str) -> list[Row]:
                 ours = session.run(None, feeds)[0]
         expected = peer.run(None, feeds)[0]
         assert np.vdot(ours, expected) > 0.999 * np.linalg.norm(ours) * np.linalg.norm(expected)
-        calls = [lambda each=each: each.run(None, feeds) for each in (one, two, peer)]  # type: ignore[misc]
+        calls = [partial(each.run, None, feeds) for each in (one, two, peer)]
         alone, shared, theirs = time_interleaved(*calls, rounds=2, calls=3)
     gain = alone / shared
     return [

@@ -33,7 +33,7 @@ def resnet18() -> onnx.ModelProto:
 
     def add(op: str, *inputs: str, **attributes: Any) -> str:
         nodes.append(helper.make_node(op, inputs, [f"{op.lower()}_{len(nodes)}"], **attributes))
-        return nodes[-1].output[0]
+        return str(nodes[-1].output[0])
 
     def layer(x: str, conv: str, norm: str, stride: int) -> str:
         margin = weights[f"{conv}.weight"].shape[-1] // 2

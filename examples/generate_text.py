@@ -1,4 +1,4 @@
-"""Continues a text with DistilGPT-2, written with tw.nn. One design makes every token, and keeps a key-value cache.
+"""Continues a text with DistilGPT-2, in tw.nn. One design makes every token, with a key-value cache.
 
     python examples/generate_text.py [--device npu2] [--tokens 20] [PROMPT]
 

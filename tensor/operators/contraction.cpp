@@ -16,6 +16,7 @@ namespace {
 // Below these, the multiplier would mostly work on filling.
 constexpr int64_t kLeastDepth = 8;
 constexpr int64_t kLeastSide = 4;
+constexpr int64_t kLeastThinDepth = 64;
 
 // The bits of a float32 down to the end of each part.
 constexpr std::array<int32_t, 4> kPartEnds = {0, 0x7FFF0000, 0x7FFFFF00, 0x7FFFFFFF};
@@ -128,16 +129,18 @@ Tensor contracted(const Tensor& a, const Tensor& b, const std::vector<bool>& is_
     return Tensor::complex(part(0, 0) - part(1, 1), part(0, 1) + part(1, 0));
   }
   const Shape extent = broadcast_shapes(a.shape(), b.shape());
-  int64_t rows = 1, columns = 1, depth = 1;
+  int64_t batches = 1, rows = 1, columns = 1, depth = 1;
   for (size_t axis = 0; axis < extent.size(); ++axis) {
     if (is_reduced[axis]) depth *= extent[axis];
+ if (!is_reduced[axis] && a.shape()[axis] == b.shape()[axis]) batches *= extent[axis];
     if (!is_reduced[axis] && a.shape()[axis] != b.shape()[axis])
       (b.shape()[axis] == 1 ? rows : columns) *= extent[axis];
   }
   const Expr &left = a.planes[0], &right = b.planes[0];
   const bool is_narrow = suits_multiplier(left) && suits_multiplier(right);
-  const bool fills =
-      depth >= kLeastDepth && (is_narrow ? std::max(rows, columns) : std::min(rows, columns)) >= kLeastSide;
+  // The multiplier takes one batch at a time, and lanes take many, as a depthwise convolution needs.
+  const bool is_thin = batches > 1 && std::min(rows, columns) == 1;
+  const bool fills = depth >= (is_thin ? kLeastThinDepth : kLeastDepth) && (is_narrow ? std::max(rows, columns) : std::min(rows, columns)) >= kLeastSide;
   ReducedAxes axes(a.rank(), {}, false);
   axes.is_reduced = is_reduced;
   if (is_floating(a.type))

@@ -1,4 +1,4 @@
-"""In: a Model, and its inputs' shapes. Out: every value's shape, and the value itself where no data is needed."""
+"""In: a Model, and its inputs' shapes. Out: every value's shape, and the values that need no data."""
 
 from typing import Any
 
@@ -54,8 +54,8 @@ class Folder:
             self._folded_bytes += size if is_known else 0
             if size > MOST_TENSOR_BYTES or self._folded_bytes > MOST_CONSTANT_BYTES:
                 message = (
-                    f"{step.op} gives {list(outline.shape)}; a tensor holds at most {MOST_TENSOR_BYTES:,} bytes, "
-                    f"and all constants {MOST_CONSTANT_BYTES:,}"
+                    f"{step.op} gives {list(outline.shape)}; a tensor holds at most "
+                    f"{MOST_TENSOR_BYTES:,} bytes, and all constants {MOST_CONSTANT_BYTES:,}"
                 )
                 raise self._model.error("onnx-limit", message, step)
         if is_known:
@@ -91,7 +91,7 @@ class Folder:
                 step.node,
                 types,
                 {name: numpy_helper.from_array(each, name) for name, each in data.items()},
-                [helper.make_opsetid("", step.opset)],
+                opset_imports=[helper.make_opsetid("", step.opset)],
             )
             outlines = [_outline(found.get(name)) for name in step.outputs]
             if step.op in LOWERINGS and (own_shape := LOWERINGS[step.op].shape) and outlines[0]:
@@ -131,7 +131,7 @@ def _evaluate(step: Step, operands: list[Any], outlines: list[Unknown | None]) -
             from onnx.reference import ReferenceEvaluator  # which takes long to import
 
             evaluator = ReferenceEvaluator(step.node, opsets={"": step.opset})
-            results = evaluator.run(None, dict(zip(step.inputs, arrays, strict=True)))
+            results = list(evaluator.run(None, dict(zip(step.inputs, arrays, strict=True))))
     results = [*results, *[None] * (len(outlines) - len(results))]
     return [
         np.asarray(result, outline.dtype if outline else None) if name else None

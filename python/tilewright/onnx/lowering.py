@@ -1,8 +1,9 @@
-"""In: the steps to run, and the folded values. Out: a callgraph, which takes the inputs and then the outputs."""
+"""In: the steps to run, and the folded values. Out: a callgraph of the inputs and then the outputs."""
 
 import linecache
 import types
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import ml_dtypes
@@ -15,13 +16,14 @@ from tilewright.onnx.operators.table import Lowering, cast
 from tilewright.onnx.padding import Masks
 
 _BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
+_LARGEST_BFLOAT16 = (2 - 2**-7) * 2.0**127
 
 
 def _at(model: Model, step: Step, action: Callable[[], Any]) -> Any:
-    """Calls `action` from a frame whose file is the model and whose line is the node, for errors and profiles."""
+    """Calls `action` from a frame whose file is the model and whose line is the node, as errors show it."""
     caller = lambda: action()  # noqa: E731
     code = caller.__code__.replace(co_filename=model.name, co_firstlineno=step.number)
-    return types.FunctionType(code, {}, closure=caller.__closure__)()
+    return types.FunctionType(code, globals(), closure=caller.__closure__)()
 
 
 def _list_nodes(model: Model, steps: list[Step]) -> None:
@@ -36,7 +38,7 @@ def _rounded(value: Any) -> Any:
         return cast(value, _BFLOAT16)
     rounded = value.astype(_BFLOAT16)
     # The lowest float32, with which masks are made, would round to an infinity.
-    if max(value.max(initial=0), -value.min(initial=0)) <= ml_dtypes.finfo(_BFLOAT16).max.astype(np.float32):
+    if max(value.max(initial=0), -value.min(initial=0)) <= _LARGEST_BFLOAT16:
         return rounded
     return np.where(
         np.isinf(rounded) & np.isfinite(value), np.nextafter(rounded, np.zeros((), _BFLOAT16)), rounded
@@ -90,11 +92,11 @@ class Callgraph:
         live |= dict(zip(self._inputs, arguments, strict=False))
         is_real = arguments[len(self._inputs) - 1] if self._masks else None
         for step in self._steps:
-            _at(self._model, step, lambda step=step: self._run(step, live, is_real))  # type: ignore[misc]
+            _at(self._model, step, partial(self._run, step, live, is_real))
             self._on_step()
         makers = {name: step for step in self._steps for name in step.outputs}
         for name, out in zip(self._outputs, arguments[len(self._inputs) :], strict=True):
-            store = lambda name=name, out=out: out.__setitem__(..., live[name])  # noqa: E731
+            store = partial(out.__setitem__, ..., live[name])
             _at(self._model, makers[name], store) if name in makers else store()
 
     def _run(self, step: Step, live: dict[str, Any], is_real: Any) -> None:
@@ -108,7 +110,7 @@ class Callgraph:
             operands[position] = call.masked(operands[position], axes, lowering.fill or 0)
         for name, result in zip(step.outputs, lowering.apply(call, operands), strict=False):
             if name and result.shape != self._values[name].shape:
-                message = f"{step.op} gives {list(result.shape)} of these operands, and not {list(self._values[name].shape)}"
+                message = f"{step.op} gives {result.shape} of its operands, not {self._values[name].shape}"
                 raise self._model.error("onnx-shape", message, step)
             if name and isinstance(self._values[name], Unknown):
                 live[name] = result

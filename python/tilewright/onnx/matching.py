@@ -3,6 +3,7 @@
 A pattern is one of these:
 
     ("Add", first, second)   a node with such inputs; those of Add and Mul may come in either order
+    ("Named", "x", pattern)  that pattern, for the value "x"
     [first, second]          either
     "x"                      any value, and the same one wherever "x" stands
     0.5                      a constant with one element, which is about that
@@ -58,6 +59,8 @@ class Matcher:
                 number, pattern, rel_tol=_TOLERANCE
             ):
                 yield match
+        elif pattern[0] == "Named":
+            yield from self._each(pattern[1:], (name, name), match)
         elif (step := self.makers.get(name)) is not None and step.op == pattern[0]:
             wanted = pattern[1:-1] if pattern[-1] is ANY_MORE else pattern[1:]
             inputs = step.inputs[: len(wanted)] if pattern[-1] is ANY_MORE else step.inputs

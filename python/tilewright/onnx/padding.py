@@ -1,7 +1,7 @@
 """Proves that a design for longer inputs gives the results of shorter ones.
 
-Every tensor of the short call must then be the corner, from index 0 along each axis, of the same tensor in the long
-design. That is checked step by step. A step that works along a padded axis has its padding masked first.
+Every tensor of the short call must then be the corner, from index 0 along each axis, of the same tensor in
+the long design. That is checked step by step. One that works along a padded axis masks the padding first.
 """
 
 from typing import Any
@@ -51,7 +51,7 @@ def _moves_corners(step: Step, short: Values, long: Values) -> bool:
     long_operands: list[Any] = []
     first = 1
     for position, name in enumerate(step.inputs):
-        if not name or position in lowering.settings or (step.op == "Gather" and position == 1):
+        if not name or position in lowering.settings or (step.op.startswith("Gather") and position == 1):
             short_operands.append(short.get(name))
             long_operands.append(long.get(name))
         elif _is_corner(short[name], long[name]):
@@ -104,11 +104,11 @@ def masks_for(
         if all(_is_same(short[name], long[name]) for name in names):
             continue
         lowering = LOWERINGS[step.op]
-        if step.op == "Gather" and isinstance(long[names[1]], Unknown):
+        if step.op.startswith("Gather") and isinstance(long[names[1]], Unknown):
             table, indices = names
             if not (indices in moved_inputs and _is_corner(short[indices], long[indices])):
                 return None
-            if not _is_same(short[table], long[table]):
+            if step.op != "Gather" or not _is_same(short[table], long[table]):
                 return None
         elif lowering.kind is Kind.MOVES:
             if not _moves_corners(step, short, long):

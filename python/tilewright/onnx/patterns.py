@@ -75,30 +75,39 @@ def _softmax(graph: Matcher, match: Match) -> Recognised:
     return "LogSoftmax" if match.all("Log") else "Softmax", [match["x"]], {"axis": axes[0]}
 
 
-_PRODUCT = ("MatMul", "query", "keys")
+_PRODUCT = [("MatMul", ("Mul", "query", "root"), ("Mul", "keys", "other_root")), ("MatMul", "query", "keys")]
 _SCALED = [("Div", _PRODUCT, "divisor"), ("Mul", _PRODUCT, "scale"), _PRODUCT]
 _CHOSEN = [("Where", "keeps", _SCALED, "low"), ("Where", "hides", "low", _SCALED), _SCALED]
-_ATTENTION = ("MatMul", ("Softmax", [("Add", _CHOSEN, "mask"), _CHOSEN]), "value")
+_WEIGHTS = ("Softmax", [("Add", _CHOSEN, "mask"), _CHOSEN])
+# PyTorch mends the rows that have nothing to attend to.
+_ATTENTION = (
+    "MatMul",
+    [("Where", ("IsNaN", "weights"), 0.0, ("Named", "weights", _WEIGHTS)), _WEIGHTS],
+    "value",
+)
 
 
 def _attention(graph: Matcher, match: Match) -> Recognised:
     (softmax,), inner = match.all("Softmax"), match.all("MatMul")[1]
     scores = graph.values[softmax.inputs[0]]
-    scale, divisor, low = (
-        graph.number(match[name]) if match[name] else 1 for name in ("scale", "divisor", "low")
+    *factors, divisor, low = (
+        graph.number(match[name]) if match[name] else 1
+        for name in ("scale", "root", "other_root", "divisor", "low")
     )
+    scales = [each for each in factors if each is not None]
     if (
         min(graph.values[match[name]].ndim for name in ("query", "keys", "value")) < 2
         or softmax_axes(softmax, scores) != range(scores.ndim - 1, scores.ndim)
         or graph.values[inner.outputs[0]].shape != scores.shape
-        or scale is None
+        or len(scales) < len(factors)
+        or any(graph.values[match[name]].ndim > 1 for name in ("root", "other_root") if match[name])
         or not divisor
         or (match["low"] and (low is None or low > _HIDDEN))
     ):
         return None
     inputs = [match[name] for name in ("query", "keys", "value", "mask")]
     inputs += [match["keeps"] or match["hides"], match["low"]]
-    return "ScaledDotProduct", inputs, {"scale": scale / divisor, "hides": bool(match["hides"])}
+    return "ScaledDotProduct", inputs, {"scale": math.prod(scales) / divisor, "hides": bool(match["hides"])}
 
 
 def _conv_and_norm(graph: Matcher, match: Match) -> Recognised:

@@ -1,4 +1,4 @@
-"""In: a Model, and the inputs of a call. Out: the Plan of a design that serves it, which may be for longer inputs."""
+"""In: a Model, and a call's inputs. Out: the Plan of a design that serves it, perhaps with padding."""
 
 import contextlib
 from collections.abc import Hashable
@@ -52,7 +52,7 @@ class Planner:
         return Plan(key_of(inputs), steps_to_run(self._model, values), values)
 
     def padded(self, inputs: Values, exact: Plan) -> Plan:
-        """One for a rounder size of the first input's last named dimension, if that gives the same results."""
+        """One for a rounder size of the first input's last named dimension, if that is proven safe."""
         declared = {
             each.name: NodeArg.of(each).shape for each in self._model.inputs if each.name not in self.settling
         }
@@ -70,7 +70,7 @@ class Planner:
         for name, axis in places:
             shape = longer[name].shape
             longer[name] = Unknown((*shape[:axis], padded, *shape[axis + 1 :]), longer[name].dtype)
-        with contextlib.suppress(Error):  # the model may not take inputs so long
+        with contextlib.suppress(Error, IndexError, ValueError):  # the model may not take such inputs
             plan = self.exact(longer)
             if plan.steps == exact.steps:
                 masks = masks_for(plan.steps, set(inputs), exact.values, plan.values, size, padded)

@@ -1,4 +1,4 @@
-"""In: an ONNX file, its bytes or its proto. Out: a Model, with the functions that have no lowering expanded."""
+"""In: an ONNX file, its bytes or its proto. Out: a Model, with its functions expanded."""
 
 import graphlib
 import heapq
@@ -11,6 +11,7 @@ import onnx
 from google.protobuf.message import DecodeError, Message
 from onnx import defs, helper, inliner, shape_inference, version_converter
 
+from tilewright.errors import GraphError
 from tilewright.files import PathLike
 from tilewright.onnx.graph import MOST_NODES, Array, Model, Step, needed
 from tilewright.onnx.operators import LOWERINGS
@@ -37,7 +38,7 @@ def read_model(source: PathLike | bytes | onnx.ModelProto) -> Model:
     name = path.name if path else "model"
     if path and (size := path.stat().st_size) > _MOST_FILE_BYTES:
         raise too_large(name, "bytes", size, _MOST_FILE_BYTES)
-    given = path.read_bytes() if path else source
+    given = source if isinstance(source, bytes | onnx.ModelProto) else Path(source).read_bytes()
     try:
         proto = given if isinstance(given, onnx.ModelProto) else onnx.ModelProto.FromString(given)
     except DecodeError:
@@ -102,8 +103,11 @@ def _expanded_size(name: str, proto: onnx.ModelProto) -> int:
 def _in_order(name: str, graph: onnx.GraphProto) -> list[onnx.NodeProto]:
     """The file's order, as far as that makes each value before its uses."""
     makers = {output: index for index, node in enumerate(graph.node) for output in node.output if output}
-    given = {each.name for each in (*graph.input, *graph.initializer)}
-    given |= {each.values.name for each in graph.sparse_initializer} | {""}
+    given = {each.name for each in graph.input} | {each.name for each in graph.initializer}
+    given.add("")
+    for sparse in graph.sparse_initializer:
+        message = f"'{name}' stores {sparse.values.name!r} as a sparse tensor, which is not supported"
+        raise GraphError.of(NotImplementedError, id="onnx-unsupported", message=message, hint="make it dense")
     used = {each for node in graph.node for each in node.input} | {each.name for each in graph.output}
     for missing in used - given - makers.keys():
         raise damaged(name, f"nothing gives the value {missing!r}")
@@ -160,7 +164,7 @@ def _without_weights(
 
 def _functions_among(nodes: Iterable[onnx.NodeProto], opset: int) -> list[tuple[str, str]]:
     others = {node.op_type for node in nodes if node.domain in _OWN_DOMAINS} - LOWERINGS.keys()
-    schemas = [defs.get_schema(op, opset) for op in sorted(others) if defs.has(op, opset)]
+    schemas: list[Any] = [defs.get_schema(op, opset) for op in sorted(others) if defs.has(op, opset)]
     return [("", each.name) for each in schemas if each.has_function or each.has_context_dependent_function]
 
 

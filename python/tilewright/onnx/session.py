@@ -17,6 +17,7 @@ from tilewright.building.tracing.trace import TraceSettings
 from tilewright.builds import Build, Latest, split_options
 from tilewright.design import Design
 from tilewright.display.profile import Profile
+from tilewright.errors import GraphError, MappingError
 from tilewright.files import PathLike
 from tilewright.jitting import MOST_LOADED
 from tilewright.nn.settings import refuse_setting
@@ -27,7 +28,7 @@ from tilewright.onnx.padding import corner
 from tilewright.onnx.plans import Plan, Planner, key_of
 from tilewright.onnx.reading import read_model
 
-_MOST_PLANS = 512
+_MOST_PLANS = 128
 _QUIET_SECONDS = 2
 # The arguments of onnxruntime's own sessions, which choose how a processor is used.
 _IGNORED = ("sess_options", "providers", "provider_options")
@@ -39,7 +40,7 @@ class _Loaded(NamedTuple):
 
 
 class InferenceSession:
-    """`options` are those of `AppBuilder.run`. With `precision="bfloat16"`, products and tables are rounded to that."""
+    """`options` are those of `AppBuilder.run`. docs/models.md describes `precision`."""
 
     def __init__(
         self,
@@ -80,13 +81,14 @@ class InferenceSession:
         feeds = checked(self._model.inputs, input_feed)
         with self._lock:
             exact, plan = self._plans_for(feeds)
-            computed = [name for name in dict.fromkeys(known) if isinstance(plan.values[name], Unknown)]
-            arguments = self._arguments(plan, feeds, computed)
-            if computed:
-                runner, order = self._load(plan, arguments, computed)
-                arrays = list(arguments.values())
-                runner._call_in_order(arrays[index] for index in order)
-        results = dict(zip(computed, list(arguments.values())[len(arguments) - len(computed) :], strict=True))
+            try:
+                results = self._call(plan, feeds)
+            except (GraphError, MappingError):
+                if plan is exact or plan.key in self._loaded:
+                    raise
+                # The padded sizes may be past a limit, or at odds with weights that ONNX does not check.
+                self._plans[exact.key] = exact, exact
+                results = self._call(exact, feeds)
         return [
             np.asarray(results[name][corner(exact.values[name].shape)], order="C")
             if name in results
@@ -126,6 +128,20 @@ class InferenceSession:
             self._plans[key] = exact, self._planner.padded(inputs, exact)
         return self._plans[key]
 
+    def _call(self, plan: Plan, feeds: dict[str, Array]) -> dict[str, Array]:
+        """The outputs that are not known without a call."""
+        outputs = [name for name in self._output_names() if isinstance(plan.values[name], Unknown)]
+        if not outputs:
+            return {}
+        arguments = self._arguments(plan, feeds, outputs)
+        runner, order = self._load(plan, arguments, outputs)
+        arrays = list(arguments.values())
+        runner._call_in_order(arrays[index] for index in order)
+        return dict(zip(outputs, arrays[-len(outputs) :], strict=True))
+
+    def _output_names(self) -> list[str]:
+        return list(dict.fromkeys(each.name for each in self._model.outputs))
+
     def _arguments(self, plan: Plan, feeds: dict[str, Array], outputs: list[str]) -> dict[str, Array]:
         """The callgraph's, by label."""
         arguments = {}
@@ -158,7 +174,7 @@ class InferenceSession:
         feeds = checked(self._model.inputs, input_feed)
         with self._lock:
             plan = self._planner.exact(self._planner.outlines(feeds))
-            outputs = list(dict.fromkeys(each.name for each in self._model.outputs))
+            outputs = self._output_names()
             with self._build(plan, self._arguments(plan, feeds, outputs), outputs, runs) as build:
                 yield build
 

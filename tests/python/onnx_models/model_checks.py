@@ -13,7 +13,7 @@ def noise(*shape, seed=0):
 
 
 class Writer:
-    """`writer.Add(x, 1.0)` adds a node and gives its output's name. Anything but a name becomes a constant."""
+    """`writer.Add(x, 1.0)` adds a node, and gives its output. Anything but a name becomes a constant."""
 
     def __init__(self, opset=17):
         self.opset, self.nodes, self.inputs, self.constants = opset, [], [], []

@@ -11,12 +11,13 @@ from onnx.backend.test.runner import Runner
 import tilewright as tw
 
 PROMISED = set(
-    """Abs Add And ArgMax ArgMin AveragePool BatchNormalization Cast Clip Concat Constant ConstantOfShape Conv
-    ConvInteger Cos DequantizeLinear Div DynamicQuantizeLinear Equal Erf Exp Expand Flatten Gather Gelu Gemm
-    GlobalAveragePool GlobalMaxPool Greater HardSigmoid HardSwish Identity LayerNormalization LeakyRelu Less Log
-    LogSoftmax MatMul MatMulInteger Max MaxPool Min Mul Neg Not Or Pad Pow QLinearConv QLinearMatMul QuantizeLinear
-    Range Reciprocal ReduceMax ReduceMean ReduceMin ReduceSum Relu Reshape RMSNormalization Shape Sigmoid Sin Slice
-    Softmax Split Sqrt Squeeze Sub Tanh Transpose Trilu Unsqueeze Where""".split()  # noqa: SIM905
+    """Abs Add And ArgMax ArgMin AveragePool BatchNormalization Cast Clip Concat Constant
+    ConstantOfShape Conv ConvInteger Cos DequantizeLinear Div DynamicQuantizeLinear Equal Erf Exp
+    Expand Flatten Gather Gelu Gemm GlobalAveragePool GlobalMaxPool Greater HardSigmoid HardSwish
+    Identity LayerNormalization LeakyRelu Less Log LogSoftmax MatMul MatMulInteger Max MaxPool Min
+    Mul Neg Not Or Pad Pow QLinearConv QLinearMatMul QuantizeLinear Range Reciprocal ReduceMax
+    ReduceMean ReduceMin ReduceSum Relu Reshape RMSNormalization Shape Sigmoid Sin Slice Softmax
+    Split Sqrt Squeeze Sub Tanh Transpose Trilu Unsqueeze Where""".split()  # noqa: SIM905
 )
 TYPES = {
     getattr(onnx.TensorProto, name)

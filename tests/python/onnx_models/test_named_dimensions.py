@@ -37,6 +37,8 @@ SHARED = {
     "largest": lambda w, x: w.Add(x, w.ReduceMax(w.Neg(w.Exp(w.Tanh(x))), axes=[1, 2])),
     "smallest": lambda w, x: w.Add(x, w.ReduceMin(w.Exp(w.Tanh(x)), axes=[1])),
     "softmax": lambda w, x: w.Add(w.Softmax(x, axis=1), w.LogSoftmax(x, axis=1)),
+    "running": lambda w, x: w.CumSum(x, np.int64(1), reverse=1),
+    "elements": lambda w, x: w.GatherElements(x, w.Expand(np.arange(WIDTH)[::-1], w.Shape(x)), axis=2),
     "first": lambda w, x: w.Mul(x, w.Gather(x, [0], axis=1)),
     "heads": lambda w, x: w.Reshape(
         w.Transpose(w.Reshape(x, [0, 0, 2, -1]), perm=[0, 1, 3, 2]), [1, -1, WIDTH]
@@ -86,6 +88,12 @@ def test_random_chains(seed):
 
 def test_a_table_that_is_too_short_for_padding_still_serves():
     assert designs_for(["table"], [35, 37]) == 2
+
+
+def test_a_named_dimension_that_the_weights_fix_is_not_padded():
+    w = Writer()
+    normalised = w.BatchNormalization(w.input("x", [4, "n"]), *[abs(noise(5))] * 4)
+    agree(w.model(w.Gemm(normalised, noise(5, 3))), {"x": noise(4, 5)})
 
 
 def test_ids_are_padded_and_checked():

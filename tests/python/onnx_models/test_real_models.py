@@ -1,4 +1,4 @@
-"""The examples' models, which are downloaded by name. Only MiniLM runs unless TILEWRIGHT_TEST_MODELS is set."""
+"""The examples' models, downloaded by name. Only MiniLM runs unless TILEWRIGHT_TEST_MODELS is set."""
 
 import os
 import runpy

@@ -38,6 +38,13 @@ def attention(w, x, low=None, axis=-1):
     return w.MatMul(w.Softmax(w.Add(noise(24), scores), axis=axis), w.Neg(x))
 
 
+def guarded_attention(w, x):
+    """As PyTorch writes it. The first row attends to nothing."""
+    scores = w.MatMul(w.Mul(x, 0.4), w.Mul(w.Transpose(x, perm=[0, 2, 1]), 0.4))
+    weights = w.Softmax(w.Add(scores, np.where(np.tri(24, k=-1), 0, -np.inf).astype(np.float32)), axis=-1)
+    return w.MatMul(w.Where(w.IsNaN(weights), 0.0, weights), x)
+
+
 def conv_and_norm(w, x):
     y = w.Conv(x, noise(8, 24, 3), noise(8), pads=[2, 0], strides=[2])
     return w.BatchNormalization(
@@ -55,6 +62,7 @@ def conv_and_norm(w, x):
         (lambda w, x: w.Mul(w.Sigmoid(x), x), "silu", "sigmoid"),
         (attention, "attention", "softmax"),
         (lambda w, x: attention(w, x, LOWEST), "attention", "softmax"),
+        (guarded_attention, "attention", "softmax"),
         (conv_and_norm, "conv2d", "multiply"),
         # These only look alike.
         (lambda w, x: layer_norm(w, x, [1]), "sqrt", "layer_norm"),

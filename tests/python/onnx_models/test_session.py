@@ -74,13 +74,11 @@ def test_wrong_feeds(feeds, words):
 def test_every_node_that_cannot_run_is_listed_at_once():
     w = Writer()
     x = w.input("x", [4, 4])
-    folded = w.CumSum(np.arange(4, dtype=np.float32), np.int64(0))
+    folded = w.Atan(np.arange(4, dtype=np.float32))
     shaped = w.Reshape(x, w.ArgMax(x, keepdims=0))
     model = w.model(w.Det(w.Add(x, folded)), w.NonZero(x), w.Cast(x, to=onnx.TensorProto.DOUBLE), shaped)
     message = refusal(model, "onnx-unsupported")
-    assert (
-        all(word in message for word in ("Det", "NonZero", "double", "Reshape")) and "CumSum" not in message
-    )
+    assert all(word in message for word in ("Det", "NonZero", "double", "Reshape")) and "Atan" not in message
 
 
 def test_an_error_and_the_profile_name_the_node(tmp_path):

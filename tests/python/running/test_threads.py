@@ -1,6 +1,7 @@
 """Long firings run on several threads. Nothing that a user can see depends on that."""
 
 import os
+from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -39,11 +40,8 @@ def rows():
 
 
 def threads_of_workers():
-    children = (
-        child
-        for task in os.listdir("/proc/self/task")
-        for child in open(f"/proc/self/task/{task}/children").read().split()
-    )  # noqa: SIM115
+    tasks = Path("/proc/self/task").iterdir()
+    children = (child for task in tasks for child in (task / "children").read_text().split())
     return {child: len(os.listdir(f"/proc/{child}/task")) for child in children}
 
 

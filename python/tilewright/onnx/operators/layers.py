@@ -45,7 +45,7 @@ def _gemm(call: Call, a: Any, b: Any, c: Any = None) -> Any:
 def _attention(
     call: Call, query: Any, keys: Any, value: Any, mask: Any = None, test: Any = None, low: Any = None
 ) -> Any:
-    """softmax(scale * query @ keys + mask) @ value. The scores are `low` where `test` is the attribute `hides`."""
+    """softmax(scale * query @ keys + mask) @ value. Where `test` equals `hides`, the scores are `low`."""
     mask = None if mask is None else cast(mask, np.float32)
     if test is not None:
         choices = np.float32(low.item()), np.float32(0)

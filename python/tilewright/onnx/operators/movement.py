@@ -60,12 +60,36 @@ def _slice(call: Call, x: Any, starts: Array, ends: Array, axes: Any = None, ste
     return x
 
 
-@lowers("Gather", Kind.MOVES, folds=True)
-def _gather(call: Call, table: Any, indices: Any) -> Any:
-    axis = call.get("axis", 0)
+def _taken(table: Any, indices: Any, axis: int) -> Any:
     if isinstance(indices, Proxy):  # NumPy would ask only the table
         return apply_function(indices, np.take, (table, indices, axis), {})
     return _slab(table, axis, int(indices)) if indices.ndim == 0 else np.take(table, indices, axis)
+
+
+lowers("Gather", Kind.MOVES, folds=True)(
+    lambda call, table, indices: _taken(table, indices, call.get("axis", 0))
+)
+
+
+def _picked(table: Any, indices: list[Any]) -> Any:
+    """`table[*indices]`. Each index is checked against its own axis."""
+    place: Any = np.int32(0)
+    for size, index in zip(table.shape, indices, strict=False):
+        place = place * np.int32(size) + _taken(np.arange(size, dtype=np.int32), index, 0)
+    return _taken(reshaped(table, (-1, *table.shape[len(indices) :])), place, 0)
+
+
+@lowers("GatherElements", Kind.MOVES, folds=True)
+def _gather_elements(call: Call, table: Any, indices: Any) -> Any:
+    places = list(np.indices(indices.shape, sparse=True))
+    places[call.get("axis", 0)] = indices
+    return _picked(table, places)
+
+
+@lowers("GatherND", Kind.MOVES, folds=True)
+def _gather_slices(call: Call, table: Any, indices: Any) -> Any:
+    batches = np.indices(indices.shape[:-1], sparse=True)[: call.get("batch_dims", 0)]
+    return _picked(table, [*batches, *(indices[..., axis] for axis in range(indices.shape[-1]))])
 
 
 @lowers("Pad", Kind.MOVES, folds=True, settings=range(1, 4))

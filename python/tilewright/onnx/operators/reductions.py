@@ -7,9 +7,13 @@ from typing import Any
 import numpy as np
 
 from tilewright import nn
+from tilewright.errors import mistake
 from tilewright.onnx.graph import Step
 from tilewright.onnx.operators.elementwise import log_of_one_plus
 from tilewright.onnx.operators.table import Call, Kind, cast, like, lowers, reshaped
+
+
+_LONGEST_RUNNING_SUM = 4096
 
 
 def reduced_axes(step: Step, x: Any, axes: Any = None) -> tuple[int, ...]:
@@ -55,6 +59,19 @@ def _position(call: Call, x: Any) -> Any:
     return find(x, axis).reshape(call.shapes[0])
 
 
+@lowers("CumSum", Kind.SUMS, settings=(1,), along=lambda step, x, axis: [[axis.item()]], fill=0)
+def _running_sum(call: Call, x: Any, axis: Any) -> Any:
+    """Each total is a sum of its own, so the work grows with the square of the axis."""
+    rows = np.moveaxis(x, axis.item(), -1)
+    if rows.shape[-1] > _LONGEST_RUNNING_SUM:
+        message = f"CumSum takes an axis of at most {_LONGEST_RUNNING_SUM:,}, and not {rows.shape[-1]:,}"
+        raise mistake(ValueError, id="onnx-limit", message=message)
+
+    counts = np.tri(rows.shape[-1], k=-call.get("exclusive", 0), dtype=bool)
+    terms = np.where(counts.T if call.get("reverse") else counts, rows[..., None, :], like(x, 0))
+    return np.moveaxis(terms.sum(-1, x.dtype), -1, axis.item())
+
+
 def softmax_axes(step: Step, x: Any) -> range:
     """Before opset 13, it takes all the axes from `axis` on as one."""
     axis = step.get("axis", 1 if step.opset < 13 else -1) % x.ndim
@@ -75,6 +92,12 @@ def _softmax(call: Call, x: Any) -> Any:
     return cast(excess - log_of_one_plus(rest), x.dtype)
 
 
+@lowers("InstanceNormalization", Kind.SUMS, along=lambda step, x, *others: [range(1, x.ndim)])
+def _instance_norm(call: Call, x: Any, weight: Any, bias: Any) -> Any:
+    plain = nn.layer_norm(x, x.shape[2:], eps=call.get("epsilon", 1e-5))
+    return plain * weight.reshape(-1, *[1] * (x.ndim - 2)) + bias.reshape(-1, *[1] * (x.ndim - 2))
+
+
 def _trailing(step: Step, x: Any, *others: Any) -> list[range]:
     return [range(step.get("axis", -1) % x.ndim, x.ndim)]
 
@@ -87,7 +110,7 @@ def _normalise(call: Call, x: Any, weight: Any = None, bias: Any = None) -> Any:
     if call.step.op == "RMSNormalization":
         y = nn.rms_norm(x, shape, weight if fits else None, epsilon)
     else:
-        y = nn.layer_norm(x, shape, *((weight, bias) if fits else (None, None)), epsilon)
+        y = nn.layer_norm(x, shape, weight if fits else None, bias if fits else None, epsilon)
     if not fits:
         y = cast(y, weight.dtype) * weight if bias is None else y * weight + bias
     if not (call.step.wants(1) or call.step.wants(2)):

@@ -11,7 +11,7 @@ import numpy as np
 from tilewright._core import tensor as core
 from tilewright._core.graph import Proxy
 from tilewright.onnx.graph import Shape, Step
-from tilewright.operators.tracing import tracer
+from tilewright.operators.tracing import tensor, tracer
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -98,7 +98,7 @@ def reshaped(value: Any, shape: Sequence[int]) -> Any:
             size > 1 and own != step
             for size, own, step in zip(value.shape, value.strides, steps, strict=True)
         ):
-            value = value.astype(value.dtype)
+            value = computed("copy", tensor(value))
     return value.reshape(shape)
 
 
