@@ -23,7 +23,8 @@ class StageTracer {
         shape_(overlay.shape()),
         program_(in_blocks(tiled.code.program, tracer)),
         line_(tracer.operator_line(stage.operation.line, stage.operation.name, program_)),
-        ragged_(ragged_axes(stage, tiled.tiling)) {
+        ragged_(ragged_axes(stage, tiled.tiling)),
+        waves_(stage, tiled.tiling, shape_, tiled.spread) {
     const auto new_line = [&] {
       return tracer.operator_line(stage.operation.line, stage.operation.name, program_);
     };
@@ -41,14 +42,13 @@ class StageTracer {
   }
 
   void run() {
-    const Waves waves(stage_, tiled_.tiling, shape_, tiled_.spread);
-    check_size(waves);
+    check_size();
     send_program();
-    if (shape_.keeps_rows) rehearse(waves);
+    if (shape_.keeps_rows) rehearse();
     const OperandSlot& result = tiled_.code.result;
     const std::vector<AccessPattern> patterns = result.layout.blocks(shape_.block_bytes);
-    for (int64_t number = 0; number < waves.count(); ++number) {
-      wave_ = waves[number];
+    for (int64_t number = 0; number < waves_.count(); ++number) {
+      wave_ = waves_[number];
       step(0);
       for (int at = result.at; const AccessPattern& pattern : patterns) {
         std::vector<HostBlock> blocks;
@@ -81,8 +81,9 @@ class StageTracer {
 
   // At once, where the tracer would take long to find the same. Each step of a core is at least two of the
   // graph.
-  void check_size(const Waves& waves) const {
-    double steps = 2.0 * static_cast<double>(waves.count()) * (waves.count() > 1 ? shape_.cores() / 2.0 : 1);
+  void check_size() const {
+    double steps =
+        2.0 * static_cast<double>(waves_.count()) * (waves_.count() > 1 ? shape_.cores() / 2.0 : 1);
     for (const LevelSteps& level : levels_ | std::views::drop(1))
       steps *= static_cast<double>(level.tiles.count());
     if (steps > kMaxSteps) {
@@ -94,10 +95,10 @@ class StageTracer {
   }
 
   // Tells the overlay what will go along its rows.
-  void rehearse(const Waves& waves) {
+  void rehearse() {
     is_rehearsal_ = true;
-    for (int64_t number = 0; number < waves.count(); ++number) {
-      wave_ = waves[number];
+    for (int64_t number = 0; number < waves_.count(); ++number) {
+      wave_ = waves_[number];
       step(0);
     }
     is_rehearsal_ = false;
@@ -168,7 +169,7 @@ class StageTracer {
         keys[core] = key_of(operand, *wave_[core]);
         if (slot.is_kept && std::exchange(level.held[i][core], keys[core]) == keys[core]) keys[core].reset();
       }
-      const Delivery delivery(shape_, keys);
+      const Delivery delivery(shape_, keys, waves_.count());
       for (int side = is_rehearsal_ ? 1 : 0; side < 2; ++side) {
         for (int64_t turn = 0; turn < delivery.turns[side]; ++turn) {
           for (int at = slot.at; const AccessPattern& pattern : level.blocks[i]) {
@@ -203,6 +204,7 @@ class StageTracer {
   Value program_;
   Line line_;
   std::vector<int> ragged_;
+  Waves waves_;
   std::vector<LevelSteps> levels_;
   Wave wave_;
   bool is_rehearsal_ = false;

@@ -70,7 +70,7 @@ class TileCosts {
         std::vector<std::optional<TileKey>> keys;
         for (const std::optional<Shape>& origin : first)
           keys.push_back(origin ? std::optional(key_of(operand, *origin)) : std::nullopt);
-        const Delivery delivery(overlay_, keys);
+        const Delivery delivery(overlay_, keys, waves.count());
         double fetched = 1;
         if (overlay_.keeps_rows && delivery.turns[0] == 0 && delivery.turns[1] == 1 &&
             spread != Spread::Flat) {

@@ -8,6 +8,8 @@
 namespace tilewright::tensor {
 namespace {
 
+constexpr int64_t kManyWaves = 32;
+
 bool goes_across(const StageAxis& axis, Spread spread) {
   return spread != Spread::Flat && (axis.moves_right && !axis.moves_left) == (spread == Spread::Grid);
 }
@@ -86,12 +88,15 @@ Delivery::Delivery(const OverlayShape& overlay, std::span<const std::optional<Ti
   }
 }
 
-Delivery::Delivery(const OverlayShape& overlay, std::span<const std::optional<TileKey>> keys)
+Delivery::Delivery(const OverlayShape& overlay, std::span<const std::optional<TileKey>> keys, int64_t waves)
     : Delivery(overlay, keys, [](int, int) { return false; }) {
+  // A store takes some tasks to get going. In a short stage, only a tile that cores share repays that.
+  const bool are_rows_cheap = !overlay.keeps_rows || waves >= kManyWaves;
   const auto cost = [](const Delivery& each) { return std::pair(std::ranges::max(each.turns), each.tiles); };
   for (const auto by_rows :
        {+[](int, int) { return true; }, +[](int row, int column) { return (row + column) % 2 == 1; }}) {
-    if (Delivery other(overlay, keys, by_rows); cost(other) < cost(*this)) *this = std::move(other);
+    Delivery other(overlay, keys, by_rows);
+    if (cost(other) < cost(*this) && (are_rows_cheap || other.tiles < tiles)) *this = std::move(other);
   }
 }
 

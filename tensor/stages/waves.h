@@ -69,7 +69,7 @@ TileKey key_of(const StageAccess& access, const Shape& origin);
 struct Delivery {
   // `keys` has one for each core that needs a tile. It takes the way that leaves the busiest stream least to
   // do.
-  Delivery(const OverlayShape& overlay, std::span<const std::optional<TileKey>> keys);
+  Delivery(const OverlayShape& overlay, std::span<const std::optional<TileKey>> keys, int64_t waves);
 
   // For the columns and for the rows: for each stream, the groups of its cores that need the same tile.
   std::array<std::vector<std::vector<std::vector<int>>>, 2> groups;

@@ -12,7 +12,6 @@ from tilewright.onnx.graph import Step
 from tilewright.onnx.operators.elementwise import log_of_one_plus
 from tilewright.onnx.operators.table import Call, Kind, cast, like, lowers, reshaped
 
-
 _LONGEST_RUNNING_SUM = 4096
 
 
