@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <span>
 #include <utility>
 #include <variant>
-#include <span>
 
 namespace tilewright::native {
 namespace {
@@ -29,8 +29,9 @@ class TableWriter {
     return found->second;
   }
 
-  // The layers of a model repeat, but their lines differ, so no loop holds them. Runs of steps that recur become loops
-  // of one iteration. Where a run ends depends only on its steps, so equal stretches are cut alike.
+  // The layers of a model repeat, but their lines differ, so no loop holds them. Runs of steps that recur
+  // become loops of one iteration. Where a run ends depends only on its steps, so equal stretches are cut
+  // alike.
   Words with_phrases(const Words& list) {
     constexpr size_t kLeastSteps = 4;
     constexpr int kEndsOneIn = 7;

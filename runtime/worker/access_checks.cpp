@@ -457,19 +457,19 @@ void* tilewright_check_memset(void* to, int value, int64_t bytes) {
 // The AIE API calls these, with checks=True.
 
 void tilewright_misaligned_access(const void* address, unsigned alignment) {
-  note_address(fault_record(), address);
+  note_address(claimed_record(), address);
   fault_record().access_bytes = alignment;
   stop(FaultCause::Misaligned);
 }
 
 void tilewright_unaligned_table(unsigned alignment) {
-  fault_record().access_bytes = alignment;
+  claimed_record().access_bytes = alignment;
   stop(FaultCause::UnalignedTable);
 }
 
 // `most` is negative where no limit was promised.
 void tilewright_broken_loop_promise(long long least, long long most, long long made) {
-  fault_record().loop = {least, most, made};
+  claimed_record().loop = {least, most, made};
   stop(FaultCause::LoopPromise);
 }
 }

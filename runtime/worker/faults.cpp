@@ -107,6 +107,11 @@ void on_exit() {
 
 FaultRecord& fault_record() { return *watch.record; }
 
+FaultRecord& claimed_record() {
+  claim_record();
+  return *watch.record;
+}
+
 void note_caller(FaultRecord& record, const void* return_address) {
   note_code(record, reinterpret_cast<uintptr_t>(return_address) - 1);
 }
@@ -157,6 +162,12 @@ void watch_for_faults(FaultRecord& record, const std::deque<LoadedKernel>& kerne
   getrlimit(RLIMIT_STACK, &stack);
   stack.rlim_cur = std::min<rlim_t>(stack.rlim_max, kStackBytes);
   setrlimit(RLIMIT_STACK, &stack);
+  // New threads take their size from the limit with which the process started.
+  pthread_attr_t threads;
+  pthread_attr_init(&threads);
+  pthread_attr_setstacksize(&threads, kStackBytes);
+  pthread_setattr_default_np(&threads);
+  pthread_attr_destroy(&threads);
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
 

@@ -17,6 +17,8 @@ void watch_for_faults(FaultRecord& record, const std::deque<LoadedKernel>& kerne
 // On each other thread that runs kernels.
 void watch_helper_thread();
 FaultRecord& fault_record();
+// For a thread that will `stop`. No other writes the record from then on.
+FaultRecord& claimed_record();
 
 // Notes an address, and the nearest of the running firing's arguments that is a buffer.
 void note_address(FaultRecord& record, const void* address);

@@ -132,7 +132,7 @@ Tensor contracted(const Tensor& a, const Tensor& b, const std::vector<bool>& is_
   int64_t batches = 1, rows = 1, columns = 1, depth = 1;
   for (size_t axis = 0; axis < extent.size(); ++axis) {
     if (is_reduced[axis]) depth *= extent[axis];
- if (!is_reduced[axis] && a.shape()[axis] == b.shape()[axis]) batches *= extent[axis];
+    if (!is_reduced[axis] && a.shape()[axis] == b.shape()[axis]) batches *= extent[axis];
     if (!is_reduced[axis] && a.shape()[axis] != b.shape()[axis])
       (b.shape()[axis] == 1 ? rows : columns) *= extent[axis];
   }
@@ -140,7 +140,8 @@ Tensor contracted(const Tensor& a, const Tensor& b, const std::vector<bool>& is_
   const bool is_narrow = suits_multiplier(left) && suits_multiplier(right);
   // The multiplier takes one batch at a time, and lanes take many, as a depthwise convolution needs.
   const bool is_thin = batches > 1 && std::min(rows, columns) == 1;
-  const bool fills = depth >= (is_thin ? kLeastThinDepth : kLeastDepth) && (is_narrow ? std::max(rows, columns) : std::min(rows, columns)) >= kLeastSide;
+  const bool fills = depth >= (is_thin ? kLeastThinDepth : kLeastDepth) &&
+                     (is_narrow ? std::max(rows, columns) : std::min(rows, columns)) >= kLeastSide;
   ReducedAxes axes(a.rank(), {}, false);
   axes.is_reduced = is_reduced;
   if (is_floating(a.type))

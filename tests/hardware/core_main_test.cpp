@@ -301,7 +301,7 @@ Bundle with_stages(int layers, int64_t first_scalar = 64) {
 TEST(CoreMain, FollowsATableOfTheOperatorsCalls) {
   const Bundle few = with_stages(1), many = with_stages(40);
   expect_the_simulators_sequence(few);
- expect_the_simulators_sequence(many);
+  expect_the_simulators_sequence(many);
   const std::optional<native::CallTable> small = native::call_table(few.programs[0], few.manifest);
   const std::optional<native::CallTable> large = native::call_table(many.programs[0], many.manifest);
   ASSERT_TRUE(small && large);

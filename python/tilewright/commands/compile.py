@@ -49,6 +49,11 @@ def run(arguments: argparse.Namespace) -> int:
             f"a shape depends on the value of the input {name!r}, so no one design serves the model",
             "make that input a constant, or use session.compile(feeds)",
         )
+    for declared in session._model.inputs:
+        if not declared.type.tensor_type.HasField("shape"):
+            raise _refuse(
+                f"the model does not say how many axes {declared.name!r} has", "use session.compile(feeds)"
+            )
     shapes = {
         each.name: [f"{each.name}:{axis}" if side is None else side for axis, side in enumerate(each.shape)]
         for each in session.get_inputs()

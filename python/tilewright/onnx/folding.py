@@ -10,7 +10,7 @@ from tilewright.errors import Error
 from tilewright.onnx.graph import MOST_CONSTANT_BYTES, MOST_TENSOR_BYTES, Array, Model, Step, Unknown, Values
 from tilewright.onnx.operators import LOWERINGS, Call
 from tilewright.onnx.reading import ONNX_ERRORS
-from tilewright.onnx.support import reads_data
+from tilewright.onnx.support import folds, reads_data
 
 _SMALL_TENSOR = 256
 
@@ -48,7 +48,7 @@ class Folder:
 
     def _results(self, step: Step, operands: list[Any], values: Values) -> list[Any]:
         outlines = self._infer(step, operands)
-        is_known = not any(isinstance(values[name], Unknown) for name in reads_data(step))
+        is_known = folds(step) and not any(isinstance(values[name], Unknown) for name in reads_data(step))
         for outline in filter(None, outlines):
             size = outline.size * outline.dtype.itemsize
             self._folded_bytes += size if is_known else 0
@@ -133,6 +133,9 @@ def _evaluate(step: Step, operands: list[Any], outlines: list[Unknown | None]) -
             evaluator = ReferenceEvaluator(step.node, opsets={"": step.opset})
             results = list(evaluator.run(None, dict(zip(step.inputs, arrays, strict=True))))
     results = [*results, *[None] * (len(outlines) - len(results))]
+    for result, outline in zip(results, outlines, strict=True):
+        if outline and np.shape(result) != outline.shape:
+            raise ValueError(f"it gives {np.shape(result)}, not {outline.shape}")
     return [
         np.asarray(result, outline.dtype if outline else None) if name else None
         for name, result, outline in zip(step.outputs, results, outlines, strict=True)

@@ -10,10 +10,12 @@ import ml_dtypes
 import numpy as np
 
 from tilewright._core.graph import Proxy
+from tilewright.errors import Error
 from tilewright.onnx.graph import Model, Step, Unknown, Values
 from tilewright.onnx.operators import LOWERINGS, Call
-from tilewright.onnx.operators.table import Lowering, cast
+from tilewright.onnx.operators.table import Lowering, cast, computed
 from tilewright.onnx.padding import Masks
+from tilewright.operators.tracing import tensor
 
 _BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
 _LARGEST_BFLOAT16 = (2 - 2**-7) * 2.0**127
@@ -56,7 +58,10 @@ def _in_bfloat16(step: Step, lowering: Lowering, operands: list[Any]) -> list[An
         and position not in lowering.settings
     ]
     traced = {operands[position].dtype for position in floats if isinstance(operands[position], Proxy)}
-    is_rounded = lowering.multiplies or traced == {_BFLOAT16} or (step.op == "Gather" and not traced)
+    # An outer product gains nothing by rounding, and is how rotary embeddings make angles of positions.
+    is_product = lowering.multiplies and not (step.op == "MatMul" and operands[0].shape[-1] == 1)
+    is_table = step.op == "Gather" and not traced and operands[0].ndim > 1
+    is_rounded = is_product or is_table or traced == {_BFLOAT16}
     for position in floats:
         operands[position] = (
             _rounded(operands[position]) if is_rounded else cast(operands[position], np.float32)
@@ -108,7 +113,17 @@ class Callgraph:
         for position, axes in enumerate(self._masks.get(step.number, ())):
             call.is_real = is_real
             operands[position] = call.masked(operands[position], axes, lowering.fill or 0)
-        for name, result in zip(step.outputs, lowering.apply(call, operands), strict=False):
+        if isinstance(operands[0], np.ndarray) and not any(isinstance(each, Proxy) for each in operands):
+            operands[0] = computed("copy", tensor(operands[0]))
+        try:
+            results = lowering.apply(call, operands)
+        except Error:
+            raise
+        except (ValueError, IndexError) as error:  # NumPy's, for what ONNX does not check
+            raise self._model.error(
+                "onnx-shape", f"{step.op} cannot take its operands: {error}", step
+            ) from None
+        for name, result in zip(step.outputs, results, strict=False):
             if name and result.shape != self._values[name].shape:
                 message = f"{step.op} gives {result.shape} of its operands, not {self._values[name].shape}"
                 raise self._model.error("onnx-shape", message, step)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tilewright.onnx.graph import Model, Step, Unknown, Values, needed
+from tilewright.onnx.graph import Model, Shape, Step, Unknown, Values, needed
 from tilewright.onnx.matching import ANY_MORE, Match, Matcher
 from tilewright.onnx.operators.reductions import reduced_axes, softmax_axes
 from tilewright.onnx.support import reads_data
@@ -17,6 +17,8 @@ from tilewright.onnx.support import reads_data
 Recognised = tuple[str, list[str], dict[str, Any]] | None
 # A score this low absorbs whatever is added to it.
 _HIDDEN = -1e30
+# The sums of a deeper one might not fit an int32.
+_DEEPEST_BYTE_PRODUCT = (2**31 - 1) // 255**2
 
 
 def _norm_pattern(centred: Any) -> list[Any]:
@@ -118,6 +120,10 @@ def _conv_and_norm(graph: Matcher, match: Match) -> Recognised:
     return "Conv", inputs, conv.attributes | {"epsilon": norm.get("epsilon", 1e-5)}
 
 
+def _depth(product: Step, weight: Shape) -> int:
+    return math.prod(weight[1:]) if product.op == "Conv" else weight[-1 if product.get("transB") else -2]
+
+
 def _dequantised(graph: Matcher, match: Match) -> Recognised:
     product, left, right = match.steps
     (x, x_scale), (weight, scale) = (
@@ -130,6 +136,7 @@ def _dequantised(graph: Matcher, match: Match) -> Recognised:
         or x_scale.size > 1
         or weight.ndim < 2
         or (scale.size > 1 and (scale.ndim > 1 or right.get("axis", 1) % weight.ndim != outputs))
+        or _depth(product, weight.shape) > _DEEPEST_BYTE_PRODUCT
         or (product.get("alpha", 1), product.get("beta", 1)) != (1, 1)
     ):
         return None

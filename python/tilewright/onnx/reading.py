@@ -66,7 +66,7 @@ def read_model(source: PathLike | bytes | onnx.ModelProto) -> Model:
         constants,
         [each for each in graph.input if each.name not in constants],
         list(graph.output),
-        {each.name: each.type for each in (*graph.input, *graph.value_info, *graph.output)},
+        {each.name: each.type for each in (*graph.value_info, *graph.output, *graph.input)},
     )
 
 

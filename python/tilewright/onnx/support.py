@@ -9,7 +9,12 @@ from tilewright.onnx.operators import LOWERINGS
 _INTEGERS = {getattr(TensorProto, f"{sign}INT{bits}") for sign in ("", "U") for bits in (8, 16, 32, 64)}
 _WHOLE = {*_INTEGERS, TensorProto.BOOL}
 _COMPUTABLE = {*_WHOLE, TensorProto.FLOAT, TensorProto.BFLOAT16}
-_RANDOM = ("Random", "Bernoulli", "Multinomial", "Dropout")
+# ONNX's own evaluator is wrong for some operators, so it is trusted only with these, which are tested.
+EVALUATED = frozenset(
+    """Acos Acosh Asin Asinh Atan Atanh BitShift Compress Constant Cosh CumSum DepthToSpace Einsum Erf EyeLike
+    IsInf Mod NonZero OneHot ReduceProd Resize ScatterElements ScatterND Sinh SpaceToDepth Tan
+    TopK""".split()  # noqa: SIM905
+)
 
 
 def type_name(type: onnx.TypeProto) -> str:
@@ -24,6 +29,12 @@ def reads_data(step: Step) -> tuple[str, ...]:
     """The inputs of which it needs more than the shape and the type."""
     count = {"Shape": 0, "Size": 0, "CastLike": 1}.get(step.op)
     return tuple(filter(None, step.inputs[:count]))
+
+
+def folds(step: Step) -> bool:
+    """Whether it is worked out when compiling, if its operands are known. If not, the array runs it."""
+    lowering = LOWERINGS.get(step.op)
+    return step.op in EVALUATED or bool(lowering and lowering.folds and not lowering.obstacle(step))
 
 
 class _Survey:
@@ -58,8 +69,7 @@ class _Survey:
     def can_fold(self, step: Step) -> bool:
         return (
             defs.has(step.op, step.opset)
-            and not step.op.startswith(_RANDOM)
-            and not any(isinstance(value, onnx.GraphProto) for value in step.attributes.values())
+            and folds(step)
             and all(self.element_of(name) >= 0 for name in (*step.inputs, *step.outputs))
         )
 

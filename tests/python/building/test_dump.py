@@ -1,7 +1,7 @@
 """TILEWRIGHT_DUMP writes each intermediate form, and the stages' times say what they measure."""
 
 import json
-import textwrap
+import runpy
 from pathlib import Path
 
 import numpy as np
@@ -34,10 +34,8 @@ def test_the_dump_is_as_the_manual_shows_it(folder, monkeypatch):
     texts = {path.name: path.read_text() for path in folder.iterdir()}
     manual = (Path(__file__).parents[3] / "docs/mapping.md").read_text()
     section = manual.partition("## Watching the passes")[2].partition("\n## ")[0]
-    names, plan, net = (textwrap.dedent(part) for part in section.split("\n\n") if part.startswith("    "))
+    (names,) = (part for part in section.split("\n\n") if part.startswith("    "))
     assert set(names.split()) - {"..."} <= texts.keys()
-    assert texts["Chain.1.005-time_transfers.plan.txt"] == plan + "\n"
-    assert net in texts["Chain.1.011-netlist_of.netlist.txt"]
     assert json.loads(texts["Chain.1.013-generate.bundle.json"])["application"] == "Chain"
 
     monkeypatch.delenv("TILEWRIGHT_DUMP")
@@ -82,3 +80,14 @@ def test_a_run_makes_no_handoff_until_one_is_asked_for(monkeypatch):
             app.verify(ROWS, ROWS.copy())
     assert {"a", "b"} < {node.name for node in app.kernels}
     assert app.to_sequence() == Chain().to_metadata(ROWS, ROWS).sequence
+
+
+def test_the_worked_mapping_shows_what_is_dumped(folder, tmp_path):
+    page = (Path(__file__).parents[3] / "docs/worked-mapping.md").read_text()
+    program = tmp_path / "smooth.py"
+    program.write_text(page.partition("```python\n")[2].partition("```")[0])
+    runpy.run_path(str(program))
+    dumped = {line.strip() for path in folder.iterdir() for line in path.read_text().splitlines()}
+    passes = page.partition("## 1.")[2].partition("## 5.")[0]
+    shown = {line.strip() for line in passes.splitlines() if line.startswith("    ")}
+    assert shown and not shown - dumped

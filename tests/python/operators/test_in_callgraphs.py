@@ -282,7 +282,7 @@ def test_code_does_not_grow_with_the_stages(tmp_path):
 
 def test_a_table_that_outgrows_its_room_is_told_of(tmp_path):
     def unlike_stages(x):
-        return [x[: 8 * size, : 520 - 8 * size] @ x[: 520 - 8 * size, : 24 * size] for size in range(1, 64)]
+        return [x[: 4 * size, : 516 - 4 * size] @ x[: 516 - 4 * size, : 12 * size] for size in range(1, 128)]
 
     with pytest.warns(tw.TilewrightWarning, match="code-budget"):
         tw.jit(unlike_stages).compile(sample((512, 1536), np.int8)).save(tmp_path)

@@ -9,6 +9,7 @@ from onnx import helper
 
 from tilewright import nn
 from tilewright._core import tensor as core
+from tilewright.errors import mistake
 from tilewright.onnx.operators.table import Call, Kind, cast, computed, like, lowers
 from tilewright.operators.tracing import tensor
 
@@ -75,6 +76,10 @@ def _divide(call: Call, a: Any, b: Any) -> Any:
     """Integers are rounded towards zero."""
     if a.dtype.kind not in "iu":
         return np.divide(a, b)
+    if isinstance(b, np.ndarray) and b.size == 1 and (b.ndim or b < 0 and -b > 0):
+        # The array divides an int64 only by a plain number above zero.
+        sign = like(b, -1 if b < 0 and -b > 0 else 1)
+        return (_divide(call, a, np.asarray(b.reshape(()) * sign)) * sign).reshape(call.shapes[0])
     quotient = a // b
     return quotient if a.dtype.kind == "u" else quotient + cast((quotient * b != a) & ((a ^ b) < 0), a.dtype)
 
@@ -85,11 +90,16 @@ def _power(call: Call, x: Any, y: Any) -> Any:
         return np.power(x, cast(y, x.dtype))
     if isinstance(x, np.ndarray) and isinstance(y, np.ndarray):
         return np.power(x.astype(np.float64), y)
-    power = np.power(cast(x, np.float32), cast(y, np.float32))
-    if x.dtype.kind in "iu":
-        # A whole power that comes out a little short must not be cut down to the integer before.
-        power = np.where(abs(np.rint(power) - power) < abs(power) * np.float32(2**-18), np.rint(power), power)
-    return cast(power, x.dtype)
+    if x.dtype.kind not in "iu":
+        return cast(np.power(cast(x, np.float32), cast(y, np.float32)), x.dtype)
+    if not isinstance(y, np.ndarray) or not np.isin(y, range(64)).all():
+        raise mistake(
+            NotImplementedError,
+            id="onnx-unsupported",
+            message="a float power of an integer is exact only if it is a constant and a whole number",
+            hint="cast the base to float, or the exponent to an integer",
+        )
+    return np.power(x, y.astype(x.dtype))
 
 
 @lowers("Mean", Kind.LANES, folds=True)
@@ -108,6 +118,11 @@ def _leaky_relu(call: Call, x: Any, slope: Any = None) -> Any:
     return np.where(x < like(x, 0), x * (like(x, call.get("alpha", 0.01)) if slope is None else slope), x)
 
 
+@lowers("Elu", Kind.LANES, folds=True)
+def _elu(call: Call, x: Any) -> Any:
+    return np.where(x < like(x, 0), (np.exp(x) - like(x, 1)) * like(x, call.get("alpha", 1)), x)
+
+
 def _ramp(x: Any, alpha: float, beta: float) -> Any:
     return np.minimum(np.maximum(x * like(x, alpha) + like(x, beta), like(x, 0)), like(x, 1))
 
@@ -124,7 +139,7 @@ def log_of_one_plus(x: Any) -> Any:
     return np.where(whole == 1, x, np.log(whole) * (x / (whole - 1)))
 
 
-@lowers("Softplus", Kind.LANES)
+@lowers("Softplus", Kind.LANES, folds=True)
 def _softplus(call: Call, x: Any) -> Any:
     """ONNX's own expansion overflows."""
     return cast(nn.relu(x) + log_of_one_plus(np.exp(-abs(cast(x, np.float32)))), x.dtype)

@@ -15,14 +15,16 @@ def depth_axes(step: Step, a: Any, b: Any, *others: Any) -> list[list[int]]:
     return [[-2 if step.get("transA") else -1], [-1 if step.get("transB") else max(b.ndim - 2, 0)]]
 
 
-lowers("MatMul", Kind.SUMS, multiplies=True, along=depth_axes, fill=0)(lambda call, a, b: np.matmul(a, b))
+lowers("MatMul", Kind.SUMS, folds=True, multiplies=True, along=depth_axes, fill=0)(
+    lambda call, a, b: np.matmul(a, b)
+)
 
 
 def transposed_factors(call: Call, a: Any, b: Any) -> tuple[Any, Any]:
     return a.swapaxes(-1, -2) if call.get("transA") else a, b.swapaxes(-1, -2) if call.get("transB") else b
 
 
-@lowers("Gemm", Kind.SUMS, multiplies=True, along=depth_axes, fill=0)
+@lowers("Gemm", Kind.SUMS, folds=True, multiplies=True, along=depth_axes, fill=0)
 def _gemm(call: Call, a: Any, b: Any, c: Any = None) -> Any:
     a, b = transposed_factors(call, a, b)
     alpha, beta = call.get("alpha", 1), call.get("beta", 1)
@@ -72,6 +74,7 @@ def norm_factors(call: Call, scale: Any, bias: Any, mean: Any, variance: Any) ->
 @lowers(
     "BatchNormalization",
     Kind.LANES,
+    folds=True,
     exact=range(1, 5),
     obstacle=lambda step: (
         "it is for training" if step.get("training_mode") or any(step.outputs[1:]) else None

@@ -6,6 +6,7 @@ import numpy as np
 from onnx import TensorProto, helper
 
 from tilewright._core import tensor as core
+from tilewright._core.graph import Proxy
 from tilewright.onnx.graph import Step
 from tilewright.onnx.operators.layers import depth_axes, transposed_factors
 from tilewright.onnx.operators.table import Call, Kind, cast, computed, lowers
@@ -34,6 +35,10 @@ def _spread(call: Call, parameter: Any, x: Any) -> Any:
 
 
 def _quantised(x: Any, scale: Any, zero: Any) -> Any:
+    if not any(isinstance(each, Proxy) for each in (x, scale, zero)):
+        limits = np.iinfo(zero.dtype)
+        steps = np.rint(cast(x, np.float32) / cast(scale, np.float32)) + zero.astype(np.float64)
+        return np.fmin(np.fmax(steps, limits.min), limits.max).astype(zero.dtype)
     return computed(
         "quantise", core.quantised(tensor(x, np.float32), tensor(scale, np.float32), tensor(zero))
     )
@@ -61,7 +66,7 @@ def _other_precision(step: Step) -> str | None:
     return None if step.get("precision", 0) in (0, TensorProto.FLOAT) else "it divides in float32 only"
 
 
-@lowers("QuantizeLinear", Kind.SUMS, exact=_ALL, along=_blocks, obstacle=_other_precision)
+@lowers("QuantizeLinear", Kind.SUMS, exact=_ALL, folds=True, along=_blocks, obstacle=_other_precision)
 def _quantise(call: Call, x: Any, scale: Any, zero: Any = None) -> Any:
     if zero is None:
         dtype = helper.tensor_dtype_to_np_dtype(call.get("output_dtype") or TensorProto.UINT8)
@@ -76,7 +81,9 @@ def _dequantise(call: Call, x: Any, scale: Any, zero: Any = None) -> Any:
     return cast(steps * cast(_spread(call, scale, x), np.float32), dtype)
 
 
-@lowers("DynamicQuantizeLinear", Kind.SUMS, exact=_ALL, along=lambda step, x: [range(x.ndim)], fill=0)
+@lowers(
+    "DynamicQuantizeLinear", Kind.SUMS, exact=_ALL, folds=True, along=lambda step, x: [range(x.ndim)], fill=0
+)
 def _quantise_dynamically(call: Call, x: Any) -> Any:
     nought = np.float32(0)
     least, most = np.minimum(cast(x.min(), np.float32), nought), np.maximum(cast(x.max(), np.float32), nought)

@@ -10,7 +10,7 @@ from tilewright import nn
 from tilewright.errors import mistake
 from tilewright.onnx.graph import Step
 from tilewright.onnx.operators.elementwise import log_of_one_plus
-from tilewright.onnx.operators.table import Call, Kind, cast, like, lowers, reshaped
+from tilewright.onnx.operators.table import Call, Kind, cast, filler, like, lowers, reshaped
 
 _LONGEST_RUNNING_SUM = 4096
 
@@ -27,10 +27,16 @@ def reduced_axes(step: Step, x: Any, axes: Any = None) -> tuple[int, ...]:
 def _reduction(ops: str, fill: float, reduce: Callable[[Call, Any, tuple[int, ...]], Any]) -> None:
     def lower(call: Call, x: Any, axes: Any = None) -> Any:
         along = reduced_axes(call.step, x, axes)
-        return reshaped(reduce(call, x, along), call.shapes[0]) if along else x
+        if x.size == 0:
+            return np.full(call.shapes[0], filler(x, fill))
+        return reshaped(reduce(call, x, along), call.shapes[0]) if along or ops == "ReduceL2" else x
 
     along = lambda step, *operands: [reduced_axes(step, *operands)]  # noqa: E731
-    lowers(ops, Kind.SUMS, settings=(1,), along=along, fill=fill)(lower)
+    lowers(ops, Kind.SUMS, settings=(1,), folds=True, along=along, fill=fill)(lower)
+
+
+def _wide(x: Any) -> Any:
+    return cast(x, np.float64 if isinstance(x, np.ndarray) else np.float32)
 
 
 def _mean(call: Call, x: Any, axes: tuple[int, ...]) -> Any:
@@ -45,12 +51,15 @@ def _mean(call: Call, x: Any, axes: tuple[int, ...]) -> Any:
 
 
 _reduction("ReduceSum", 0, lambda call, x, axes: x.sum(axes, x.dtype, keepdims=True))
+_reduction(
+    "ReduceL2", 0, lambda call, x, axes: cast(np.sqrt(np.square(_wide(x)).sum(axes, keepdims=True)), x.dtype)
+)
 _reduction("ReduceMean GlobalAveragePool", 0, _mean)
 _reduction("ReduceMax GlobalMaxPool", -np.inf, lambda call, x, axes: x.max(axes, keepdims=True))
 _reduction("ReduceMin", np.inf, lambda call, x, axes: x.min(axes, keepdims=True))
 
 
-@lowers("ArgMax ArgMin", Kind.SUMS, along=lambda step, x: [[step.get("axis", 0)]])
+@lowers("ArgMax ArgMin", Kind.SUMS, folds=True, along=lambda step, x: [[step.get("axis", 0)]])
 def _position(call: Call, x: Any) -> Any:
     axis, find = call.get("axis", 0), np.argmax if call.step.op == "ArgMax" else np.argmin
     if call.get("select_last_index"):
@@ -77,13 +86,17 @@ def softmax_axes(step: Step, x: Any) -> range:
     return range(axis, x.ndim if step.opset < 13 else axis + 1)
 
 
-@lowers("Softmax LogSoftmax", Kind.SUMS, along=lambda step, x: [softmax_axes(step, x)], fill=-np.inf)
+@lowers(
+    "Softmax LogSoftmax", Kind.SUMS, folds=True, along=lambda step, x: [softmax_axes(step, x)], fill=-np.inf
+)
 def _softmax(call: Call, x: Any) -> Any:
     axes = softmax_axes(call.step, x)
+    if x.size == 0:
+        return x
     if call.step.op == "Softmax":
         rows = reshaped(x, (*x.shape[: axes.start], -1, *x.shape[axes.stop :]))
         return nn.softmax(rows, axes.start).reshape(x.shape)
-    excess = cast(x, np.float32) - cast(x.max(tuple(axes), keepdims=True), np.float32)
+    excess = _wide(x) - _wide(x).max(tuple(axes), keepdims=True)
     # The largest is left out of the sum, which would otherwise round away all that is small beside it.
     is_largest = excess == 0
     rest = np.where(is_largest, np.float32(0), np.exp(excess)).sum(tuple(axes), keepdims=True)
@@ -91,17 +104,26 @@ def _softmax(call: Call, x: Any) -> Any:
     return cast(excess - log_of_one_plus(rest), x.dtype)
 
 
-@lowers("InstanceNormalization", Kind.SUMS, along=lambda step, x, *others: [range(1, x.ndim)])
+@lowers("InstanceNormalization", Kind.SUMS, folds=True, along=lambda step, x, *others: [range(1, x.ndim)])
 def _instance_norm(call: Call, x: Any, weight: Any, bias: Any) -> Any:
     plain = nn.layer_norm(x, x.shape[2:], eps=call.get("epsilon", 1e-5))
     return plain * weight.reshape(-1, *[1] * (x.ndim - 2)) + bias.reshape(-1, *[1] * (x.ndim - 2))
+
+
+@lowers("GroupNormalization", Kind.SUMS, folds=True, along=lambda step, x, *others: [range(1, x.ndim)])
+def _group_norm(call: Call, x: Any, weight: Any, bias: Any) -> Any:
+    """ONNX's own expansion loses the variance beside a large mean. Before opset 21, weights are per group."""
+    groups = reshaped(x, (len(x), call.get("num_groups"), -1))
+    plain = nn.layer_norm(groups, groups.shape[2:], eps=call.get("epsilon", 1e-5))
+    rows = reshaped(plain, (len(x), weight.size, -1))
+    return reshaped(rows * weight.reshape(-1, 1) + bias.reshape(-1, 1), x.shape)
 
 
 def _trailing(step: Step, x: Any, *others: Any) -> list[range]:
     return [range(step.get("axis", -1) % x.ndim, x.ndim)]
 
 
-@lowers("LayerNormalization RMSNormalization", Kind.SUMS, along=_trailing)
+@lowers("LayerNormalization RMSNormalization", Kind.SUMS, folds=True, along=_trailing)
 def _normalise(call: Call, x: Any, weight: Any = None, bias: Any = None) -> Any:
     axes = tuple(_trailing(call.step, x)[0])
     shape, epsilon = x.shape[axes[0] :], call.get("epsilon", 1e-5)

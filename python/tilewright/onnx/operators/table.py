@@ -38,14 +38,7 @@ class Call:
         """`value`, with `fill` in the padding of those of `axes` that have any."""
         for axis in axes:
             is_real = self.is_real.reshape(-1, *[1] * (value.ndim - 1 - axis % value.ndim))
-            if value.dtype.kind in "iub" and np.isinf(fill):
-                limits = (
-                    (0, 1)
-                    if value.dtype.kind == "b"
-                    else (np.iinfo(value.dtype).min, np.iinfo(value.dtype).max)
-                )
-                fill = limits[fill > 0]
-            value = np.where(is_real, value, like(value, fill))
+            value = np.where(is_real, value, filler(value, fill))
         return value
 
 
@@ -84,6 +77,13 @@ def lowers(ops: str, kind: Kind, **facts: Any) -> Callable[[Function], Function]
 
 def like(value: Any, number: Any) -> Any:
     return np.asarray(number, value.dtype)
+
+
+def filler(value: Any, fill: float) -> Any:
+    """An infinity stands for the limit of a type that has none."""
+    if value.dtype.kind in "iu" and np.isinf(fill):
+        return like(value, np.iinfo(value.dtype).max if fill > 0 else np.iinfo(value.dtype).min)
+    return like(value, fill > 0 if value.dtype.kind == "b" else fill)
 
 
 def cast(value: Any, dtype: Any) -> Any:

@@ -79,8 +79,21 @@ def _conv(call: Call, x: Any, weight: Any, bias: Any = None, *statistics: Any) -
     return convolved(x, weight, bias, sides, call.get("group", 1), x.dtype)
 
 
+def _same_shape(step: Step, x: Any) -> Shape:
+    strides = step.get("strides", [1] * (x.ndim - 2))
+    shape = (*x.shape[:2], *(-(-size // stride) for size, stride in zip(x.shape[2:], strides, strict=True)))
+    sides = sides_of(step, step.get("kernel_shape"), x.shape, shape)
+    for side, size, count in zip(sides, x.shape[2:], shape[2:], strict=True):
+        unread = size - (count - 1) * side.stride - (side.size - 1) * side.dilation - 1
+        if unread > 1 + (step.get("auto_pad") == "SAME_LOWER"):
+            raise ValueError("ONNX and onnxruntime differ on where windows start that are this far apart")
+    return shape
+
+
 def _pooled_shape(step: Step, inferred: Shape, x: Any) -> Shape:
     """No window starts in the padding at the end. Before opset 22, ONNX's inference counts one that would."""
+    if step.get("auto_pad", "").startswith("SAME"):
+        return _same_shape(step, x)
     if not step.get("ceil_mode"):
         return inferred
     sides = sides_of(step, step.get("kernel_shape"), x.shape, inferred)
