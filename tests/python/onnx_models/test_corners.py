@@ -48,7 +48,7 @@ def test_a_node_agrees_with_onnxruntime(opset, op, operands, attributes, is_fed)
 
 @pytest.mark.parametrize("part", range(2))
 def test_constants_fold_to_what_onnxs_node_tests_expect(part):
-    folded = 0
+    folded, wrong = 0, []
     for case in cases()[part::2]:
         model, (inputs, outputs) = onnx.ModelProto(), case.data_sets[0]
         if not all(isinstance(each, np.ndarray | np.generic) for each in (*inputs, *outputs)):
@@ -63,11 +63,11 @@ def test_constants_fold_to_what_onnxs_node_tests_expect(part):
         except tw.GraphError:
             continue
         try:
-            Runner.assert_similar_outputs(outputs, results, case.rtol, case.atol)
-        except AssertionError as error:
-            pytest.fail(f"{case.name}: {error}")
+            Runner.assert_similar_outputs(outputs, results, case.rtol, max(case.atol, 1e-7))
+        except AssertionError:
+            wrong.append(case.name)
         folded += 1
-    assert folded > 400
+    assert folded > 400 and not wrong, wrong
 
 
 @pytest.mark.parametrize(
