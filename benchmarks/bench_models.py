@@ -11,7 +11,7 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
-from frames import print_table, ratio_row, time_interleaved, verdict
+from frames import print_table, ratio_row, threads_row, time_interleaved, verdict
 from huggingface_hub import hf_hub_download
 
 import tilewright as tw
@@ -84,16 +84,9 @@ def speed_rows(path: str, device: str) -> list[Row]:
         assert np.vdot(ours, expected) > 0.999 * np.linalg.norm(ours) * np.linalg.norm(expected)
         calls = [partial(each.run, None, feeds) for each in (one, two, peer)]
         alone, shared, theirs = time_interleaved(*calls, rounds=2, calls=3)
-    gain = alone / shared
     return [
         ratio_row(f"A call for {device}, on one thread", alone, "onnxruntime in float32", theirs, 8),
-        (
-            "The same on two threads",
-            f"{shared * 1000:.0f} ms ({gain:.2f}x as fast)",
-            "",
-            "1.6x",
-            verdict(gain >= 1.6),
-        ),
+        threads_row(alone, shared),
     ]
 
 

@@ -21,7 +21,7 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
-from frames import print_table, ratio_row, time_interleaved, verdict
+from frames import print_table, ratio_row, threads_row, time_interleaved, verdict
 from ml_dtypes import bfloat16
 from threadpoolctl import threadpool_info, threadpool_limits  # type: ignore[import-untyped]
 
@@ -59,8 +59,7 @@ def race_rows(what: str, seconds: list[float], peer: str, target: float | None) 
     first, alone, shared, theirs = seconds
     yield ratio_row(what, alone, peer, theirs, target)
     yield ratio_row("Its first call", first, "later ones", alone, 4)
-    gain = alone / shared
-    yield "On two threads", f"{shared * 1000:.2f} ms ({gain:.2f}x as fast)", "", "1.6x", verdict(gain >= 1.6)
+    yield threads_row(alone, shared)
 
 
 def product_rows(dtype: Any, target: float | None) -> Rows:

@@ -44,6 +44,11 @@ def ratio_row(
     return what, measured, f"{peer}: {theirs * 1000:.2f} ms", *judged
 
 
+def threads_row(alone: float, shared: float) -> tuple[str, ...]:
+    gain = alone / shared
+    return "On two threads", f"{shared * 1000:.2f} ms ({gain:.2f}x as fast)", "", "1.6x", verdict(gain >= 1.6)
+
+
 def print_table(rows: Iterable[tuple[str, ...]]) -> None:
     for row in (("", "Measured", "Peer", "Target", ""), ("---",) * 5, *rows):
         print(f"| {' | '.join(row)} |")

@@ -6,8 +6,7 @@
 //   list   the places of its steps, and then kEndOfList
 //   loop   kLoopStep, the low and the high half of its count, and a list
 //   other  kFirstRoutine + a routine's number; and for each of its scalars, a base, a number of strides, and
-//   those
-//          strides, from the innermost loop out
+//          those strides, from the innermost loop out
 //
 // Equal steps are stored once. Arithmetic is modulo 2^16.
 #pragma once

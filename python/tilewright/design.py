@@ -85,10 +85,11 @@ class Design:
 
     def _warn_of_limits(self) -> None:
         """Of those that only an NPU has, before a file is written."""
-        if self._counts_later and all(warning.id != "watchdog" for warning in self._compiled.warnings()):
+        if not self._counts_later:
+            return
+        if all(warning.id != "watchdog" for warning in self._compiled.warnings()):
             warn(filter(None, [self._compiled.watchdog_warning()]))
-        if self._counts_later:
-            warn(filter(None, [self._compiled.code_budget_warning()]))
+        warn(filter(None, [self._compiled.code_budget_warning()]))
 
     def load(self, **options: Any) -> AppRunner:
         """A runner. `options` are those of `AppRunner`."""

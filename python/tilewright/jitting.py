@@ -3,7 +3,6 @@
 import functools
 import inspect
 import threading
-from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any, overload
 
@@ -17,9 +16,7 @@ from tilewright.building.tracing.trace import TraceSettings, labels_of
 from tilewright.builds import Build, Latest, split_options
 from tilewright.design import Design
 from tilewright.display.profile import Profile
-
-# The driver of npu1 holds six designs at once, and a program may have other functions.
-MOST_LOADED = 4
+from tilewright.running.loaded import LoadedDesigns
 
 
 class Jitted:
@@ -31,7 +28,7 @@ class Jitted:
         self._name = getattr(function, "__name__", type(function).__name__).strip("<>")
         self._options, runner_options = split_options(options, runs=True)
         self._runner_options = runner_options or {}
-        self._loaded: OrderedDict[object, AppRunner] = OrderedDict()
+        self._loaded: LoadedDesigns[AppRunner] = LoadedDesigns()
         self._lock = threading.RLock()
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
@@ -47,12 +44,8 @@ class Jitted:
             *(kernel._signature for kernel in build.trace.kernels.values()),
         )
         with self._lock:
-            if key not in self._loaded:
-                if len(self._loaded) == MOST_LOADED:
-                    self._loaded.popitem(last=False)[1].close()
-                self._loaded[key] = build.load()
-            self._loaded.move_to_end(key)
-            return _scalars(arrays.call(self._loaded[key], values=build.trace.variables))
+            runner = self._loaded.use(key, build.load)
+            return _scalars(arrays.call(runner, values=build.trace.variables))
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         """As a method, it is a function of its own for each instance."""

@@ -7,6 +7,8 @@
 namespace tilewright {
 namespace {
 
+constexpr const char* kOnLaunch = "The launch takes longer than the work; do more in each call.";
+
 std::string percent(double share) { return format("{:.0f}%", 100 * share); }
 
 std::string on_core(const CoreLoad& core, const Estimate& estimate, const KernelWorks& kernels,
@@ -55,8 +57,7 @@ std::string on_host_memory(const Estimate& estimate) {
 
 std::string advice_on_operator(const Estimate& estimate, const std::string& name, const SourceLocation& where,
                                double share) {
-  if (estimate.launch_seconds > estimate.seconds / 2)
-    return "The launch takes longer than the work; do more in each call.";
+  if (estimate.launch_seconds > estimate.seconds / 2) return kOnLaunch;
   const char* const remedy =
       estimate.limit == Limit::Core
           ? "the cores limit the design, so try bfloat16 or int8 where that is precise enough"
@@ -83,7 +84,7 @@ std::string advice_on(const Estimate& estimate, const KernelWorks& kernels, cons
     case Limit::Instructions:
       return "The instruction stream limits the design; move larger blocks, or ones that lie evenly apart.";
     case Limit::Launch:
-      return "The launch takes longer than the work; do more in each call.";
+      return kOnLaunch;
     case Limit::Configurations:
       return "Changes of configuration limit the design; use fewer distinct kernels, or do more in each "
              "call.";

@@ -66,7 +66,6 @@ Overlay::Overlay(Tracer& tracer, const OverlayShape& shape) : tracer_(tracer), s
   const auto add = [&](const std::shared_ptr<const KernelType>& type, std::string name, int workspace) {
     return tracer.add_kernel({.type = type,
                               .name = std::move(name),
-
                               .size_parameters = {"at", "bytes", "entry", "edges"},
                               .in_place = {workspace},
                               .is_generated = true});
@@ -128,9 +127,9 @@ void Overlay::compute(int core, int entry, int32_t edges, Line line) {
 
 void Overlay::require(uint64_t opcodes) {
   opcodes_ |= opcodes;
-  for (const Core& core : cores_)
-    tracer_.trim_for_chip(core.compute, format("#define TWLIB_OPCODES {}ULL\n", opcodes_),
-                          code_bytes_of(opcodes_));
+  const std::string prefix = format("#define TWLIB_OPCODES {}ULL\n", opcodes_);
+  const int64_t code_bytes = code_bytes_of(opcodes_);
+  for (const Core& core : cores_) tracer_.trim_for_chip(core.compute, prefix, code_bytes);
 }
 
 // All cores send, so that those that share a channel to the host can take it in a fixed order.

@@ -55,8 +55,7 @@ struct Level {
   std::map<const ExprNode*, int> operand_of;
   std::map<const ExprNode*, int> table_of;  // by Lookup
   // Of a Product or an Attention: the axes that only its first input has, those that only the others have,
-  // and
-  // those that it sums over. The innermost in memory come first, which takes the fewest passes to pack.
+  // and those that it sums over. The innermost in memory come first, which takes the fewest passes to pack.
   std::vector<int> rows;
   std::vector<int> columns;
   std::vector<int> depth;

@@ -57,7 +57,6 @@ Proxy ProxyTracer::computed(const tensor::Tensor& result, std::string name) {
       .value = tracer().placeholder(type_of(dtype, result.shape())),
       .tracer = shared_from_this(),
       .dtype = dtype,
-
       .computed = tensors.hold(at_user_line([&] { return tensors.named(result, std::move(name), line()); }))};
 }
 

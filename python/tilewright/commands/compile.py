@@ -40,6 +40,7 @@ def _refuse(message: str, hint: str) -> GraphError:
 def run(arguments: argparse.Namespace) -> int:
     from tilewright.onnx import InferenceSession
     from tilewright.onnx.feeds import dtype_of
+    from tilewright.onnx.graph import MOST_TENSOR_BYTES
 
     if arguments.output.exists() and arguments.output.samefile(arguments.model):
         raise _refuse(f"'{arguments.output}' is the model itself", "name another file after -o")
@@ -70,7 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
         for each in session._model.inputs
     }
     for name, (shape, dtype) in outlines.items():
-        if np.prod(shape, dtype=float) * dtype.itemsize > 2**31:
+        if np.prod(shape, dtype=float) * dtype.itemsize > MOST_TENSOR_BYTES:
             raise _refuse(
                 f"{name!r} would have the shape {list(shape)}, which is over 2 GiB", "pass smaller sizes"
             )

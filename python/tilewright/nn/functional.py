@@ -11,7 +11,7 @@ from tilewright._core import tensor as core
 from tilewright._core.graph import Proxy
 from tilewright.nn import reference
 from tilewright.nn.settings import Sides, Window, pool_window, refuse_setting, window
-from tilewright.operators.functions import apply_function
+from tilewright.operators.functions import take
 from tilewright.operators.tracing import array_of, axis_of, result_type, tensor, traced
 
 
@@ -100,10 +100,7 @@ def linear(input: Any, weight: Any, bias: Any = None, *, dtype: DTypeLike | None
 
 def embedding(input: Any, weight: Any, padding_idx: int | None = None) -> Any:
     """The rows of `weight` at the integers of `input`. `padding_idx` matters only to training."""
-    table, indices = array_of(weight), array_of(input)
-    if isinstance(indices, Proxy):  # NumPy would ask only the table
-        return apply_function(indices, np.take, (table, indices, 0), {})
-    return np.take(table, indices, 0)
+    return take(array_of(weight), array_of(input), 0)
 
 
 def _norm(name: str, input: Any, shape: int | Sequence[int], weight: Any, bias: Any, eps: float) -> Any:

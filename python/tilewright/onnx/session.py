@@ -1,7 +1,6 @@
 """`InferenceSession`: a model, and the designs that have been loaded for it."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,7 +18,6 @@ from tilewright.design import Design
 from tilewright.display.profile import Profile
 from tilewright.errors import GraphError, MappingError
 from tilewright.files import PathLike
-from tilewright.jitting import MOST_LOADED
 from tilewright.nn.settings import refuse_setting
 from tilewright.onnx.feeds import NodeArg, checked, refuse_feed
 from tilewright.onnx.graph import Array, Unknown
@@ -27,6 +25,7 @@ from tilewright.onnx.lowering import Callgraph
 from tilewright.onnx.padding import corner
 from tilewright.onnx.plans import Plan, Planner, key_of
 from tilewright.onnx.reading import read_model
+from tilewright.running.loaded import LoadedDesigns
 
 _MOST_PLANS = 128
 _QUIET_SECONDS = 2
@@ -37,6 +36,9 @@ _IGNORED = ("sess_options", "providers", "provider_options")
 class _Loaded(NamedTuple):
     runner: AppRunner
     order: list[int]  # of the arguments that a call takes
+
+    def close(self) -> None:
+        self.runner.close()
 
 
 class InferenceSession:
@@ -60,7 +62,7 @@ class InferenceSession:
         self._model = read_model(path_or_model)
         self._planner = Planner(self._model)
         self._plans: dict[Hashable, tuple[Plan, Plan]] = {}
-        self._loaded: OrderedDict[Hashable, _Loaded] = OrderedDict()
+        self._loaded: LoadedDesigns[_Loaded] = LoadedDesigns()
         self._lock = threading.RLock()
 
     def get_inputs(self) -> list[NodeArg]:
@@ -110,7 +112,7 @@ class InferenceSession:
         """Unload the designs. A later call loads what it needs again."""
         with self._lock:
             while self._loaded:
-                self._loaded.popitem()[1].runner.close()
+                self._loaded.popitem()[1].close()
 
     def __enter__(self) -> Self:
         return self
@@ -134,7 +136,7 @@ class InferenceSession:
         if not outputs:
             return {}
         arguments = self._arguments(plan, feeds, outputs)
-        runner, order = self._load(plan, arguments, outputs)
+        runner, order = self._loaded.use(plan.key, lambda: self._load(plan, arguments, outputs))
         arrays = list(arguments.values())
         runner._call_in_order(arrays[index] for index in order)
         return dict(zip(outputs, arrays[-len(outputs) :], strict=True))
@@ -159,15 +161,10 @@ class InferenceSession:
         return arguments
 
     def _load(self, plan: Plan, arguments: dict[str, Array], outputs: list[str]) -> _Loaded:
-        if plan.key not in self._loaded:
-            if len(self._loaded) == MOST_LOADED:
-                self._loaded.popitem(last=False)[1].runner.close()
-            with self._build(plan, arguments, outputs) as build:
-                runner = build.load()
-                runner._forget_design()
-                self._loaded[plan.key] = _Loaded(runner, build.trace.graph.call_order())
-        self._loaded.move_to_end(plan.key)
-        return self._loaded[plan.key]
+        with self._build(plan, arguments, outputs) as build:
+            runner = build.load()
+            runner._forget_design()
+            return _Loaded(runner, build.trace.graph.call_order())
 
     @contextmanager
     def _exact_build(self, input_feed: Mapping[str, Any], runs: bool = True) -> Iterator[Build]:

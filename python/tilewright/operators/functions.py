@@ -233,3 +233,10 @@ def apply_function(
     if name in _COMPOSITIONS:
         return assigned(out, ours(*args, **kwargs))
     return assigned(out, traced(name, function, ours, *args, **kwargs))
+
+
+def take(table: Any, indices: Any, axis: int) -> Any:
+    """`np.take`, for traced indices into a constant too. NumPy would ask only the table."""
+    if isinstance(indices, Proxy):
+        return apply_function(indices, np.take, (table, indices, axis), {})
+    return np.take(table, indices, axis)

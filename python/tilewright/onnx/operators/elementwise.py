@@ -76,9 +76,11 @@ def _divide(call: Call, a: Any, b: Any) -> Any:
     """Integers are rounded towards zero."""
     if a.dtype.kind not in "iu":
         return np.divide(a, b)
-    if isinstance(b, np.ndarray) and b.size == 1 and (b.ndim or b < 0 and -b > 0):
+    is_number = isinstance(b, np.ndarray) and b.size == 1
+    is_negated = is_number and np.iinfo(b.dtype).min < b.item() < 0
+    if is_number and (b.ndim or is_negated):
         # The array divides an int64 only by a plain number above zero.
-        sign = like(b, -1 if b < 0 and -b > 0 else 1)
+        sign = like(b, -1 if is_negated else 1)
         return (_divide(call, a, np.asarray(b.reshape(()) * sign)) * sign).reshape(call.shapes[0])
     quotient = a // b
     return quotient if a.dtype.kind == "u" else quotient + cast((quotient * b != a) & ((a ^ b) < 0), a.dtype)

@@ -7,7 +7,7 @@ import numpy as np
 from tilewright._core.graph import Proxy
 from tilewright.onnx.graph import Array
 from tilewright.onnx.operators.table import Call, Kind, like, lowers, reshaped
-from tilewright.operators.functions import apply_function
+from tilewright.operators.functions import take
 
 
 def _slab(x: Any, axis: int, part: slice | int) -> Any:
@@ -61,9 +61,8 @@ def _slice(call: Call, x: Any, starts: Array, ends: Array, axes: Any = None, ste
 
 
 def _taken(table: Any, indices: Any, axis: int) -> Any:
-    if isinstance(indices, Proxy):  # NumPy would ask only the table
-        return apply_function(indices, np.take, (table, indices, axis), {})
-    return _slab(table, axis, int(indices)) if indices.ndim == 0 else np.take(table, indices, axis)
+    is_one = not isinstance(indices, Proxy) and indices.ndim == 0
+    return _slab(table, axis, int(indices)) if is_one else take(table, indices, axis)
 
 
 lowers("Gather", Kind.MOVES, folds=True)(
