@@ -37,7 +37,9 @@ std::array<fs::path, 2> generate_code(Workspace& workspace, const SourceTree& tr
   std::vector<std::string> checked_flags = instrumentation_flags();
   // By default few firings run it, so a quick compile matters more than quick code.
   checked_flags.emplace_back(options.checks ? "-O1" : "-O0");
-  const std::array<std::vector<std::string>, 2> flags = {checked_flags, {"-Xclang", "-disable-llvm-passes"}};
+  std::vector<std::string> fast_flags;
+  if (modules.is_fast_optimised) fast_flags = {"-Xclang", "-disable-llvm-passes"};
+  const std::array flags = {checked_flags, fast_flags};
   std::array objects = {workspace.output("checked.o"), workspace.output("fast.o")};
   parallel_for(objects.size(), [&](size_t job) {
     const fs::path module = fs::path(objects[job]).replace_extension(".ll");

@@ -58,7 +58,7 @@ class Splitter {
  public:
   void add(std::string_view line) {
     if (line.starts_with('@')) return add_global(line);
-    append(modules_.fast, line);
+    add_fast(line);
     if (line.starts_with("define ")) {
       is_arithmetic_ = contains(line, "@_ZN10tilewright5lanes");
       add_function(line);
@@ -105,6 +105,15 @@ class Splitter {
 
  private:
   static void append(std::string& module, std::string_view line) { module.append(line).push_back('\n'); }
+
+  // The attributes of a TILEWRIGHT_INLINE_LATE function.
+  void add_fast(std::string_view line) {
+    constexpr std::string_view kNever = " noinline ";
+    const size_t never = line.starts_with("attributes #") ? line.find(kNever) : kNowhere;
+    if (never == kNowhere || !contains(line, " disable_sanitizer_instrumentation hot ")) return append(modules_.fast, line);
+    append(modules_.fast, format("{} alwaysinline {}", line.substr(0, never), line.substr(never + kNever.size())));
+    modules_.is_fast_optimised = false;
+  }
 
   // The linker takes the checked module's definition, which the sanitizer pads, over the fast one's.
   void add_global(std::string_view line) {

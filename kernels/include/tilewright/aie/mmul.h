@@ -24,10 +24,10 @@ TILEWRIGHT_INLINE Acc add_matrix_product(const Acc& accumulator, const A& a, con
                                              : emulation_for<ElementOf<A>>().products,
                       K);
     typename Acc::Raw sums = accumulator.raw();
-    if constexpr (Bfloat<ElementOf<A>> && !kAie2p) {
-      add_fused_matrix_product<M, K, N, A::size(), B::size()>(sums, a.raw(), b.raw());
+    if constexpr (Bfloat<ElementOf<A>> && K > 1 && N >= 4) {
+      add_bfloat_matrices<M, K, N, !kAie2p>(sums, a.raw(), b.raw());
     } else {
-      sums = add_dots<K, kAlongRows<M, K, N>, kDownColumns<M, K, N>, false, emulation_for<ElementOf<A>>()>(
+      sums = add_dots<K, kAlongRows<M, K, N>, kDownColumns<M, K, N>, !kAie2p, emulation_for<ElementOf<A>>()>(
           sums, a.raw(), b.raw());
     }
     return Acc::from_raw(sums);

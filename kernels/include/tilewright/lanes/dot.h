@@ -2,6 +2,7 @@
 // sums differ only in their walks.
 #pragma once
 
+#include "tilewright/lanes/bfloat_matrices.h"
 #include "tilewright/lanes/floating_point.h"
 
 namespace tilewright::lanes {
@@ -66,10 +67,6 @@ TILEWRIGHT_INLINE Vec<Sum, Lanes> add_groups(Vec<Sum, Lanes> sums, Vec<A, N> a, 
   } else if constexpr (kHasByteDot && kSigned<A> != kSigned<B> && Lanes >= 4) {
     const auto x = reinterpret<int32>(a), y = reinterpret<int32>(b);
     return kSigned<A> ? add_byte_dots(sums, y, x) : add_byte_dots(sums, x, y);
-  } else if constexpr (kHasByteDot && kSigned<A> && kSigned<B> && Lanes >= 4) {
-    // With 128 added, a signed byte is an unsigned one.
-    const Vec<int32, Lanes> bias(static_cast<int32>(0x80808080)), y = reinterpret<int32>(b);
-    return add_byte_dots(sums, reinterpret<int32>(a) ^ bias, y) - add_byte_dots(Vec<int32, Lanes>{}, bias, y);
   } else {
     return sums + dot_pairs(bytes_as_words<0>(a), bytes_as_words<0>(b)) +
            dot_pairs(bytes_as_words<1>(a), bytes_as_words<1>(b));
@@ -103,34 +100,12 @@ TILEWRIGHT_INLINE Floats<Lanes> add_fused_dots(Floats<Lanes> sums, Vec<uint16, N
   return fused_sum<Lanes>(sums, Product<Lanes>{points_of<PathA, Point>(x), points_of<PathB, Point>(y)}...);
 }
 
-template <int M, int K, int N>
-inline constexpr Walk kAlongRows{1, {N, 0}, {M, K}};
-template <int M, int K, int N>
-inline constexpr Walk kDownColumns{N, {N, 1}, {M, 0}};
-
-template <int M, int K, int N, unsigned Na, unsigned Nb>
-TILEWRIGHT_OUT_OF_LINE void add_any_matrices(Floats<M * N>& sums, const Vec<uint16, Na>& a,
-                                             const Vec<uint16, Nb>& b) {
-  sums = add_fused_dots<kAlongRows<M, K, N>, kDownColumns<M, K, N>>(sums, a, b,
-                                                                    std::make_integer_sequence<int, K>{});
-}
-
-// Out of line, because kernels hold many matrix accumulators and each sum is long.
-template <int M, int K, int N, unsigned Na, unsigned Nb>
-TILEWRIGHT_OUT_OF_LINE void add_fused_matrix_product(Floats<M * N>& sums, const Vec<uint16, Na>& a,
-                                                     const Vec<uint16, Nb>& b) {
-  if constexpr (Na <= Nb && N >= 4) {
-    if (add_ordinary_matrices<M, K, N>(sums, a, b, std::make_integer_sequence<int, K>{})) return;
-  }
-  add_any_matrices<M, K, N, Na, Nb>(sums, a, b);
-}
-
 // Adds bfloat16 products one point after another, where none can leave the normal range.
 template <Walk PathA, Walk PathB, unsigned Lanes, unsigned Na, unsigned Nb, int... Point>
 TILEWRIGHT_INLINE Floats<Lanes> add_ordinary_dots(Floats<Lanes> sums, Floats<Na> a, Floats<Nb> b,
                                                   std::integer_sequence<int, Point...>) {
   const auto add = [&](Floats<Lanes> x, Floats<Lanes> y) __attribute__((always_inline)) {
-    sums = ordinary_sum(sums, x, y, ordinary_unit(x) * ordinary_unit(y));
+    sums = ordinary_sum(sums, x, y, product_reach(ordinary_unit(x), 2 * ordinary_unit(y)));
   };
   (add(points_of<PathA, Point>(a), points_of<PathB, Point>(b)), ...);
   return sums;
@@ -145,7 +120,7 @@ TILEWRIGHT_OUT_OF_LINE void add_dots_in_turn(Floats<Lanes>& result, const Vec<T,
   const Floats<2 * Nb> y = resize<2 * Nb>(widen(b));
   Floats<Lanes> sums = result;
   if constexpr (std::is_same_v<T, uint16> && Points <= 16) {
-    if (is_ordinary<-40, 50>(widen(a)) && is_ordinary<-40, 50>(widen(b)) && is_ordinary<-100, 120>(sums))
+    if (are_ordinary_terms(sums, a, b))
         [[likely]] {
       result = add_ordinary_dots<PathA, PathB>(sums, widen(a), widen(b),
                                                std::make_integer_sequence<int, Points>{});
@@ -168,7 +143,14 @@ template <int Points, Walk PathA, Walk PathB, bool Fused, Emulation How, class S
 TILEWRIGHT_INLINE Vec<Sum, Lanes> add_dots(Vec<Sum, Lanes> sums, Vec<A, Na> a, Vec<B, Nb> b) {
   if constexpr (!std::is_same_v<Sum, float>) {
     TILEWRIGHT_ISSUES(Product, kBits<A>, Lanes, kBits<B>, 0, Points);
-    return add_integer_dots<Points, PathA, PathB>(sums, a, b);
+    if constexpr (kHasByteDot && sizeof(Sum) == 4 && std::is_same_v<A, int8> && std::is_same_v<B, int8>) {
+      // With 128 added, a signed byte is an unsigned one, as the host's instruction wants.
+      const Vec<uint8, Na> bias(128);
+      const auto excess = add_integer_dots<Points, PathA, PathB>(Vec<Sum, Lanes>{}, bias, b);
+      return add_integer_dots<Points, PathA, PathB>(sums - excess, reinterpret<uint8>(a) ^ bias, b);
+    } else {
+      return add_integer_dots<Points, PathA, PathB>(sums, a, b);
+    }
   } else if constexpr (Fused && std::is_same_v<A, uint16>) {
     TILEWRIGHT_ISSUES(Product, 16, Lanes, 16, 1, Points);
     return add_fused_dots<PathA, PathB>(sums, a, b, std::make_integer_sequence<int, Points>{});
@@ -177,6 +159,31 @@ TILEWRIGHT_INLINE Vec<Sum, Lanes> add_dots(Vec<Sum, Lanes> sums, Vec<A, Na> a, V
     add_dots_in_turn<Points, PathA, PathB, How, Lanes, A, Na, Nb>(sums, a, b);
     return sums;
   }
+}
+
+template <int M, int K, int N>
+inline constexpr Walk kAlongRows{1, {N, 0}, {M, K}};
+template <int M, int K, int N>
+inline constexpr Walk kDownColumns{N, {N, 1}, {M, 0}};
+
+template <int M, int K, int N, bool Fused>
+TILEWRIGHT_OUT_OF_LINE void add_any_matrices(Floats<M * N>& sums, const Vec<uint16, M * K>& a, const Vec<uint16, K * N>& b) {
+  sums = add_dots<K, kAlongRows<M, K, N>, kDownColumns<M, K, N>, Fused, Emulation{}>(sums, a, b);
+}
+
+// Adds the product of bfloat16 matrices. With Fused, each lane's products enter one sum together.
+template <int M, int K, int N, bool Fused>
+TILEWRIGHT_INLINE_LATE void add_bfloat_matrices(Floats<M * N>& sums, const Vec<uint16, M * K>& a, const Vec<uint16, K * N>& b) {
+  constexpr std::make_integer_sequence<int, K> kPoints;
+  if constexpr (Fused) {
+    if (add_ordinary_matrices_fused<M, K, N>(sums, a, b, kPoints)) return;
+  } else {
+    if (add_ordinary_matrices_in_turn<M, K, N>(sums, a, b, kPoints)) return;
+  }
+  // On copies, so that the caller's values need never be in memory.
+  Floats<M * N> result = sums;
+  add_any_matrices<M, K, N, Fused>(result, Vec<uint16, M * K>(a), Vec<uint16, K * N>(b));
+  sums = result;
 }
 
 }  // namespace tilewright::lanes

@@ -162,28 +162,39 @@ struct Emulation {
 // The parts whose products come before that of the two largest, in turn.
 inline constexpr uint8 kPartOrder[8][2] = {{2, 2}, {2, 1}, {1, 2}, {0, 2}, {1, 1}, {2, 0}, {1, 0}, {0, 1}};
 
+// The three bfloat16s that stand for an ordinary float.
+template <unsigned N, class Round>
+TILEWRIGHT_INLINE void split_ordinary(Floats<N> (&parts)[3], Floats<N> whole, Round round) {
+  parts[0] = round(whole);
+  // What is left has 16 bits, and then 8, so no more are lost.
+  const Floats<N> rest = left_by_rounding(whole, parts[0]);
+  parts[1] = round(rest);
+  parts[2] = rest - parts[1];
+}
+
 // As add_float_product, for factors so near to 1 that no part or product leaves the normal range.
 template <Emulation How, unsigned N>
 TILEWRIGHT_INLINE Floats<N> add_ordinary_product(Floats<N> accumulator, Floats<N> x, Floats<N> y,
                                                  bool subtract, unsigned mode) {
   Floats<N> parts[2][3];
-#pragma unroll
-  for (int factor = 0; factor < 2; ++factor) {
-    const Floats<N> whole = factor == 0 ? x : y, first = round_finite_to_bfloat(whole, mode);
-    // Rounding never makes the unit smaller. What is left has 16 bits, and then 8, so no more are lost.
-    const Floats<N> rest = aligned_to(whole, reinterpret<uint32>(first) & kExponentBits) - first;
-    const Floats<N> second = round_finite_to_bfloat(rest, mode);
-    const float sign = subtract && factor == 0 ? -1 : 1;
-    parts[factor][0] = first * sign;
-    parts[factor][1] = second * sign;
-    parts[factor][2] = (rest - second) * sign;
+  const auto split = [&](auto round) __attribute__((always_inline)) {
+    split_ordinary(parts[0], x, round);
+    split_ordinary(parts[1], y, round);
+  };
+  if (mode == kNearestEven) {
+    split(nearest_ordinary_bfloat<N>);
+  } else {
+    split([mode](Floats<N> whole) __attribute__((always_inline)) { return round_finite_to_bfloat(whole, mode); });
+  }
+  if (subtract) {
+    for (Floats<N>& part : parts[0]) part = -part;
   }
   constexpr unsigned kFirst = 9 - How.products;
   Floats<N> sum = parts[0][kPartOrder[kFirst][0]] * parts[1][kPartOrder[kFirst][1]];
 #pragma unroll
   for (unsigned i = kFirst + 1; i < 8; ++i) {
     const Floats<N> a = parts[0][kPartOrder[i][0]], b = parts[1][kPartOrder[i][1]];
-    sum = ordinary_sum(sum, a, b, ordinary_unit(a) * ordinary_unit(b));
+    sum = ordinary_sum(sum, a, b, product_reach(ordinary_unit(a), 2 * ordinary_unit(b)));
   }
   return fused_sum<N>(sum, accumulator, Product<N>{parts[0][0], parts[1][0]});
 }
@@ -193,7 +204,7 @@ template <Emulation How, unsigned N>
 TILEWRIGHT_OUT_OF_LINE void add_float_product(Floats<N>& accumulator, const Floats<N>& x, const Floats<N>& y,
                                               bool subtract) {
   const unsigned mode = How.split_by_floor ? kFloor : core_rounding;
-  if (is_ordinary<-30, 50>(x) && is_ordinary<-30, 50>(y)) [[likely]] {
+  if (are_ordinary<-30, 50>(reinterpret<uint32>(x), reinterpret<uint32>(y))) [[likely]] {
     accumulator = add_ordinary_product<How, N>(accumulator, x, y, subtract, mode);
     return;
   }

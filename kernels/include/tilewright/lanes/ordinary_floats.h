@@ -7,11 +7,31 @@
 
 namespace tilewright::lanes {
 
-// Whether each lane is zero, or from 2^Least up to 2^Most in magnitude.
-template <int Least, int Most, unsigned N>
-TILEWRIGHT_INLINE bool is_ordinary(Vec<float, N> x) {
-  const Vec<uint32, N> size = reinterpret<uint32>(x) & ~kSignBit;
-  return !any((size - 1 < bits_of_power(Least) - 1) | (size >= bits_of_power(Most)));
+// Whether each lane of `vectors` is zero, or from 2^Least up to 2^Most in magnitude. They hold the bits of
+// floats or of bfloat16s.
+template <int Least, int Most, class Bits, unsigned... N>
+TILEWRIGHT_INLINE bool are_ordinary(Vec<Bits, N>... vectors) {
+  using Sizes = Vec<Bits, kHostBytes / sizeof(Bits)>;
+  constexpr int kShift = 32 - kBits<Bits>;
+  constexpr Bits kLeast = bits_of_power(Least) >> kShift << 1, kMost = bits_of_power(Most) >> kShift << 1;
+  Sizes least(kLeast - 1), most{};
+  const auto add = [&]<unsigned Lanes>(Vec<Bits, Lanes> bits) __attribute__((always_inline)) {
+    const auto sizes = resize<std::max<unsigned>(Lanes, sizeof(Sizes) / sizeof(Bits))>(bits + bits);
+#pragma unroll
+    for (unsigned first = 0; first < Lanes; first += sizeof(Sizes) / sizeof(Bits)) {
+      const Sizes some = slice<sizeof(Sizes) / sizeof(Bits)>(sizes, first);
+      least = lesser(least, some - 1);
+      most = greater(most, some);
+    }
+  };
+  (add(vectors), ...);
+  return !any((least < Bits(kLeast - 1)) | (most >= kMost));
+}
+
+// Whether products of these bfloat16s can be added to `sums` by ordinary_sum, for up to 16 points.
+template <unsigned Lanes, unsigned Na, unsigned Nb>
+TILEWRIGHT_INLINE bool are_ordinary_terms(Vec<float, Lanes> sums, Vec<uint16, Na> a, Vec<uint16, Nb> b) {
+  return are_ordinary<-40, 50>(a, b) && are_ordinary<-100, 120>(reinterpret<uint32>(sums));
 }
 
 template <unsigned N>
@@ -19,71 +39,36 @@ TILEWRIGHT_INLINE Vec<float, N> ordinary_unit(Vec<float, N> x) {
   return reinterpret<float>(reinterpret<uint32>(x) & kExponentBits);
 }
 
-// `x`, rounded to the last place of `top`, which is a power of two and no less than its unit.
+// Twice the unit of a product, as ordinary_sum takes it. It is never zero, as that would lead to denormals,
+// which are slow.
 template <unsigned N>
-TILEWRIGHT_INLINE Vec<float, N> aligned_to(Vec<float, N> x, Vec<uint32, N> top) {
-  const Vec<uint32, N> bits = reinterpret<uint32>(x);
-  const Vec<float, N> rounder = reinterpret<float>((bits & kSignBit) | top);
-  return (bits & kExponentBits) == top ? x : (x + rounder) - rounder;
+TILEWRIGHT_INLINE Vec<float, N> product_reach(Vec<float, N> unit, Vec<float, N> twice_other_unit) {
+  return exact_multiply_add(unit, twice_other_unit, Vec<float, N>(0x1p-126f));
 }
 
-// sum + a b, where `a` and `b` are bfloat16s whose units have the product `unit`. A product has only 16 bits,
-// so one that is too large for the rounder's binade needs no rounding.
+// sum + a b, for bfloat16s. One offset moves from the sum to the product. If the sum has the larger unit, that
+// is exact for the sum, and takes the product into the sum's binade, which rounds it; a product has only 16
+// bits, so one that overshoots needed no rounding. If not, it is exact for the product, and rounds the sum.
 template <unsigned N>
 TILEWRIGHT_INLINE Vec<float, N> ordinary_sum(Vec<float, N> sum, Vec<float, N> a, Vec<float, N> b,
-                                             Vec<float, N> unit) {
-  const Vec<uint32, N> top = greater(reinterpret<uint32>(sum) & kExponentBits, reinterpret<uint32>(unit));
-  const Vec<float, N> rounder = reinterpret<float>(top) * 1.5f;
-  return aligned_to(sum, top) + (exact_multiply_add(a, b, rounder) - rounder);
+                                             Vec<float, N> reach) {
+  constexpr uint32 kHalf = 1 << 22;
+  const Vec<uint32, N> bits = reinterpret<uint32>(sum);
+  const auto offset = reinterpret<float>(greater((bits & (kSignBit | kExponentBits)) | kHalf, (bits & kSignBit) | reinterpret<uint32>(reach)));
+  return (sum - offset) + exact_multiply_add(a, b, offset);
 }
 
-// Adds the product of bfloat16 matrices of M x K and K x N to `sums`, as one fused sum for each. If it gives
-// false, it has done nothing.
-//
-// The largest units are found in 16-bit lanes, and the even and the odd columns of `b` widen without a
-// shuffle.
-template <int M, int K, int N, unsigned Na, unsigned Nb, int... Point>
-TILEWRIGHT_INLINE bool add_ordinary_matrices(Vec<float, M * N>& sums, Vec<uint16, Na> a, Vec<uint16, Nb> b,
-                                             std::integer_sequence<int, Point...>) {
-  constexpr unsigned kLanes = M * N, kHalf = N / 2;
-  using Bits = Vec<uint32, kLanes>;
-  constexpr uint16 kShortExponent = kExponentBits >> 16, kOne = bits_of_power(0) >> 16;
-  // A zero or a denormal is given the unit 2^-127. Beside a factor below 2^26, that stays under kLeast.
-  constexpr uint16 kLargestFactor = bits_of_power(25) >> 16;
-  constexpr uint32 kLeast = bits_of_power(-100), kMost = bits_of_power(120);
-  const Vec<uint16, Na> a_units = a & kShortExponent;
-  Vec<uint16, Nb> b_units = b & kShortExponent;
-  const auto pairs = reinterpret<uint32>(b);
-  Vec<uint32, Nb / 2> evens = pairs << 16, odds = pairs & 0xFFFF0000;
-  const Vec<uint16, Nb> largest = greater(b_units, resize<Nb>(a_units));
-  asm("" : "+m"(evens), "+m"(odds), "+m"(b_units));  // A load repeats a row for nothing.
-  const auto row = [](const auto& matrix, int point) __attribute__((always_inline)) {
-    return resize<kLanes / 2>(
-        read<Vec<float, kHalf>>(reinterpret_cast<const float*>(&matrix) + point * kHalf));
-  };
+// The nearest bfloat16, with ties to even. Adding 2^16 times the value pushes out all but its first 8 bits.
+template <unsigned N>
+TILEWRIGHT_INLINE Vec<float, N> nearest_ordinary_bfloat(Vec<float, N> x) {
+  return exact_multiply_add(x, Vec<float, N>(-0x1p16f), x * (0x1p16f + 1));
+}
 
-  Vec<uint16, kLanes> units(kOne);
-  ((units = greater(units, gather<Point, Axis{N, 0}, Axis{M, K}>(a_units, a_units) +
-                               resize<kLanes>(read<Vec<uint16, N>>(reinterpret_cast<const uint16*>(&b_units) +
-                                                                   Point * N)))),
-   ...);
-  const auto unit_pairs = reinterpret<uint32>(units - kOne);
-  const auto before = gather<0, Axis{kLanes / 2, 2}, Axis{2, 1}>(sums, sums);
-  const Bits top =
-      greater(join(unit_pairs << 16, unit_pairs & 0xFFFF0000), reinterpret<uint32>(before) & kExponentBits);
-  if (any(largest > kLargestFactor) || any(top - kLeast > kMost - kLeast)) [[unlikely]] {
-    return false;
-  }
-  const auto scale = reinterpret<float>(bits_of_power(23) + bits_of_power(0) - top);
-  const auto wide = reinterpret<float>(convert<uint32>(a) << 16);
-  const auto term = [&](auto left, int point) __attribute__((always_inline)) {
-    return nearest_integer(join(left * row(evens, point), left * row(odds, point)) * scale);
-  };
-  const auto total = nearest_integer(before * scale) +
-                     (term(gather<Point, Axis{kHalf, 0}, Axis{M, K}>(wide, wide), Point) + ...);
-  const auto after = convert<float>(total) * reinterpret<float>(top - (23 << 23));
-  sums = gather<0, Axis{2, kLanes / 2}, Axis{kLanes / 2, 1}>(after, after);
-  return true;
+// The fused sum of `x` and minus its rounding. That is exact unless the rounding has reached the next power of
+// two, and then so has the mirror image of `x` in it, which loses the same bit.
+template <unsigned N>
+TILEWRIGHT_INLINE Vec<float, N> left_by_rounding(Vec<float, N> x, Vec<float, N> rounded) {
+  return rounded - exact_multiply_add(rounded, Vec<float, N>(2), -x);
 }
 
 }  // namespace tilewright::lanes

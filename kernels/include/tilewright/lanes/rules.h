@@ -7,7 +7,7 @@ namespace tilewright::lanes {
 // The bits of a rounding mode. A value rounds up if kUp, inverted for negative values if kBySign, and for odd
 // results if kByParity. With kNearest, that only breaks ties.
 inline constexpr unsigned kUp = 1, kBySign = 2, kByParity = 4, kNearest = 8;
-inline constexpr unsigned kFloor = 0;
+inline constexpr unsigned kFloor = 0, kNearestEven = kNearest | kByParity;
 
 inline constexpr unsigned kWrap = 0, kSaturate = 1, kSymmetric = 3;
 

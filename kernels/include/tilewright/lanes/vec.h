@@ -10,6 +10,10 @@ namespace tilewright::lanes {
 // For long arithmetic on its caller's temporaries. A checked run has no need to watch that.
 #define TILEWRIGHT_OUT_OF_LINE __attribute__((noinline, disable_sanitizer_instrumentation))
 
+// The same, but for fast code, which inlines it once checked code has been split off
+// (kernels/build/checked_code.h). Neighbouring calls then share the work on a common operand.
+#define TILEWRIGHT_INLINE_LATE TILEWRIGHT_OUT_OF_LINE __attribute__((hot))
+
 template <class T, unsigned N>
 using Vec = T __attribute__((ext_vector_type(N)));
 
