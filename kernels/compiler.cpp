@@ -34,12 +34,9 @@ std::string compile_or_throw(Workspace& workspace, const SourceTree& tree, const
 std::array<fs::path, 2> generate_code(Workspace& workspace, const SourceTree& tree,
                                       const HostCodeOptions& options, const fs::path& ir) {
   const TwinModules modules = twin_modules(read_file(ir, kMaxEntryBytes));
-  std::vector<std::string> checked_flags = instrumentation_flags();
-  // By default few firings run it, so a quick compile matters more than quick code.
-  checked_flags.emplace_back(options.checks ? "-O1" : "-O0");
   std::vector<std::string> fast_flags;
   if (modules.is_fast_optimised) fast_flags = {"-Xclang", "-disable-llvm-passes"};
-  const std::array flags = {checked_flags, fast_flags};
+  const std::array flags = {instrumentation_flags(), fast_flags};
   std::array objects = {workspace.output("checked.o"), workspace.output("fast.o")};
   parallel_for(objects.size(), [&](size_t job) {
     const fs::path module = fs::path(objects[job]).replace_extension(".ll");

@@ -19,6 +19,16 @@ using KernelEntry = void (*)(void* const* arguments);
 inline constexpr int kShadowScale = 6;
 inline constexpr int kShadowGranule = 1 << kShadowScale;
 
+// Checked code loads a vector without a call if the entry for its address, in the table that is exported as
+// tilewright_readable, holds all of it.
+struct ReadableRange {
+  static constexpr int kEntries = 256;
+  static constexpr int kAddressShift = 20;
+
+  uintptr_t begin = 0;
+  uintptr_t end = 0;
+};
+
 // What a kernel's checked code says of itself.
 struct CodeTraits {
   bool loads_vectors = false;

@@ -1,2 +1,2 @@
-tilewright_library(simulator SUBFOLDERS memory engine cores machine timing replay USES bundle array isa
+tilewright_library(simulator SUBFOLDERS memory engine cores machine stretches timing replay USES bundle array isa
   LIBRARIES nlohmann_json::nlohmann_json)

@@ -7,7 +7,7 @@
 
 #include "array/routes.h"
 #include "simulator/engine/engine.h"
-#include "simulator/machine/machine_core.h"
+#include "simulator/stretches/machine_core.h"
 #include "simulator/timing/chip_delays.h"
 #include "support/format.h"
 
@@ -79,12 +79,13 @@ struct Emulator::Parts {
       : timeout(options.timeout),
         delays(bundle.device(), kTimelineActivities),
         engine(Configuration(bundle.device(), bundle.manifest.columns, bundle.configuration),
-               {.delays = &delays, .has_fabric = true, .cycles_without_host = kCyclesBetweenCalls}) {
+               {.delays = &delays, .has_fabric = true, .cycles_without_host = kCyclesBetweenCalls}),
+        pool(engine.state().scheduler, static_cast<int>(engine.state().registers.tiles().size()), options.threads) {
     const Configuration& configuration = engine.state().registers;
     if (options.checks) ledger.emplace(configuration);
     for (const TileConfiguration& tile : configuration.tiles()) {
       if (tile.program.empty()) continue;
-      auto core = std::make_unique<MachineCore>(engine.state(), tile.tile, ledger ? &*ledger : nullptr);
+      auto core = std::make_unique<MachineCore>(engine.state(), tile.tile, pool, ledger ? &*ledger : nullptr);
       cores.push_back(core.get());
       engine.add_core(std::move(core));
     }
@@ -100,8 +101,9 @@ struct Emulator::Parts {
     engine.state().scheduler.watch([this] { require_time_left(); });
   }
 
-  void require_time_left() const {
+  void require_time_left() {
     if (!timeout || std::chrono::duration<double>(Clock::now() - started).count() <= *timeout) return;
+    pool.rest();
     Diagnostic fault{.id = "kernel-timeout",
                      .message = format("the call did not end within {} seconds", *timeout),
                      .hint = "if no core is spinning, pass a longer timeout"};
@@ -116,6 +118,7 @@ struct Emulator::Parts {
   ChipDelays delays;
   std::optional<emulation::RingLedger> ledger;
   simulation::Engine engine;
+  emulation::StretchPool pool;  // after the engine, so that its helpers end first
   std::vector<MachineCore*> cores;
   std::vector<Diagnostic> warnings;  // for the first call
   TimedCall latest;
@@ -143,6 +146,7 @@ std::vector<Diagnostic> Emulator::call(std::span<const Instruction> instructions
   parts.delays.restart(start);
   for (MachineCore* core : parts.cores) core->begin_call();
   engine.call(instructions, ranges);
+  parts.pool.rest();  // so that the process can fork
 
   const int64_t end = engine.sequencer().finish_time();
   parts.latest = parts.delays.result(end - start);

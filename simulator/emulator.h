@@ -18,6 +18,7 @@ struct EmulatorOptions {
   // A core may touch only the buffers whose locks it holds.
   bool checks = false;
   std::optional<double> timeout;  // seconds, for each call
+  int threads = 1;                // no result depends on them
 };
 
 // Why the bundle's machine code cannot be read, or the bundle not run, if that is so.

@@ -54,6 +54,33 @@ int64_t vector_bytes(std::string_view type) {
   return lane == kLaneBytes.end() ? 0 : lane->second * leading_number(type);
 }
 
+// Most accesses are vector loads from a port, and a call would spill every register.
+std::string vector_load_check() {
+  return format(R"(
+@tilewright_readable = extern_weak global [{0} x [2 x i64]]
+declare void @tilewright_check_vector(ptr, i64) cold nounwind
+define internal void @tilewright_vector_load(ptr %pointer, i64 %bytes) alwaysinline {{
+  %first = ptrtoint ptr %pointer to i64
+  %region = lshr i64 %first, {1}
+  %index = urem i64 %region, {0}
+  %begin.at = getelementptr [2 x i64], ptr @tilewright_readable, i64 %index, i64 0
+  %end.at = getelementptr [2 x i64], ptr @tilewright_readable, i64 %index, i64 1
+  %begin = load i64, ptr %begin.at, !nosanitize !{{}}
+  %end = load i64, ptr %end.at, !nosanitize !{{}}
+  %past = add i64 %first, %bytes
+  %starts = icmp uge i64 %first, %begin
+  %fits = icmp ule i64 %past, %end
+  %is_readable = and i1 %starts, %fits
+  br i1 %is_readable, label %done, label %ask
+ask:
+  call void @tilewright_check_vector(ptr %pointer, i64 %bytes)
+  br label %done
+done:
+  ret void
+}}
+)", ReadableRange::kEntries, ReadableRange::kAddressShift);
+}
+
 class Splitter {
  public:
   void add(std::string_view line) {
@@ -84,7 +111,7 @@ class Splitter {
     text += format("@tilewright_traits = constant [4 x i8] [i8 {:d}, i8 {:d}, i8 {:d}, i8 {:d}]\n",
                    traits_.loads_vectors, traits_.has_unlisted_statics, traits_.has_other_memory,
                    traits_.calls_library || traits_.has_other_memory);
-    text += "declare void @tilewright_check_vector(ptr, i64)\n";
+    text += vector_load_check();
     // The module's constructor calls these, whichever code is to run.
     text += "define weak void @__asan_init() { ret void }\n";
     // In the other module, as newer assemblers bind a .weakref to a definition beside it.
@@ -188,7 +215,7 @@ class Splitter {
     if (const size_t at = line.find(", !dbg "); at != kNowhere)
       place = line.substr(at, line.find(',', at + 1) - at);
     append(modules_.checked,
-           format("  call void @tilewright_check_vector(ptr {}, i64 {}){}", address, bytes, place));
+           format("  call void @tilewright_vector_load(ptr {}, i64 {}){}", address, bytes, place));
     append(modules_.checked, format("{}, !nosanitize !{{}}", line));
     traits_.loads_vectors = true;
     return true;
@@ -210,7 +237,7 @@ TwinModules twin_modules(std::string_view ir) {
 }
 
 std::vector<std::string> instrumentation_flags() {
-  std::vector<std::string> flags = {"-fsanitize=address", "-fno-sanitize-address-use-after-scope",
+  std::vector<std::string> flags = {"-O1", "-fsanitize=address", "-fno-sanitize-address-use-after-scope",
                                     "-fno-sanitize-address-globals-dead-stripping",
                                     "-fsanitize-address-destructor=none"};
   for (const std::string& option : std::initializer_list<std::string>{

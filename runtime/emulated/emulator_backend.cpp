@@ -9,6 +9,7 @@
 #include "simulator/emulator.h"
 #include "simulator/memory/guarded_memory.h"
 #include "simulator/timing/stream_names.h"
+#include "support/system/helper_threads.h"
 
 namespace tilewright {
 namespace {
@@ -27,7 +28,7 @@ class EmulatorBackend final : public Backend {
  public:
   EmulatorBackend(const Bundle& bundle, const RunnerOptions& options)
       : configurations_(bundle.configurations()),
-        options_{options.checks, options.timeout},
+        options_{options.checks, options.timeout, thread_limit()},
         instructions_(configurations_.size()),
         calls_(configurations_.size()) {}
 

@@ -15,6 +15,10 @@
 #include "runtime/worker/port_copy.h"
 #include "simulator/memory/block_moves.h"
 
+extern "C" {
+[[gnu::visibility("default")]] std::array<tilewright::ReadableRange, tilewright::ReadableRange::kEntries> tilewright_readable;
+}
+
 namespace tilewright::worker {
 namespace {
 
@@ -78,6 +82,9 @@ class Checker {
           held->sound = std::max(held->sound, offset + bytes);
           return;
         }
+        if (kAccess == Access::Store && held->marks_stores() && bytes <= held->bytes - offset) {
+          return fill_block(held->marks + offset, kSound, bytes);
+        }
       }
       return examine(*held, offset, bytes, kAccess, caller);
     }
@@ -129,6 +136,11 @@ class Checker {
 
 // Not a function's static: every checked access would test whether it exists yet.
 Checker checker;  // NOLINT(bugprone-throwing-static-initialization)
+
+// Loads from the rest of a copy that spans two entries are checked by calls.
+ReadableRange& readable_range(const PortCopy& held) {
+  return tilewright_readable[(reinterpret_cast<uintptr_t>(held.copy) >> ReadableRange::kAddressShift) % ReadableRange::kEntries];
+}
 
 void describe(FaultRecord& record, uintptr_t address, int64_t bytes, Access access) {
   record.has_address = true;
@@ -271,6 +283,11 @@ PortUse Checker::use_of(const Instance& instance, size_t port) const {
     }
     arguments_[port] = held.copy;
     held_.push_back(&held);
+    // Such loads are not counted, so this waits until the count no longer matters.
+    if (manifest_ != nullptr && !CoveragePolicy::is_small(work_)) {
+      const auto begin = reinterpret_cast<uintptr_t>(held.copy);
+      readable_range(held) = {begin, begin + held.sound};
+    }
   }
 
   const auto originals = std::exchange(firing.arguments, arguments_);
@@ -283,6 +300,7 @@ PortUse Checker::use_of(const Instance& instance, size_t port) const {
   firing.arguments = originals;
 
   for (PortCopy* held : held_) {
+    readable_range(*held) = {};
     if (held->use == PortUse::BlankOutput && instance.outputs == OutputStart::Overwritten) {
       if (const int64_t gap = held->first_unwritten(); gap < held->bytes) {
         describe(fault_record(), *held, gap, 1, Access::Store);

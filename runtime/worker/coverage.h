@@ -27,7 +27,8 @@ class CoveragePolicy {
   }
 
   // After a call that was checked whole. `work` is in accesses.
-  void checked(int64_t work) { is_small_ = work <= kSmallCall; }
+  void checked(int64_t work) { is_small_ = is_small(work); }
+  static bool is_small(int64_t work) { return work <= kSmallCall; }
 
  private:
   // Checking this much costs a small part of the trip to the worker.

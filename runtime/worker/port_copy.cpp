@@ -56,7 +56,7 @@ void PortCopy::need_marks() {
 int64_t PortCopy::first_unwritten() {
   if (sound == bytes) return bytes;
   need_marks();
-  return std::find(marks + sound, marks + bytes, kUnwritten) - marks;
+  return sound + sound_prefix(marks + sound, bytes - sound);
 }
 
 bool PortCopy::give_back(bool may_be_marked) {
@@ -66,6 +66,9 @@ bool PortCopy::give_back(bool may_be_marked) {
   }
   const bool has_own_marks = use == PortUse::BlankOutput && (has_marks_ || sound < bytes);
   if (has_own_marks) need_marks();
+  if (sound < bytes && use == PortUse::BlankOutput && is_zero_block(marks + sound, bytes - sound)) {
+    sound = bytes;
+  }
   if (shares_marks_ && (has_own_marks || may_be_marked)) fill_block(marks, kSound, sound);
   copy_block(original, copy, sound);
   for (int64_t at = sound; at < bytes; ++at) {

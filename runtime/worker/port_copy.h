@@ -34,6 +34,7 @@ class PortCopy {
   bool is_near(uintptr_t address) const { return address - near_begin_ < near_bytes_; }
   // A blank output gets marks only if it is not simply written from start to end.
   void need_marks();
+  bool marks_stores() const { return use == PortUse::BlankOutput && has_marks_; }
   // Of a blank output; `bytes` if there is none.
   int64_t first_unwritten();
   // Makes a pointer that a kernel has kept fault, until the next hold().

@@ -58,6 +58,12 @@ class ArrayState {
   // Null in a run without data.
   std::byte* memory(TileAddress place);
 
+  // From now on, a write to the tile's memory sets the bit of each block that it touches in `stale`.
+  static constexpr int64_t kWatchedBlockBytes = 1024;
+  void watch_writes(Tile tile, uint64_t& stale);
+  // For writes by the Fabric, the sequencer and machine code. One that is not in that memory is passed over.
+  void note_write(Tile tile, const std::byte* first, int64_t bytes);
+
   // Makes `memory` at its first use. It has room for marks.
   std::byte* mapped(std::byte*& memory, int64_t bytes);
   // For a stream whose ends are both scattered.
@@ -98,6 +104,7 @@ class ArrayState {
   GuardedBlocks blocks_;
   std::vector<std::byte*> memories_;                     // by tile, mapped at first use
   std::map<TileAddress, std::span<std::byte>> guarded_;  // by where they start
+  std::vector<std::vector<uint64_t*>> watchers_;  // by tile
   std::byte* bounce_ = nullptr;
 };
 

@@ -68,7 +68,7 @@ class Fabric {
   void begin_packet(Sender& sender);
   void pump(Sender& sender);
   void arrive(Sender& sender);
-  static size_t absorb(StreamEnd& sink, std::span<const std::byte> bytes, bool is_last);
+  size_t absorb(StreamEnd& sink, std::span<const std::byte> bytes, bool is_last);
 
   ArrayState& state_;
   std::function<StreamEnd&(Endpoint)> end_at_;

@@ -7,9 +7,9 @@
 
 namespace tilewright::simulation {
 
-void Scheduler::wake_after(Actor& actor, int64_t cycles) {
+void Scheduler::wake_after(Actor& actor, int64_t cycles, Ticket from) {
   constexpr int64_t kEndOfTime = INT64_MAX / 2;
-  events_.emplace(now_ + std::clamp<int64_t>(cycles, 0, kEndOfTime - now_), events_made_++, &actor);
+  events_.emplace(from.time + std::clamp<int64_t>(cycles, 0, kEndOfTime - from.time), from.number, &actor);
 }
 
 void Scheduler::run(int64_t until) {
@@ -18,13 +18,22 @@ void Scheduler::run(int64_t until) {
     if (actor != nullptr) [[likely]] {
       first_ = actor->next_;
       if (first_ == nullptr) last_ = &first_;
-    } else if (!events_.empty() && std::get<0>(events_.top()) <= until) {
+    } else if (catch_up(until); !events_.empty() && std::get<0>(events_.top()) <= until) {
       std::tie(now_, std::ignore, actor) = events_.top();
       events_.pop();
     } else if (actor = elsewhere_ ? elsewhere_() : nullptr; actor == nullptr) {
       return;
     }
     actor->resume();
+  }
+}
+
+// To the next event; or, if none is due by `until`, to the end.
+void Scheduler::catch_up(int64_t until) {
+  while (horizon_ != LaggingWork::kNothingLags) {
+    const int64_t next = events_.empty() || std::get<0>(events_.top()) > until ? INT64_MAX : std::get<0>(events_.top());
+    if (horizon_ > next) return;
+    horizon_ = lagging_->catch_up(next);
   }
 }
 

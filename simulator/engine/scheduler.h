@@ -39,8 +39,27 @@ struct Lock {
   bool has_exact_waiter = false;  // who may also be waiting for it to fall
 };
 
+// Work that has begun, and whose end is not yet known.
+class LaggingWork {
+ public:
+  static constexpr int64_t kNothingLags = INT64_MAX;
+
+  // Goes on until all of it is past `time`, or until a part of it has made its event. Gives the time before
+  // which the rest will make none.
+  virtual int64_t catch_up(int64_t time) = 0;
+
+ protected:
+  ~LaggingWork() = default;
+};
+
 class Scheduler {
  public:
+  // An event's place in the order, taken before its delay is known.
+  struct Ticket {
+    int64_t time = 0;
+    int64_t number = 0;
+  };
+
   explicit Scheduler(DelayModel* delays) : delays_(delays) {}
 
   DelayModel* delays() const { return delays_; }
@@ -55,8 +74,15 @@ class Scheduler {
     *last_ = &actor;
     last_ = &actor.next_;
   }
-  void wake_after(Actor& actor, int64_t cycles);
-  // Stops before what is due after the cycle `until`.
+  void wake_after(Actor& actor, int64_t cycles) { wake_after(actor, cycles, ticket()); }
+  Ticket ticket() { return {now_, events_made_++}; }
+  void wake_after(Actor& actor, int64_t cycles, Ticket from);
+  // The clock will not move on from now without asking `work`.
+  void await_lagging(LaggingWork& work) {
+    lagging_ = &work;
+    horizon_ = now_;
+  }
+  // Stops before what is due after the cycle `until`. Nothing lags then.
   void run(int64_t until = INT64_MAX);
   bool is_idle() const { return first_ == nullptr && events_.empty(); }
 
@@ -112,6 +138,7 @@ class Scheduler {
 
   [[noreturn]] static void fail_lock_range(const Lock& lock);
   void refuel();
+  void catch_up(int64_t until);
 
   DelayModel* delays_;
   // One queue in two parts: a list of those due now, which spares the usual case the heap, and the rest.
@@ -120,6 +147,8 @@ class Scheduler {
   std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
   int64_t now_ = 0;
   int64_t events_made_ = 0;
+  LaggingWork* lagging_ = nullptr;
+  int64_t horizon_ = LaggingWork::kNothingLags;  // before which it makes no event
   int64_t fuel_ = 0;  // steps until the limit and Ctrl-C are next looked at
   int64_t reserve_ = INT64_MAX / 2;
   int64_t limit_ = 0;

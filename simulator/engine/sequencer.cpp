@@ -145,6 +145,7 @@ void Sequencer::write(uint32_t address, uint32_t value, uint32_t mask) {
       parameter = merged(parameter);
       if (std::byte* memory = state.memory(place)) {
         write_word(memory, value, mask);
+        state.note_write(place.tile, memory, kWordBytes);
         if (state.log != nullptr) state.log->add_word(memory, value, mask);
       }
       break;

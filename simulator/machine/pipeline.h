@@ -97,6 +97,25 @@ struct CycleAgenda {
   ShortList<Exchange, 8> exchanges;
 };
 
+// Which words of a core's memories it has written.
+struct StoredWords {
+  static constexpr size_t kBytes = 4 << 16;
+  static constexpr size_t kLineBytes = 64 * sizeof(uint32_t);
+
+  // `to` may be a register, which is passed over. A store is aligned to its size.
+  void note(const std::byte* to, int bytes) {
+    const uintptr_t at = reinterpret_cast<uintptr_t>(to) - reinterpret_cast<uintptr_t>(memory);
+    if (at >= kBytes) return;
+    const size_t line = at / kLineBytes;
+    words[line] |= ((uint64_t{1} << bytes / sizeof(uint32_t)) - 1) << at % kLineBytes / sizeof(uint32_t);
+    lines[line / 64] |= uint64_t{1} << line % 64;
+  }
+
+  std::byte* memory = nullptr;
+  std::array<uint64_t, kBytes / kLineBytes / 64> lines{};  // a bit for each line that has such a word
+  std::array<uint64_t, kBytes / kLineBytes> words{};       // by line
+};
+
 struct Pipeline {
   static constexpr int kDepth = 16;  // more than any instruction's stages
   static constexpr int kDelaySlots = 5;
@@ -184,6 +203,7 @@ struct Pipeline {
   std::array<uint32_t, kScalarRegisters> scalars{};
   alignas(64) std::array<std::byte, kVectorFileBytes> vectors{};
   std::array<CycleAgenda, kDepth> agendas;
+  StoredWords stored;
 
  private:
   uint32_t dimension_step(const MicroOp& op);

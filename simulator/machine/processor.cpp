@@ -129,8 +129,10 @@ void Processor::run(int64_t cycles) {
 
     for (const auto [at, value] : now.scalars) core.scalars[at] = value;
     now.scalars.count = 0;
-    for (const CycleAgenda::VectorResult& result : now.vectors)
+    for (const CycleAgenda::VectorResult& result : now.vectors) {
       copy_vector(result.to, result.data.data(), result.bytes);
+      core.stored.note(result.to, result.bytes);
+    }
     now.vectors.count = 0;
   }
 }

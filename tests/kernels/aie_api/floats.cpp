@@ -73,6 +73,22 @@ void sums_at_every_exponent() {
   }
 }
 
+// Factors whose parts are ties, or round up to the next power of two, and their neighbours.
+void float_products_at_each_tie() {
+  for (const auto mode : {aie::rounding_mode::conv_even, aie::rounding_mode::floor}) {
+    aie::set_rounding(mode);
+    for (uint32 first = 0x3F7F; first < 0x4001; ++first) {
+      for (const uint32 rest : {0x0000, 0x0180, 0x0280, 0x7F80, 0x7FC0, 0x8000, 0x8040, 0xC000, 0xFF00, 0xFFF8}) {
+        aie::vector<float, 16> x;
+        for (uint32 i = 0; i < 16; ++i) x[i] = float_of((i % 2) << 31 | ((first << 16) + rest + i / 2 - 3));
+        const Sample<float, 16> y(Floats::kOrdinary);
+        const Lanes xs(x);
+        EXPECT_LANES(aie::mul(x, y.v), emulated_mac(0, xs[i], y[i]));
+      }
+    }
+  }
+}
+
 void float_products(Floats floats) {
   const Sample<float, 16> a(floats), b(floats);
   const Sample<accfloat, 16> c(floats);
@@ -203,6 +219,7 @@ void approximations_are_close() {
 void run_tests() {
   known_answers();
   sums_at_every_exponent();
+  float_products_at_each_tie();
   approximations_are_close();
   for (const auto test : {scalar_bfloat, bfloat_arithmetic<16>, float_products, comparisons<bfloat16>,
                           comparisons<float>, reduction<bfloat16, 16>, reduction<bfloat16, 64>,

@@ -31,6 +31,29 @@ void matrix(Floats floats) {
                dot(c[i], a.lanes, b.lanes, {K, i / N * K, 1, i % N, N}, kTypeOf<A>, kTypeOf<Tag>, fused));
 }
 
+// One unusual lane sends a whole product down the slow path, so the limits of the fast one need factors that
+// are all scaled alike.
+template <int M, int K, int N>
+void bfloat_matrices_at_every_exponent() {
+  const auto scaled = []<class T, unsigned Count>(int exponent) OUT_OF_LINE {
+    auto lanes = random_lanes<T, Count>(Floats::kOrdinary);
+    for (unsigned i = 0; i < Count; ++i) lanes[i] = T(ldexpf(float(T(lanes[i])), exponent));
+    return lanes;
+  };
+  for (int exponent = -160; exponent < 130; ++exponent) {
+    for (int round = 0; round < 12; ++round) {
+      const int left = exponent / 2 + (round % 3 == 0 ? int(random_bits() % 140) - 70 : 0);
+      const auto a = scaled.template operator()<bfloat16, M * K>(left);
+      const auto b = scaled.template operator()<bfloat16, K * N>(exponent - left);
+      const auto c = scaled.template operator()<float, M * N>(exponent + int(random_bits() % 60) - 30);
+      const Lanes as(a), bs(b), cs(c);
+      aie::mmul<M, K, N, bfloat16> product(aie::accum<accfloat, M * N>::from_raw(c.raw()));
+      EXPECT_LANES(product.mac(a, b).to_accum(),
+                   dot(cs[i], as, bs, {K, i / N * K, 1, i % N, N}, kTypeOf<bfloat16>, kTypeOf<accfloat>, !kAie2p));
+    }
+  }
+}
+
 #if __AIE_ARCH__ == 21
 void block_floats(Floats) {
   const Sample<accfloat, 64> x(Floats::kOrdinary), y(Floats::kOrdinary), c(Floats::kOrdinary);
@@ -126,6 +149,8 @@ constexpr void (*kTests[])(Floats) = {matrix<4, 16, 16, int8, int4, acc32>,
 
 void run_tests() {
   known_answers();
+  bfloat_matrices_at_every_exponent<4, 8, 4>();
+  bfloat_matrices_at_every_exponent<4, 8, 8>();
   for (const auto test : kTests) {
     in_every_mode(test, 2);
   }

@@ -182,7 +182,7 @@ TILEWRIGHT_INLINE Floats<N> add_ordinary_product(Floats<N> accumulator, Floats<N
     split_ordinary(parts[1], y, round);
   };
   if (mode == kNearestEven) {
-    split(nearest_ordinary_bfloat<N>);
+    split([](Floats<N> whole) __attribute__((always_inline)) { return nearest_ordinary_bfloat(whole); });
   } else {
     split([mode](Floats<N> whole) __attribute__((always_inline)) { return round_finite_to_bfloat(whole, mode); });
   }

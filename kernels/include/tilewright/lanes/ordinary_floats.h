@@ -58,10 +58,11 @@ TILEWRIGHT_INLINE Vec<float, N> ordinary_sum(Vec<float, N> sum, Vec<float, N> a,
   return (sum - offset) + exact_multiply_add(a, b, offset);
 }
 
-// The nearest bfloat16, with ties to even. Adding 2^16 times the value pushes out all but its first 8 bits.
+// The nearest bfloat16, with ties to even. This is Veltkamp's splitting.
 template <unsigned N>
 TILEWRIGHT_INLINE Vec<float, N> nearest_ordinary_bfloat(Vec<float, N> x) {
-  return exact_multiply_add(x, Vec<float, N>(-0x1p16f), x * (0x1p16f + 1));
+  const Vec<float, N> large = x * (0x1p16f + 1);
+  return large - (large - x);
 }
 
 // The fused sum of `x` and minus its rounding. That is exact unless the rounding has reached the next power of

@@ -1,4 +1,4 @@
-#include "simulator/machine/machine_core.h"
+#include "simulator/stretches/machine_core.h"
 
 #include <algorithm>
 #include <span>
@@ -16,26 +16,33 @@ using simulation::Lock;
 
 // How far it runs ahead of a neighbour that it may be watching through memory.
 constexpr int64_t kMostCyclesAhead = 4096;
+// Between looks at the other stretches: some microseconds.
+constexpr int64_t kCyclesAtOnce = 128;
+// A shorter stretch takes less time than moving the core's state to another processor.
+constexpr int64_t kLongCycles = 512;
 // As the xdna-emu project measured it on Phoenix.
 constexpr int kLockCycles = 1;
 
 }  // namespace
 
-MachineCore::MachineCore(simulation::ArrayState& state, Tile tile, RingLedger* ledger)
+MachineCore::MachineCore(simulation::ArrayState& state, Tile tile, StretchPool& pool, RingLedger* ledger)
     : Core(state, tile),
       processor_(state.registers.at(tile).program),
+      image_(state, windows(), processor_.pipeline()),
+      pool_(pool),
       ledger_(ledger),
       stretch_{.core = tile} {
   Pipeline& pipeline = processor_.pipeline();
-  for (const Window& window : windows())
-    pipeline.windows.at(window.address_base >> Pipeline::kWindowBits) = state.memory({window.tile, 0});
   pipeline.scalars[kCoreId] = (tile.column + state.device().first_column) << 16 | tile.row;
   if (ledger != nullptr) pipeline.watch = &watch_.emplace(*ledger, windows());
 }
 
 void MachineCore::resume() {
+  image_.commit();
+  state().scheduler.spend(std::exchange(stretch_.cycles, 0));
   try {
-    advance();
+    if (fault_) throw InstructionFault(*fault_);
+    if (perform_exchanges()) start_stretch();
   } catch (const InstructionFault& fault) {
     throw KernelFault(
         {.id = fault.id,
@@ -44,8 +51,8 @@ void MachineCore::resume() {
   }
 }
 
-void MachineCore::advance() {
-  simulation::Scheduler& scheduler = state().scheduler;
+bool MachineCore::perform_exchanges() {
+  const simulation::Scheduler& scheduler = state().scheduler;
   if (const Exchange* resumed = std::exchange(awaited_, nullptr)) {
     waited_ += scheduler.now() - waiting_since_;
     // A lock is tried again, but a port has done its work.
@@ -55,20 +62,49 @@ void MachineCore::advance() {
     if (!perform(*exchange)) {
       awaited_ = exchange;
       waiting_since_ = scheduler.now();
-      return;
+      return false;
     }
     processor_.finish_exchange();
   }
+  return true;
+}
 
+void MachineCore::start_stretch() {
+  image_.refresh();
   Pipeline& pipeline = processor_.pipeline();
-  const int64_t before = pipeline.cycle + pipeline.bank_stalls;
-  pipeline.clock_offset = scheduler.now() - before;
-  processor_.run(pipeline.stack_start == 0 && pipeline.cycle < kMostCyclesAhead ? 1 : kMostCyclesAhead);
-  if (pipeline.stack_start == 0) find_stack();
-  stretch_.cycles = pipeline.cycle + pipeline.bank_stalls - before;
-  scheduler.spend(stretch_.cycles);
+  ticket_ = state().scheduler.ticket();
+  pipeline.clock_offset = ticket_.time - pipeline.cycle - pipeline.bank_stalls;
+  // Chess takes every lock in one function, so its caller counts too.
+  start_ = int64_t{pipeline.scalars[kLr]} << 32 | processor_.next_address();
+  cycles_left_ = pipeline.stack_start == 0 && pipeline.cycle < kMostCyclesAhead ? 1 : kMostCyclesAhead;
+  // The ledger changes as other cores go on.
+  pool_.start(*this, ledger_ == nullptr && (was_cut_short_ || long_starts_.contains(start_)));
+}
+
+int64_t MachineCore::proceed() {
+  const int64_t cycles = std::min(cycles_left_, kCyclesAtOnce);
+  try {
+    processor_.run(cycles);
+    cycles_left_ = processor_.due_exchange() != nullptr ? 0 : cycles_left_ - cycles;
+  } catch (InstructionFault& fault) {
+    fault_ = std::move(fault);
+    cycles_left_ = 0;
+  }
+  const Pipeline& pipeline = processor_.pipeline();
+  return stretch_.cycles = pipeline.cycle + pipeline.bank_stalls + pipeline.clock_offset - ticket_.time;
+}
+
+void MachineCore::finish() {
+  if (processor_.pipeline().stack_start == 0) find_stack();
+  if (stretch_.cycles < kLongCycles) {
+    long_starts_.erase(start_);
+  } else if (!was_cut_short_) {
+    long_starts_.insert(start_);
+  }
+  was_cut_short_ = stretch_.cycles >= kMostCyclesAhead;
   waited_ += lock_cycles_;
-  sleep(scheduler.delays()->compute(scheduler.now(), stretch_) + std::exchange(lock_cycles_, 0));
+  simulation::Scheduler& scheduler = state().scheduler;
+  scheduler.wake_after(*this, scheduler.delays()->compute(ticket_.time, stretch_) + std::exchange(lock_cycles_, 0), ticket_);
 }
 
 // The stack starts where the program first points sp, and grows upwards.
