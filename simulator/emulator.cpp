@@ -35,6 +35,11 @@ std::vector<Channel> trace_sinks(const Configuration& configuration) {
   return sinks;
 }
 
+int programs_in(const Configuration& configuration) {
+  return static_cast<int>(std::ranges::count_if(
+      configuration.tiles(), [](const TileConfiguration& tile) { return !tile.program.empty(); }));
+}
+
 }  // namespace
 
 std::optional<Diagnostic> architecture_obstacle(const Bundle& bundle) {
@@ -80,7 +85,7 @@ struct Emulator::Parts {
         delays(bundle.device(), kTimelineActivities),
         engine(Configuration(bundle.device(), bundle.manifest.columns, bundle.configuration),
                {.delays = &delays, .has_fabric = true, .cycles_without_host = kCyclesBetweenCalls}),
-        pool(engine.state().scheduler, static_cast<int>(engine.state().registers.tiles().size()), options.threads) {
+        pool(engine.state().scheduler, programs_in(engine.state().registers), options.threads) {
     const Configuration& configuration = engine.state().registers;
     if (options.checks) ledger.emplace(configuration);
     for (const TileConfiguration& tile : configuration.tiles()) {
@@ -146,7 +151,7 @@ std::vector<Diagnostic> Emulator::call(std::span<const Instruction> instructions
   parts.delays.restart(start);
   for (MachineCore* core : parts.cores) core->begin_call();
   engine.call(instructions, ranges);
-  parts.pool.rest();  // so that the process can fork
+  parts.pool.rest();
 
   const int64_t end = engine.sequencer().finish_time();
   parts.latest = parts.delays.result(end - start);

@@ -78,7 +78,8 @@ ask:
 done:
   ret void
 }}
-)", ReadableRange::kEntries, ReadableRange::kAddressShift);
+)",
+                ReadableRange::kEntries, ReadableRange::kAddressShift);
 }
 
 class Splitter {
@@ -137,8 +138,10 @@ class Splitter {
   void add_fast(std::string_view line) {
     constexpr std::string_view kNever = " noinline ";
     const size_t never = line.starts_with("attributes #") ? line.find(kNever) : kNowhere;
-    if (never == kNowhere || !contains(line, " disable_sanitizer_instrumentation hot ")) return append(modules_.fast, line);
-    append(modules_.fast, format("{} alwaysinline {}", line.substr(0, never), line.substr(never + kNever.size())));
+    if (never == kNowhere || !contains(line, " disable_sanitizer_instrumentation hot "))
+      return append(modules_.fast, line);
+    append(modules_.fast,
+           format("{} alwaysinline {}", line.substr(0, never), line.substr(never + kNever.size())));
     modules_.is_fast_optimised = false;
   }
 

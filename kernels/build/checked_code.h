@@ -1,6 +1,7 @@
 // In: a kernel's optimised LLVM IR, as text. Out: two modules that link into one shared object. The fast one
-// is the kernel as it was, but that it inlines the functions marked TILEWRIGHT_INLINE_LATE. The checked one has the same functions, ready for AddressSanitizer's pass to put a
-// call before each access. They share every static, so a firing may run in either.
+// is the kernel as it was, but that it inlines the functions marked TILEWRIGHT_INLINE_LATE. The checked one
+// has the same functions, ready for AddressSanitizer's pass to put a call before each access. They share
+// every static, so a firing may run in either.
 //
 // The sanitizer's runtime plays no part: the program that runs the checked code supplies what it calls
 // (runtime/worker). Those symbols are weak, so any program can load the object and run its fast code.

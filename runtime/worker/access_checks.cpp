@@ -16,7 +16,8 @@
 #include "simulator/memory/block_moves.h"
 
 extern "C" {
-[[gnu::visibility("default")]] std::array<tilewright::ReadableRange, tilewright::ReadableRange::kEntries> tilewright_readable;
+[[gnu::visibility("default")]] std::array<tilewright::ReadableRange, tilewright::ReadableRange::kEntries>
+    tilewright_readable;
 }
 
 namespace tilewright::worker {
@@ -139,7 +140,8 @@ Checker checker;  // NOLINT(bugprone-throwing-static-initialization)
 
 // Loads from the rest of a copy that spans two entries are checked by calls.
 ReadableRange& readable_range(const PortCopy& held) {
-  return tilewright_readable[(reinterpret_cast<uintptr_t>(held.copy) >> ReadableRange::kAddressShift) % ReadableRange::kEntries];
+  return tilewright_readable[(reinterpret_cast<uintptr_t>(held.copy) >> ReadableRange::kAddressShift) %
+                             ReadableRange::kEntries];
 }
 
 void describe(FaultRecord& record, uintptr_t address, int64_t bytes, Access access) {

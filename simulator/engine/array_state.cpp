@@ -25,7 +25,7 @@ ArrayState::ArrayState(Configuration configuration, EngineOptions options)
       has_data_(options.has_data),
       label_lock_(std::move(options.label_lock)),
       memories_(registers.tiles().size()),
- watchers_(memories_.size()) {
+      watchers_(memories_.size()) {
   if (!registers.strays().empty()) {
     fail_unmodelled(format("the register at {:#010x}", registers.strays().front().address));
   }
@@ -67,7 +67,8 @@ void ArrayState::note_write(Tile tile, const std::byte* first, int64_t bytes) {
   const size_t index = index_of(tile);
   const uintptr_t offset = reinterpret_cast<uintptr_t>(first) - reinterpret_cast<uintptr_t>(memories_[index]);
   if (watchers_[index].empty() || offset >= 64 * kWatchedBlockBytes) return;
-  const uint64_t blocks = (UINT64_MAX << offset / kWatchedBlockBytes) & (UINT64_MAX >> (63 - (offset + bytes - 1) / kWatchedBlockBytes));
+  const uint64_t blocks = (UINT64_MAX << offset / kWatchedBlockBytes) &
+                          (UINT64_MAX >> (63 - (offset + bytes - 1) / kWatchedBlockBytes));
   for (uint64_t* stale : watchers_[index]) *stale |= blocks;
 }
 

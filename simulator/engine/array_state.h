@@ -104,7 +104,7 @@ class ArrayState {
   GuardedBlocks blocks_;
   std::vector<std::byte*> memories_;                     // by tile, mapped at first use
   std::map<TileAddress, std::span<std::byte>> guarded_;  // by where they start
-  std::vector<std::vector<uint64_t*>> watchers_;  // by tile
+  std::vector<std::vector<uint64_t*>> watchers_;         // by tile
   std::byte* bounce_ = nullptr;
 };
 

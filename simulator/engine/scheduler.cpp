@@ -31,7 +31,8 @@ void Scheduler::run(int64_t until) {
 // To the next event; or, if none is due by `until`, to the end.
 void Scheduler::catch_up(int64_t until) {
   while (horizon_ != LaggingWork::kNothingLags) {
-    const int64_t next = events_.empty() || std::get<0>(events_.top()) > until ? INT64_MAX : std::get<0>(events_.top());
+    const int64_t next =
+        events_.empty() || std::get<0>(events_.top()) > until ? INT64_MAX : std::get<0>(events_.top());
     if (horizon_ > next) return;
     horizon_ = lagging_->catch_up(next);
   }

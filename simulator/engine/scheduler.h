@@ -149,7 +149,7 @@ class Scheduler {
   int64_t events_made_ = 0;
   LaggingWork* lagging_ = nullptr;
   int64_t horizon_ = LaggingWork::kNothingLags;  // before which it makes no event
-  int64_t fuel_ = 0;  // steps until the limit and Ctrl-C are next looked at
+  int64_t fuel_ = 0;                             // steps until the limit and Ctrl-C are next looked at
   int64_t reserve_ = INT64_MAX / 2;
   int64_t limit_ = 0;
   std::function<void()> check_;

@@ -19,7 +19,7 @@ constexpr int64_t kMostCyclesAhead = 4096;
 // Between looks at the other stretches: some microseconds.
 constexpr int64_t kCyclesAtOnce = 128;
 // A shorter stretch takes less time than moving the core's state to another processor.
-constexpr int64_t kLongCycles = 512;
+constexpr int64_t kLongCycles = 384;
 // As the xdna-emu project measured it on Phoenix.
 constexpr int kLockCycles = 1;
 
@@ -104,7 +104,8 @@ void MachineCore::finish() {
   was_cut_short_ = stretch_.cycles >= kMostCyclesAhead;
   waited_ += lock_cycles_;
   simulation::Scheduler& scheduler = state().scheduler;
-  scheduler.wake_after(*this, scheduler.delays()->compute(ticket_.time, stretch_) + std::exchange(lock_cycles_, 0), ticket_);
+  scheduler.wake_after(
+      *this, scheduler.delays()->compute(ticket_.time, stretch_) + std::exchange(lock_cycles_, 0), ticket_);
 }
 
 // The stack starts where the program first points sp, and grows upwards.

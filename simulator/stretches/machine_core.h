@@ -1,5 +1,5 @@
-// The kind of core that executes its tile's machine code. It runs ahead of the array's clock in stretches, each
-// until it needs a lock or a port, and then sleeps until the clock has caught up.
+// The kind of core that executes its tile's machine code. It runs ahead of the array's clock in stretches,
+// each until it needs a lock or a port, and then sleeps until the clock has caught up.
 #pragma once
 
 #include <array>
@@ -12,9 +12,9 @@
 #include "simulator/engine/core.h"
 #include "simulator/machine/buffer_watch.h"
 #include "simulator/machine/processor.h"
-#include "simulator/timing/timed_call.h"
 #include "simulator/stretches/memory_image.h"
 #include "simulator/stretches/stretch_pool.h"
+#include "simulator/timing/timed_call.h"
 
 namespace tilewright::emulation {
 

@@ -27,7 +27,8 @@ MemoryImage::MemoryImage(simulation::ArrayState& state, std::span<const Window> 
   stored_.memory = copy_.bytes().data();
   memories_.reserve(windows.size());
   for (const Window& window : windows) {
-    pipeline.windows.at(window.address_base >> Pipeline::kWindowBits) = stored_.memory + memories_.size() * kWindowBytes;
+    pipeline.windows.at(window.address_base >> Pipeline::kWindowBits) =
+        stored_.memory + memories_.size() * kWindowBytes;
     CopiedMemory& added = memories_.emplace_back(CopiedMemory{window.tile, state.memory({window.tile, 0})});
     state.watch_writes(window.tile, added.stale);
   }

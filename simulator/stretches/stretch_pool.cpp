@@ -1,7 +1,6 @@
 #include "simulator/stretches/stretch_pool.h"
 
 #include <algorithm>
-#include <algorithm>
 #include <chrono>
 #include <cstring>
 #include <system_error>
@@ -19,7 +18,8 @@ StretchPool::StretchPool(simulation::Scheduler& scheduler, int cores, int thread
     : scheduler_(scheduler), slots_(cores), helpers_(std::max(std::min(cores, threads) - 1, 0)) {}
 
 StretchPool::Slot& StretchPool::slot_of(Stretch& stretch) {
-  Slot& slot = *std::ranges::find_if(slots_, [&](const Slot& each) { return each.stretch == &stretch || each.stretch == nullptr; });
+  Slot& slot = *std::ranges::find_if(
+      slots_, [&](const Slot& each) { return each.stretch == &stretch || each.stretch == nullptr; });
   slot.stretch = &stretch;
   return slot;
 }
@@ -59,32 +59,25 @@ void StretchPool::rest() {
   is_resting_ = false;
 }
 
-// One that this thread ran last, if it can; and of those, the one that holds the clock back most.
-StretchPool::Slot* StretchPool::take(int thread) {
+// Of those that this thread ran last, if there are any, it takes the one that holds the clock back most.
+bool StretchPool::proceed(int thread) {
   Slot* best = nullptr;
   const auto rank = [&](const Slot& slot) { return std::pair(slot.thread != thread, slot.reached.load()); };
   for (Slot& slot : slots_) {
     if (slot.phase == Phase::Offered && (best == nullptr || rank(slot) < rank(*best))) best = &slot;
   }
   Phase offered = Phase::Offered;
-  if (best == nullptr || !best->phase.compare_exchange_strong(offered, Phase::Taken)) return nullptr;
+  if (best == nullptr || !best->phase.compare_exchange_strong(offered, Phase::Taken)) return false;
   best->thread.store(thread, std::memory_order_relaxed);
-  return best;
-}
-
-bool StretchPool::proceed(Slot& slot) {
-  slot.reached.store(slot.start + slot.stretch->proceed(), std::memory_order_relaxed);
-  if (!slot.stretch->has_ended()) return true;
-  slot.phase = Phase::Ended;
-  return false;
+  best->reached.store(best->start + best->stretch->proceed(), std::memory_order_relaxed);
+  best->phase.store(best->stretch->has_ended() ? Phase::Ended : Phase::Offered, std::memory_order_release);
+  return true;
 }
 
 void StretchPool::help(int thread) {
   using Clock = std::chrono::steady_clock;
   for (auto until = Clock::now() + kPatience; !is_resting_ && Clock::now() < until;) {
-    if (Slot* slot = take(thread)) {
-      while (proceed(*slot)) {
-      }
+    if (proceed(thread)) {
       until = Clock::now() + kPatience;
     } else {
       std::this_thread::yield();
@@ -109,17 +102,7 @@ int64_t StretchPool::catch_up(int64_t time) {
       }
     }
     if (has_finished || reached > time || unfinished_ == 0) return reached;
-
-    // It keeps to one stretch, for the cache's sake, but offers it again after each piece.
-    Phase offered = Phase::Offered;
-    if (latest_ == nullptr || !latest_->phase.compare_exchange_strong(offered, Phase::Taken)) latest_ = take(0);
-    if (latest_ == nullptr) {
-      std::this_thread::yield();
-    } else if (proceed(*latest_)) {
-      latest_->phase = Phase::Offered;
-    } else {
-      latest_ = nullptr;
-    }
+    if (!proceed(0)) std::this_thread::yield();
   }
 }
 

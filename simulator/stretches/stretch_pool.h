@@ -55,9 +55,8 @@ class StretchPool final : public simulation::LaggingWork {
 
   int64_t catch_up(int64_t time) override;
   Slot& slot_of(Stretch& stretch);
-  Slot* take(int thread);
-  // Gives false once it has ended.
-  static bool proceed(Slot& slot);
+  // Runs a piece of some stretch. Gives false if there was none to take.
+  bool proceed(int thread);
   void summon_helpers(int wanted);
   void help(int thread);
 
@@ -65,7 +64,6 @@ class StretchPool final : public simulation::LaggingWork {
   std::vector<Slot> slots_;
   std::vector<Helper> helpers_;
   int unfinished_ = 0;
-  Slot* latest_ = nullptr;  // that the scheduler's thread worked on
   std::atomic<bool> is_resting_ = false;
 };
 

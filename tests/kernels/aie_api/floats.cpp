@@ -78,7 +78,8 @@ void float_products_at_each_tie() {
   for (const auto mode : {aie::rounding_mode::conv_even, aie::rounding_mode::floor}) {
     aie::set_rounding(mode);
     for (uint32 first = 0x3F7F; first < 0x4001; ++first) {
-      for (const uint32 rest : {0x0000, 0x0180, 0x0280, 0x7F80, 0x7FC0, 0x8000, 0x8040, 0xC000, 0xFF00, 0xFFF8}) {
+      for (const uint32 rest :
+           {0x0000, 0x0180, 0x0280, 0x7F80, 0x7FC0, 0x8000, 0x8040, 0xC000, 0xFF00, 0xFFF8}) {
         aie::vector<float, 16> x;
         for (uint32 i = 0; i < 16; ++i) x[i] = float_of((i % 2) << 31 | ((first << 16) + rest + i / 2 - 3));
         const Sample<float, 16> y(Floats::kOrdinary);

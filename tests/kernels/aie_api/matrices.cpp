@@ -48,8 +48,8 @@ void bfloat_matrices_at_every_exponent() {
       const auto c = scaled.template operator()<float, M * N>(exponent + int(random_bits() % 60) - 30);
       const Lanes as(a), bs(b), cs(c);
       aie::mmul<M, K, N, bfloat16> product(aie::accum<accfloat, M * N>::from_raw(c.raw()));
-      EXPECT_LANES(product.mac(a, b).to_accum(),
-                   dot(cs[i], as, bs, {K, i / N * K, 1, i % N, N}, kTypeOf<bfloat16>, kTypeOf<accfloat>, !kAie2p));
+      EXPECT_LANES(product.mac(a, b).to_accum(), dot(cs[i], as, bs, {K, i / N * K, 1, i % N, N},
+                                                     kTypeOf<bfloat16>, kTypeOf<accfloat>, !kAie2p));
     }
   }
 }

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from ml_dtypes import bfloat16
 from PIL import Image
+from side_by_side import side_by_side
 from vendor_designs import vendor_file, vendor_files
 
 import tilewright as tw
@@ -138,6 +139,21 @@ def test_mlir_aie(name, operands, compute, issued, checks):
         np.testing.assert_array_equal(result, expected)
         if call == 0:
             assert runner.profile()["cores"][0]["issued"] == pytest.approx(issued, abs=2)
+
+
+def test_four_columns_give_the_same_on_any_threads(tmp_path, monkeypatch):
+    a, b = small(np.int16, 4, 256, 256), small(np.int16, 4, 256, 256)
+    expected = np.stack([widened_product(*pair) for pair in zip(a, b, strict=True)])
+    narrow = vendor_file("gemm-256-1col.xclbin"), vendor_file("gemm-256-1col.insts.*")
+    paths = side_by_side(*narrow, [array[0].nbytes for array in (a, b, expected)], tmp_path)
+    profiles = []
+    for threads in "12":
+        monkeypatch.setenv("TILEWRIGHT_THREADS", threads)
+        runner, result = tw.AppRunner(*paths), np.zeros_like(expected)
+        runner.call(a, b, result)
+        np.testing.assert_array_equal(result, expected)
+        profiles.append(runner.profile())
+    assert profiles[0] == profiles[1] and len(profiles[0]["cores"]) == 4
 
 
 def test_every_bundle_decodes_and_its_text_assembles_to_the_same():

@@ -12,7 +12,9 @@ namespace tilewright::lanes {
 template <class T, unsigned Rows, unsigned Width>
 class StoredRows {
  public:
-  TILEWRIGHT_INLINE explicit StoredRows(Vec<T, Rows * Width> matrix) : lanes_(matrix) { asm("" : "+m"(lanes_)); }
+  TILEWRIGHT_INLINE explicit StoredRows(Vec<T, Rows * Width> matrix) : lanes_(matrix) {
+    asm("" : "+m"(lanes_));
+  }
 
   template <unsigned Times>
   TILEWRIGHT_INLINE Vec<T, Times * Width> repeated(int row) const {
@@ -35,7 +37,9 @@ struct BfloatLanes {
   static constexpr int kLanes = M * N, kHalf = N / 2;
   using Sums = Vec<float, kLanes>;
 
-  TILEWRIGHT_INLINE static Sums parted(Sums sums) { return gather<0, Axis{kLanes / 2, 2}, Axis{2, 1}>(sums, sums); }
+  TILEWRIGHT_INLINE static Sums parted(Sums sums) {
+    return gather<0, Axis{kLanes / 2, 2}, Axis{2, 1}>(sums, sums);
+  }
   TILEWRIGHT_INLINE static Sums merged(Sums sums) {
     return gather<0, Axis{2, kLanes / 2}, Axis{kLanes / 2, 1}>(sums, sums);
   }
@@ -43,14 +47,16 @@ struct BfloatLanes {
   // Each sum's factor from `a` at one point.
   template <int Point>
   TILEWRIGHT_INLINE static Sums left(Vec<uint16, M * K> a) {
-    return resize<kLanes>(reinterpret<float>(widened_column<Point>(a, std::make_integer_sequence<int, kLanes>{})));
+    return resize<kLanes>(
+        reinterpret<float>(widened_column<Point>(a, std::make_integer_sequence<int, kLanes>{})));
   }
 
   // The same from `b`.
   class Right {
    public:
     TILEWRIGHT_INLINE explicit Right(Vec<uint16, K * N> b)
-        : evens_(reinterpret<float>(low_half(evens_then_odds(b)))), odds_(reinterpret<float>(high_half(evens_then_odds(b)))) {}
+        : evens_(reinterpret<float>(low_half(evens_then_odds(b)))),
+          odds_(reinterpret<float>(high_half(evens_then_odds(b)))) {}
 
     TILEWRIGHT_INLINE Sums operator[](int point) const {
       return join(evens_.template repeated<M>(point), odds_.template repeated<M>(point));
@@ -62,15 +68,18 @@ struct BfloatLanes {
 
  private:
   template <int Point, int... Half>
-  TILEWRIGHT_INLINE static Vec<uint16, kLanes> widened_column(Vec<uint16, M * K> a, std::integer_sequence<int, Half...>) {
-    return __builtin_shufflevector(a, Vec<uint16, M * K>{}, (Half % 2 == 1 ? Half / N * K + Point : M * K)...);
+  TILEWRIGHT_INLINE static Vec<uint16, kLanes> widened_column(Vec<uint16, M * K> a,
+                                                              std::integer_sequence<int, Half...>) {
+    return __builtin_shufflevector(a, Vec<uint16, M * K>{},
+                                   (Half % 2 == 1 ? Half / N * K + Point : M * K)...);
   }
 };
 
 // The exponent field of each sum's largest product, less `Room`, or zero where that is negative. It takes two
 // points at a time, in bytes. Where a factor is 2^(Room + 1) or more, `is_too_large` is set instead.
 template <int M, int K, int N, uint8 Room, int... Pair>
-TILEWRIGHT_INLINE Vec<uint16, M * N> largest_exponents(Vec<uint16, M * K> a, Vec<uint16, K * N> b, bool& is_too_large,
+TILEWRIGHT_INLINE Vec<uint16, M * N> largest_exponents(Vec<uint16, M * K> a, Vec<uint16, K * N> b,
+                                                       bool& is_too_large,
                                                        std::integer_sequence<int, Pair...>) {
   constexpr uint8 kLargest = 127 + Room;
   constexpr unsigned kBytes = std::max(2 * M, N) * K;
@@ -90,33 +99,40 @@ TILEWRIGHT_INLINE Vec<uint16, M * N> largest_exponents(Vec<uint16, M * K> a, Vec
 
 // As AIE2 adds them: one fused sum for each lane.
 template <int M, int K, int N, int... Point>
-TILEWRIGHT_INLINE bool add_ordinary_matrices_fused(Vec<float, M * N>& sums, Vec<uint16, M * K> a, Vec<uint16, K * N> b,
+TILEWRIGHT_INLINE bool add_ordinary_matrices_fused(Vec<float, M * N>& sums, Vec<uint16, M * K> a,
+                                                   Vec<uint16, K * N> b,
                                                    std::integer_sequence<int, Point...>) {
   using Layout = BfloatLanes<M, K, N>;
   // A zero or a denormal has the unit 2^-127. Beside a factor that has room, that stays under kLeast.
   constexpr uint8 kRoom = 25;
   constexpr uint16 kLeast = bits_of_power(-100) >> 16, kMost = bits_of_power(23) >> 16;
   bool is_too_large = false;
-  const auto products = largest_exponents<M, K, N, kRoom>(a, b, is_too_large, std::make_integer_sequence<int, K / 2>{});
+  const auto products =
+      largest_exponents<M, K, N, kRoom>(a, b, is_too_large, std::make_integer_sequence<int, K / 2>{});
   const typename Layout::Right right(b);
   const auto before = Layout::parted(sums);
   const auto held = reinterpret<uint32>(before);
-  const auto top = greater((products + kRoom) << 7,
-                           reinterpret<uint16>(((low_half(held) >> 16) & 0xFFFF) | (high_half(held) & 0xFFFF0000)) & uint16(kExponentBits >> 16));
+  const auto top = greater((products + kRoom) << 7, reinterpret<uint16>(((low_half(held) >> 16) & 0xFFFF) |
+                                                                        (high_half(held) & 0xFFFF0000)) &
+                                                        uint16(kExponentBits >> 16));
   if (is_too_large || any(top - kLeast > uint16(kMost - kLeast))) [[unlikely]] {
     return false;
   }
   // Adding to an exponent field is quicker than multiplying. What it makes of a zero still rounds to zero.
   const auto raise = evens_then_odds(kMost - top);
-  const auto in_last_places = [&](auto term) __attribute__((always_inline)) { return nearest_integer(reinterpret<float>(reinterpret<uint32>(term) + raise)); };
-  const auto total = (in_last_places(before) + ... + in_last_places(Layout::template left<Point>(a) * right[Point]));
+  const auto in_last_places = [&](auto term) __attribute__((always_inline)) {
+    return nearest_integer(reinterpret<float>(reinterpret<uint32>(term) + raise));
+  };
+  const auto total =
+      (in_last_places(before) + ... + in_last_places(Layout::template left<Point>(a) * right[Point]));
   sums = Layout::merged(convert<float>(total) * reinterpret<float>(bits_of_power(0) - raise));
   return true;
 }
 
 // As AIE2P adds them: one point after another.
 template <int M, int K, int N, int... Point>
-TILEWRIGHT_INLINE bool add_ordinary_matrices_in_turn(Vec<float, M * N>& sums, Vec<uint16, M * K> a, Vec<uint16, K * N> b,
+TILEWRIGHT_INLINE bool add_ordinary_matrices_in_turn(Vec<float, M * N>& sums, Vec<uint16, M * K> a,
+                                                     Vec<uint16, K * N> b,
                                                      std::integer_sequence<int, Point...>) {
   using Layout = BfloatLanes<M, K, N>;
   if (!are_ordinary_terms(sums, a, b)) [[unlikely]] {

@@ -120,8 +120,7 @@ TILEWRIGHT_OUT_OF_LINE void add_dots_in_turn(Floats<Lanes>& result, const Vec<T,
   const Floats<2 * Nb> y = resize<2 * Nb>(widen(b));
   Floats<Lanes> sums = result;
   if constexpr (std::is_same_v<T, uint16> && Points <= 16) {
-    if (are_ordinary_terms(sums, a, b))
-        [[likely]] {
+    if (are_ordinary_terms(sums, a, b)) [[likely]] {
       result = add_ordinary_dots<PathA, PathB>(sums, widen(a), widen(b),
                                                std::make_integer_sequence<int, Points>{});
       return;
@@ -167,13 +166,15 @@ template <int M, int K, int N>
 inline constexpr Walk kDownColumns{N, {N, 1}, {M, 0}};
 
 template <int M, int K, int N, bool Fused>
-TILEWRIGHT_OUT_OF_LINE void add_any_matrices(Floats<M * N>& sums, const Vec<uint16, M * K>& a, const Vec<uint16, K * N>& b) {
+TILEWRIGHT_OUT_OF_LINE void add_any_matrices(Floats<M * N>& sums, const Vec<uint16, M * K>& a,
+                                             const Vec<uint16, K * N>& b) {
   sums = add_dots<K, kAlongRows<M, K, N>, kDownColumns<M, K, N>, Fused, Emulation{}>(sums, a, b);
 }
 
 // Adds the product of bfloat16 matrices. With Fused, each lane's products enter one sum together.
 template <int M, int K, int N, bool Fused>
-TILEWRIGHT_INLINE_LATE void add_bfloat_matrices(Floats<M * N>& sums, const Vec<uint16, M * K>& a, const Vec<uint16, K * N>& b) {
+TILEWRIGHT_INLINE_LATE void add_bfloat_matrices(Floats<M * N>& sums, const Vec<uint16, M * K>& a,
+                                                const Vec<uint16, K * N>& b) {
   constexpr std::make_integer_sequence<int, K> kPoints;
   if constexpr (Fused) {
     if (add_ordinary_matrices_fused<M, K, N>(sums, a, b, kPoints)) return;

@@ -184,7 +184,8 @@ TILEWRIGHT_INLINE Floats<N> add_ordinary_product(Floats<N> accumulator, Floats<N
   if (mode == kNearestEven) {
     split([](Floats<N> whole) __attribute__((always_inline)) { return nearest_ordinary_bfloat(whole); });
   } else {
-    split([mode](Floats<N> whole) __attribute__((always_inline)) { return round_finite_to_bfloat(whole, mode); });
+    split([mode](Floats<N> whole)
+              __attribute__((always_inline)) { return round_finite_to_bfloat(whole, mode); });
   }
   if (subtract) {
     for (Floats<N>& part : parts[0]) part = -part;

@@ -46,15 +46,17 @@ TILEWRIGHT_INLINE Vec<float, N> product_reach(Vec<float, N> unit, Vec<float, N> 
   return exact_multiply_add(unit, twice_other_unit, Vec<float, N>(0x1p-126f));
 }
 
-// sum + a b, for bfloat16s. One offset moves from the sum to the product. If the sum has the larger unit, that
-// is exact for the sum, and takes the product into the sum's binade, which rounds it; a product has only 16
-// bits, so one that overshoots needed no rounding. If not, it is exact for the product, and rounds the sum.
+// sum + a b, for bfloat16s. One offset moves from the sum to the product. If the sum has the larger unit,
+// that is exact for the sum, and takes the product into the sum's binade, which rounds it; a product has only
+// 16 bits, so one that overshoots needed no rounding. If not, it is exact for the product, and rounds the
+// sum.
 template <unsigned N>
 TILEWRIGHT_INLINE Vec<float, N> ordinary_sum(Vec<float, N> sum, Vec<float, N> a, Vec<float, N> b,
                                              Vec<float, N> reach) {
   constexpr uint32 kHalf = 1 << 22;
   const Vec<uint32, N> bits = reinterpret<uint32>(sum);
-  const auto offset = reinterpret<float>(greater((bits & (kSignBit | kExponentBits)) | kHalf, (bits & kSignBit) | reinterpret<uint32>(reach)));
+  const auto offset = reinterpret<float>(
+      greater((bits & (kSignBit | kExponentBits)) | kHalf, (bits & kSignBit) | reinterpret<uint32>(reach)));
   return (sum - offset) + exact_multiply_add(a, b, offset);
 }
 
@@ -65,8 +67,8 @@ TILEWRIGHT_INLINE Vec<float, N> nearest_ordinary_bfloat(Vec<float, N> x) {
   return large - (large - x);
 }
 
-// The fused sum of `x` and minus its rounding. That is exact unless the rounding has reached the next power of
-// two, and then so has the mirror image of `x` in it, which loses the same bit.
+// The fused sum of `x` and minus its rounding. That is exact unless the rounding has reached the next power
+// of two, and then so has the mirror image of `x` in it, which loses the same bit.
 template <unsigned N>
 TILEWRIGHT_INLINE Vec<float, N> left_by_rounding(Vec<float, N> x, Vec<float, N> rounded) {
   return rounded - exact_multiply_add(rounded, Vec<float, N>(2), -x);
