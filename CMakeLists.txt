@@ -3,7 +3,7 @@ project(Tilewright VERSION 0.1.0 LANGUAGES CXX)
 
 option(TILEWRIGHT_PYTHON "Build the Python extension" OFF)
 option(TILEWRIGHT_TESTS "Build the C++ tests and examples" OFF)
-option(TILEWRIGHT_UNITY "Compile each folder as one file: quicker from nothing, slower after an edit" ON)
+option(TILEWRIGHT_UNITY "Compile each library as one file: quicker from nothing, slower after an edit" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -12,6 +12,8 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Our code is no faster with -O3, which takes longer to compile. GCC needs it to vectorise.
+add_compile_options($<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:Clang>>:-O2>)
 # Diagnostics and options are aggregates that name only the fields they need.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare)
 # Clang reports libstdc++ 12's own use of get_temporary_buffer in every stable sort.

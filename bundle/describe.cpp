@@ -13,11 +13,11 @@
 namespace tilewright {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 constexpr size_t kMaxNamedBuffers = 32;  // of one host channel
 
-Json json_of(Tile tile) { return {tile.column, tile.row}; }
+OrderedJson json_of(Tile tile) { return {tile.column, tile.row}; }
 
 std::string_view direction_name(Direction direction) {
   return direction == Direction::ToMemory ? "S2MM" : "MM2S";
@@ -29,13 +29,13 @@ std::string_view enum_name(Enumeration value) {
 }
 
 template <typename Items, typename Convert>
-Json list_of(const Items& items, Convert convert) {
-  Json list = Json::array();
+OrderedJson list_of(const Items& items, Convert convert) {
+  OrderedJson list = OrderedJson::array();
   for (const auto& item : items) list.push_back(convert(item));
   return list;
 }
 
-Json tiles_of(const auto& tiles) { return list_of(tiles, json_of); }
+OrderedJson tiles_of(const auto& tiles) { return list_of(tiles, json_of); }
 
 std::string uuid_text(const std::array<uint8_t, 16>& uuid) {
   std::string text;
@@ -45,31 +45,31 @@ std::string uuid_text(const std::array<uint8_t, 16>& uuid) {
 }
 
 struct Operands {
-  Json operator()(const Write& op) const {
+  OrderedJson operator()(const Write& op) const {
     return {{"op", "write"}, {"address", op.address}, {"value", op.value}};
   }
-  Json operator()(const MaskWrite& op) const {
+  OrderedJson operator()(const MaskWrite& op) const {
     return {{"op", "mask_write"}, {"address", op.address}, {"mask", op.mask}, {"value", op.value}};
   }
-  Json operator()(const MaskPoll& op) const {
+  OrderedJson operator()(const MaskPoll& op) const {
     return {{"op", "mask_poll"}, {"address", op.address}, {"mask", op.mask}, {"value", op.value}};
   }
-  Json operator()(const BlockWrite& op) const {
+  OrderedJson operator()(const BlockWrite& op) const {
     return {{"op", "block_write"}, {"address", op.address}, {"words", op.words}};
   }
-  Json operator()(const Sync& op) const {
+  OrderedJson operator()(const Sync& op) const {
     return {{"op", "sync"},
             {"tile", json_of(op.channel.tile)},
             {"direction", direction_name(op.channel.direction)},
             {"channel", op.channel.number}};
   }
-  Json operator()(const AddressPatch& op) const {
+  OrderedJson operator()(const AddressPatch& op) const {
     return {{"op", "address_patch"},
             {"address", op.address},
             {"buffer", op.buffer},
             {"offset", op.byte_offset()}};
   }
-  Json operator()(const OpaqueOperation& op) const {
+  OrderedJson operator()(const OpaqueOperation& op) const {
     return {{"op", "other"}, {"opcode", op.opcode}, {"words", op.words}};
   }
 };
@@ -88,7 +88,7 @@ class BundleDescriber {
     find_host_buffers();
   }
 
-  Json run() const {
+  OrderedJson run() const {
     const Provenance& origin = bundle_.origin;
     const std::span<const Instruction> all = bundle_.instructions;
     return {{"application", manifest_.application},
@@ -116,7 +116,7 @@ class BundleDescriber {
   }
 
  private:
-  static Json buffer_json(const ManifestBuffer& buffer) {
+  static OrderedJson buffer_json(const ManifestBuffer& buffer) {
     return {{"name", buffer.name},
             {"label", buffer.label},
             {"shape", buffer.type.shape},
@@ -125,31 +125,32 @@ class BundleDescriber {
             {"bytes_written", buffer.bytes_written}};
   }
 
-  static Json instance_json(const ManifestInstance& instance) {
-    const auto parameter_json = [](const ManifestParameter& parameter) -> Json {
+  static OrderedJson instance_json(const ManifestInstance& instance) {
+    const auto parameter_json = [](const ManifestParameter& parameter) -> OrderedJson {
       return {{"name", parameter.name}, {"c_type", parameter.c_type}, {"role", enum_name(parameter.role)}};
     };
     return {{"name", instance.name},
             {"entry", instance.entry},
             {"is_generated", instance.is_generated},
-            {"cascade_to", instance.cascade_to < 0 ? Json() : Json(instance.cascade_to)},
+            {"cascade_to", instance.cascade_to < 0 ? OrderedJson() : OrderedJson(instance.cascade_to)},
             {"tile", json_of(instance.tile)},
             {"parameters", list_of(instance.parameters, parameter_json)}};
   }
 
   // Each once, in order.
-  Json operators() const {
-    Json list = Json::array();
+  OrderedJson operators() const {
+    OrderedJson list = OrderedJson::array();
     for (const auto& [line, name] : manifest_.operators) {
       const SourceLocation where = manifest_.line_at(line);
-      const Json entry = {{"name", name}, {"file", where.file}, {"line", where.line}, {"text", where.text}};
+      const OrderedJson entry = {
+          {"name", name}, {"file", where.file}, {"line", where.line}, {"text", where.text}};
       if (list.empty() || list.back() != entry) list.push_back(entry);
     }
     return list;
   }
 
-  Json variables() const {
-    Json list = Json::array();
+  OrderedJson variables() const {
+    OrderedJson list = OrderedJson::array();
     for (const Unknown& unknown : bundle_.host.run_time.unknowns) {
       if (unknown.kind == Unknown::Kind::Variable)
         list.push_back({{"name", unknown.name}, {"value", unknown.number}, {"maximum", unknown.most}});
@@ -157,8 +158,8 @@ class BundleDescriber {
     return list;
   }
 
-  Json instruction_json(const Instruction& instruction) const {
-    Json json = std::visit(Operands(), instruction);
+  OrderedJson instruction_json(const Instruction& instruction) const {
+    OrderedJson json = std::visit(Operands(), instruction);
     json["text"] = instruction_text(device_, instruction);
     return json;
   }
@@ -182,38 +183,39 @@ class BundleDescriber {
     }
   }
 
-  Json region_name(std::optional<TileAddress> place) const {
+  OrderedJson region_name(std::optional<TileAddress> place) const {
     const Region* region = place ? regions_.find(*place) : nullptr;
-    return region != nullptr ? Json(region->name) : Json();
+    return region != nullptr ? OrderedJson(region->name) : OrderedJson();
   }
 
-  Json lock_step(std::span<const Window> windows, int number, int value) const {
+  OrderedJson lock_step(std::span<const Window> windows, int number, int value) const {
     const std::optional<TileLock> lock = device_.resolve_lock(windows, number);
-    return {
-        {"tile", lock ? json_of(lock->tile) : Json()}, {"lock", lock ? lock->id : number}, {"value", value}};
+    return {{"tile", lock ? json_of(lock->tile) : OrderedJson()},
+            {"lock", lock ? lock->id : number},
+            {"value", value}};
   }
 
-  Json descriptor_json(Channel channel, int id) const {
+  OrderedJson descriptor_json(Channel channel, int id) const {
     const Descriptor descriptor = configuration_.at(channel.tile).descriptor(id);
     const std::vector<Window> windows = configuration_.windows(channel);
     const auto place = device_.resolve_memory(windows, descriptor.address, 0);
     return {{"id", id},
-            {"tile", place ? json_of(place->tile) : Json()},
+            {"tile", place ? json_of(place->tile) : OrderedJson()},
             {"address", place ? place->offset : descriptor.address},
             {"bytes", descriptor.bytes},
             {"transfer", transfer_text(descriptor)},
             {"region", region_name(place)},
             {"acquire", descriptor.acquires
                             ? lock_step(windows, descriptor.acquire_lock, descriptor.acquire_value)
-                            : Json()},
+                            : OrderedJson()},
             {"release", descriptor.release_value != 0
                             ? lock_step(windows, descriptor.release_lock, descriptor.release_value)
-                            : Json()}};
+                            : OrderedJson()}};
   }
 
   // One entry for each task that the configuration starts and the queue holds.
-  Json rings_of(const TileConfiguration& tile) const {
-    Json rings = Json::array();
+  OrderedJson rings_of(const TileConfiguration& tile) const {
+    OrderedJson rings = OrderedJson::array();
     for (const Channel channel : configuration_.channels()) {
       if (channel.tile != tile.tile) continue;
       const std::span<const Task> tasks = configuration_.at(channel).tasks;
@@ -234,7 +236,7 @@ class BundleDescriber {
   }
 
   // Those that have a name or a value, or that a descriptor uses.
-  Json locks_of(const TileConfiguration& tile) const {
+  OrderedJson locks_of(const TileConfiguration& tile) const {
     std::set<int> used;
     const std::vector<Window> windows = configuration_.windows({tile.tile});
     const auto note = [&](int number) {
@@ -246,24 +248,25 @@ class BundleDescriber {
       if (descriptor.acquires) note(descriptor.acquire_lock);
       if (descriptor.release_value != 0) note(descriptor.release_lock);
     }
-    Json locks = Json::array();
+    OrderedJson locks = OrderedJson::array();
     for (int id = 0; id < std::ssize(tile.locks); ++id) {
       const auto name = lock_names_.find({tile.tile, id});
       const bool named = name != lock_names_.end();
       if (!named && tile.locks[id] == 0 && !used.contains(id)) continue;
-      locks.push_back(
-          {{"id", id}, {"value", tile.locks[id]}, {"meaning", named ? Json(*name->second) : Json()}});
+      locks.push_back({{"id", id},
+                       {"value", tile.locks[id]},
+                       {"meaning", named ? OrderedJson(*name->second) : OrderedJson()}});
     }
     return locks;
   }
 
-  Json tile_json(const TileConfiguration& tile) const {
+  OrderedJson tile_json(const TileConfiguration& tile) const {
     const int64_t capacity = device_.limits(tile.kind).memory_bytes;
-    Json instances = Json::array();
+    OrderedJson instances = OrderedJson::array();
     for (const ManifestInstance& instance : manifest_.instances) {
       if (instance.tile == tile.tile) instances.push_back(instance.name);
     }
-    Json regions = Json::array();
+    OrderedJson regions = OrderedJson::array();
     int64_t used = 0;
     for (const Region& region : manifest_.regions) {
       if (region.tile != tile.tile) continue;
@@ -273,16 +276,20 @@ class BundleDescriber {
                          {"bytes", region.bytes}});
       used += std::clamp<int64_t>(region.bytes, 0, capacity);
     }
-    return {
-        {"tile", json_of(tile.tile)},        {"kind", name_of(tile.kind)},
-        {"core_enabled", tile.core_runs()},  {"program_bytes", tile.program_bytes()},
-        {"memory_bytes", capacity},          {"memory_used", bundle_.has_manifest() ? Json(used) : Json()},
-        {"instances", std::move(instances)}, {"regions", std::move(regions)},
-        {"locks", locks_of(tile)},           {"rings", rings_of(tile)}};
+    return {{"tile", json_of(tile.tile)},
+            {"kind", name_of(tile.kind)},
+            {"core_enabled", tile.core_runs()},
+            {"program_bytes", tile.program_bytes()},
+            {"memory_bytes", capacity},
+            {"memory_used", bundle_.has_manifest() ? OrderedJson(used) : OrderedJson()},
+            {"instances", std::move(instances)},
+            {"regions", std::move(regions)},
+            {"locks", locks_of(tile)},
+            {"rings", rings_of(tile)}};
   }
 
-  Json shared_rings() const {
-    Json rings = Json::array();
+  OrderedJson shared_rings() const {
+    OrderedJson rings = OrderedJson::array();
     for (const auto& [place, found] : find_shared_rings(bundle_)) {
       rings.push_back({{"name", region_name(place)},
                        {"tile", json_of(place.tile)},
@@ -317,27 +324,27 @@ class BundleDescriber {
     const TileConfiguration& tile = configuration_.at(channel.tile);
     const std::vector<Window> windows = configuration_.windows(channel);
     for (const int id : follow_chain(tile, tasks.front().descriptor).descriptors) {
-      const Json name = region_name(device_.resolve_memory(windows, tile.descriptor(id).address, 0));
+      const OrderedJson name = region_name(device_.resolve_memory(windows, tile.descriptor(id).address, 0));
       if (name.is_string()) names.insert(name.get<std::string>());
     }
     return names;
   }
 
-  Json end_json(const RouteEnd& end) const {
+  OrderedJson end_json(const RouteEnd& end) const {
     return {{"tile", json_of(end.tile)},
             {"port", end.port.str()},
-            {"direction", end.channel ? Json(direction_name(end.channel->direction)) : Json()},
-            {"channel", end.channel ? Json(end.channel->number) : Json()},
+            {"direction", end.channel ? OrderedJson(direction_name(end.channel->direction)) : OrderedJson()},
+            {"channel", end.channel ? OrderedJson(end.channel->number) : OrderedJson()},
             {"buffers", end.channel ? buffers_of(*end.channel) : std::set<std::string>()}};
   }
 
-  Json route_json(const Route& route) const {
-    const auto hop_json = [](const Connection& hop) -> Json {
+  OrderedJson route_json(const Route& route) const {
+    const auto hop_json = [](const Connection& hop) -> OrderedJson {
       return {{"tile", json_of(hop.tile)}, {"input", hop.input.str()}, {"output", hop.output.str()}};
     };
     return {{"source", end_json(route.source)},
             {"sinks", list_of(route.sinks, [&](const RouteEnd& sink) { return end_json(sink); })},
-            {"packet_id", route.packet_id ? Json(*route.packet_id) : Json()},
+            {"packet_id", route.packet_id ? OrderedJson(*route.packet_id) : OrderedJson()},
             {"complete", route.breaks.empty()},
             {"hops", list_of(route.hops, hop_json)}};
   }
@@ -355,7 +362,7 @@ class BundleDescriber {
 }  // namespace
 
 std::string describe(const Bundle& bundle) {
-  return BundleDescriber(bundle).run().dump(-1, ' ', false, Json::error_handler_t::replace);
+  return BundleDescriber(bundle).run().dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
 }
 
 }  // namespace tilewright

@@ -1,3 +1,13 @@
+if(TILEWRIGHT_UNITY)
+  file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+  add_library(tilewright_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
+  target_link_libraries(tilewright_precompiled PRIVATE nlohmann_json::nlohmann_json)
+  target_include_directories(tilewright_precompiled SYSTEM PRIVATE $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_precompile_headers(tilewright_precompiled PRIVATE cmake/precompiled.h)
+  # So that ccache can keep it.
+  target_compile_options(tilewright_precompiled PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+endif()
+
 # tilewright_library(<folder> [SUBFOLDERS ...] [USES folders...] [LIBRARIES targets...])
 #
 # One static library from a folder's sources. It links only the folders that it names, so its tests fail to
@@ -17,15 +27,13 @@ endfunction()
 
 # tilewright_unity(<target>)
 #
-# With TILEWRIGHT_UNITY, the sources of each folder are compiled as one, so that their headers are read and their
-# templates instantiated once. Names that are private to a file must therefore differ within its folder.
+# With TILEWRIGHT_UNITY, a target's sources are compiled as one, so that their headers are read and their templates
+# instantiated once. Names that are private to a file must therefore differ within its library.
 function(tilewright_unity target)
-  get_target_property(sources ${target} SOURCES)
-  foreach(source ${sources})
-    cmake_path(ABSOLUTE_PATH source)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME group)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-  endforeach()
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TILEWRIGHT_UNITY} UNITY_BUILD_MODE GROUP)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TILEWRIGHT_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+  # A program is compiled with other flags than a library, so it cannot share their precompiled header.
+  get_target_property(type ${target} TYPE)
+  if(TILEWRIGHT_UNITY AND NOT type STREQUAL EXECUTABLE)
+    target_precompile_headers(${target} REUSE_FROM tilewright_precompiled)
+  endif()
 endfunction()

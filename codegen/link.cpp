@@ -50,11 +50,12 @@ std::vector<Diagnostic> link_until_it_fits(GeneratedDesign& design, std::vector<
       const std::vector<SourceTree> sources = bundle.sources;
       add_chip_prefixes(*design.graph, bundle.sources);
       std::vector<Diagnostic> warnings = add_machine_code(bundle, toolchain);
-      bundle.sources = sources;
       for (Bundle& next : bundle.later) {
         next.sources = bundle.sources;
         std::ranges::move(add_machine_code(next, toolchain), std::back_inserter(warnings));
+        next.sources = sources;
       }
+      bundle.sources = sources;
       if (remapped) design = std::move(*remapped);
       design.bundle = std::move(bundle);
       return warnings;

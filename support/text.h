@@ -8,6 +8,9 @@
 
 namespace tilewright {
 
+// What a search in text gives when it finds nothing.
+inline constexpr size_t kNowhere = std::string_view::npos;
+
 // With U+FFFD in place of each invalid byte.
 std::string as_utf8(std::string_view bytes);
 

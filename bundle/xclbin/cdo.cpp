@@ -15,14 +15,14 @@ constexpr uint32_t kLongCommand = 255;  // as a payload's length: the real one f
 
 enum CommandId : uint32_t {
   kEndMark = 0x100,
-  kMaskPoll = 0x101,
-  kMaskWrite = 0x102,
-  kWrite = 0x103,
+  kCdoMaskPoll = 0x101,
+  kCdoMaskWrite = 0x102,
+  kCdoWrite = 0x103,
   kDelay = 0x104,
-  kBlockWrite = 0x105,
-  kMaskPoll64 = 0x106,
-  kMaskWrite64 = 0x107,
-  kWrite64 = 0x108,
+  kCdoBlockWrite = 0x105,
+  kCdoMaskPoll64 = 0x106,
+  kCdoMaskWrite64 = 0x107,
+  kCdoWrite64 = 0x108,
   kNoOperation = 0x111,
   kMarker = 0x119,
 };
@@ -41,9 +41,9 @@ struct CommandEncoder {
     begin(id, payload.size());
     cdo.insert(cdo.end(), payload);
   }
-  void operator()(const Write& op) const { add(kWrite, {op.address, op.value}); }
-  void operator()(const MaskWrite& op) const { add(kMaskWrite, {op.address, op.mask, op.value}); }
-  void operator()(const MaskPoll& op) const { add(kMaskPoll64, {0, op.address, op.mask, op.value, 0}); }
+  void operator()(const Write& op) const { add(kCdoWrite, {op.address, op.value}); }
+  void operator()(const MaskWrite& op) const { add(kCdoMaskWrite, {op.address, op.mask, op.value}); }
+  void operator()(const MaskPoll& op) const { add(kCdoMaskPoll64, {0, op.address, op.mask, op.value, 0}); }
   void operator()(const BlockWrite& op) const {
     const size_t payload = 2 + op.words.size();
     const size_t data_start = cdo.size() + (payload >= kLongCommand ? 4 : 3);
@@ -51,7 +51,7 @@ struct CommandEncoder {
       begin(kNoOperation, padding - 1);
       cdo.resize(cdo.size() + padding - 1);
     }
-    begin(kBlockWrite, payload);
+    begin(kCdoBlockWrite, payload);
     cdo.insert(cdo.end(), {0, op.address});
     cdo.insert(cdo.end(), op.words.begin(), op.words.end());
   }
@@ -62,7 +62,7 @@ struct CommandEncoder {
 }
 
 Command decode_command(uint32_t id, WordSpan payload, size_t start) {
-  if (id == kBlockWrite || id == kMaskPoll64 || id == kMaskWrite64 || id == kWrite64) {
+  if (id == kCdoBlockWrite || id == kCdoMaskPoll64 || id == kCdoMaskWrite64 || id == kCdoWrite64) {
     if (payload.empty() || payload[0] != 0) refuse_command(start, "has no address in the array");
     payload = payload.subspan(1);
   }
@@ -70,19 +70,19 @@ Command decode_command(uint32_t id, WordSpan payload, size_t start) {
     if (!right) refuse_command(start, format("has the wrong length for id {:#x}", id));
   };
   switch (id) {
-    case kWrite:
-    case kWrite64:
+    case kCdoWrite:
+    case kCdoWrite64:
       require_length(payload.size() == 2);
       return Write{payload[0], payload[1]};
-    case kMaskWrite:
-    case kMaskWrite64:
+    case kCdoMaskWrite:
+    case kCdoMaskWrite64:
       require_length(payload.size() == 3);
       return MaskWrite{payload[0], payload[1], payload[2]};
-    case kMaskPoll:
-    case kMaskPoll64:
+    case kCdoMaskPoll:
+    case kCdoMaskPoll64:
       require_length(payload.size() >= 4);
       return MaskPoll{payload[0], payload[1], payload[2]};
-    case kBlockWrite:
+    case kCdoBlockWrite:
       require_length(!payload.empty());
       return BlockWrite{payload[0], {payload.begin() + 1, payload.end()}};
     default:
@@ -92,9 +92,9 @@ Command decode_command(uint32_t id, WordSpan payload, size_t start) {
 
 // Of each command of a group.
 size_t grouped_payload_words(uint32_t id, size_t start) {
-  if (id == kWrite) return 2;
-  if (id == kMaskWrite || id == kWrite64) return 3;
-  if (id == kMaskWrite64 || id == kBlockWrite) return 4;
+  if (id == kCdoWrite) return 2;
+  if (id == kCdoMaskWrite || id == kCdoWrite64) return 3;
+  if (id == kCdoMaskWrite64 || id == kCdoBlockWrite) return 4;
   refuse_command(start, format("has the unknown id {:#x}", id));
 }
 
@@ -155,7 +155,7 @@ std::vector<Command> read_grouped_commands(WordSpan groups, WordSpan data) {
                     "or more configuration commands");
     for (const size_t end = at + count * length; at < end; at += length) {
       const WordSpan payload = groups.subspan(at, length);
-      if (id != kBlockWrite) {
+      if (id != kCdoBlockWrite) {
         commands.push_back(decode_command(id, payload, start));
         continue;
       }

@@ -15,7 +15,6 @@
 namespace tilewright::llvm_ir {
 namespace {
 
-constexpr size_t kNowhere = std::string_view::npos;
 // Sizes stop growing here, far above any memory, so that sums of them cannot overflow.
 constexpr int64_t kMaxBytes = int64_t{1} << 40;
 

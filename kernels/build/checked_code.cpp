@@ -12,7 +12,6 @@
 namespace tilewright {
 namespace {
 
-constexpr size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kEntry = "@tilewright_entry(";
 constexpr int64_t kMinVectorBytes = 16;
 

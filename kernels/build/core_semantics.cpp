@@ -17,7 +17,6 @@ namespace {
 
 using llvm_ir::term;
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr int64_t kMaxIrBytes = 1 << 30;
 constexpr std::string_view kAlign = " align ";
 constexpr std::string_view kVariableList = "@tilewright_loose_variables";
@@ -48,13 +47,13 @@ struct Alignment {
 
 std::optional<Alignment> last_alignment(std::string_view line) {
   const size_t at = line.rfind(kAlign);
-  return at == kNone ? std::nullopt : std::optional(Alignment(line, at));
+  return at == kNowhere ? std::nullopt : std::optional(Alignment(line, at));
 }
 
 // ", !dbg !12", or nothing.
 std::string_view location_of(std::string_view line) {
   const size_t at = line.rfind(", !dbg ");
-  return at == kNone ? "" : line.substr(at, line.find(',', at + 1) - at);
+  return at == kNowhere ? "" : line.substr(at, line.find(',', at + 1) - at);
 }
 
 class Rewriter {
@@ -74,7 +73,7 @@ class Rewriter {
         location_ = location_of(lines[goes_on ? i + 1 : i]);
         instruction(line);
       } else if (const size_t value = line.find(", value: %");
-                 value != kNone && contains(line, "= !DITemplateValueParameter(")) {
+                 value != kNowhere && contains(line, "= !DITemplateValueParameter(")) {
         // Clang prints no definition of a struct that only debug information names, and could not read this
         // back.
         emit(format("{}, value: i32 0)", line.substr(0, value)));
@@ -174,7 +173,7 @@ class Rewriter {
     constexpr std::string_view kPointer = ", ptr ";
     const size_t lead = line.find(kPointer);
     const std::optional<Alignment> alignment = last_alignment(line);
-    if (lead == kNone || !alignment) return emit(line);
+    if (lead == kNowhere || !alignment) return emit(line);
     const size_t at = lead + kPointer.size();
     const std::string_view pointer = term(line.substr(at), ",");
     emit(format("{}{}{}", line.substr(0, at), rounded(pointer, alignment->bytes),
@@ -189,7 +188,7 @@ class Rewriter {
     const size_t callee = line.find('@');
     std::string text;
     size_t copied = 0;
-    for (size_t at = line.find(kAlign, callee); at != kNone; at = line.find(kAlign, copied)) {
+    for (size_t at = line.find(kAlign, callee); at != kNowhere; at = line.find(kAlign, copied)) {
       const Alignment alignment(line, at);
       std::string_view pointer = alignment.after;
       consume(pointer, " ");
@@ -211,7 +210,7 @@ class Rewriter {
     std::string wide;
     if (code == "fptrunc" || code == "sitofp" || code == "uitofp") {
       const size_t target = operands.find(" to bfloat");
-      if (target == kNone) return false;
+      if (target == kNowhere) return false;
       operands = operands.substr(0, target);
       wide = consume(operands, " float ") ? std::string(operands)
                                           : emit_value(format("{}{} to float", code, operands));

@@ -1,15 +1,14 @@
 #include "kernels/counting/flow_graph.h"
 #include <cstring>
+#include "support/text.h"
 
 namespace tilewright::llvm_ir {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
-
 // "ptr noundef %7" -> "%7". A constant expression gives the global in it.
 std::string_view value_in(std::string_view operand) {
-  const size_t sigil = operand.find('@') != kNone ? operand.find('@') : operand.rfind('%');
-  return sigil == kNone ? "" : term(operand.substr(sigil), " ,)]");
+  const size_t sigil = operand.find('@') != kNowhere ? operand.find('@') : operand.rfind('%');
+  return sigil == kNowhere ? "" : term(operand.substr(sigil), " ,)]");
 }
 
 std::string_view name_of(std::string_view value) {
@@ -21,7 +20,7 @@ std::string_view name_of(std::string_view value) {
 
 std::string_view IrInstruction::target_type() const {
   const size_t at = text.rfind(" to ");
-  return at == kNone ? type : term(text.substr(at + 4), ",");
+  return at == kNowhere ? type : term(text.substr(at + 4), ",");
 }
 
 std::vector<std::string_view> IrInstruction::arguments() const {
@@ -32,7 +31,7 @@ std::vector<std::string_view> IrInstruction::arguments() const {
 FlowGraph::FlowGraph(const Module& module, const Function& function) : module_(module) {
   const size_t open = function.header.find('(', function.header.find('@'));
   for (const std::string_view parameter : split_terms(term(function.header.substr(open + 1), ")")))
-    is_restrict_[name_of(value_in(parameter))] = parameter.find(" noalias") != kNone;
+    is_restrict_[name_of(value_in(parameter))] = parameter.find(" noalias") != kNowhere;
 
   std::unordered_map<std::string_view, int> labels;
   bool is_in_switch = false;
@@ -102,7 +101,7 @@ void FlowGraph::find_roots(std::string_view value, std::set<std::string_view>& s
   } else if (made->opcode == "call") {
     find_roots(value_in(made->arguments()[0]), seen, roots);
   } else if (made->opcode == "phi") {
-    for (std::string_view rest = made->text; rest.find("[ ") != kNone;) {
+    for (std::string_view rest = made->text; rest.find("[ ") != kNowhere;) {
       rest.remove_prefix(rest.find("[ ") + 2);
       find_roots(value_in(term(rest, ",")), seen, roots);
     }
@@ -123,7 +122,8 @@ Address FlowGraph::address_of(std::string_view operand) const {
     }
     if (made.opcode != "getelementptr") break;
     const std::vector<std::string_view> terms = split_terms(made.text);
-    if (terms.size() < 3 || (terms.size() > 3 && !terms[3].starts_with('!')) || terms[2].find('%') != kNone)
+    if (terms.size() < 3 || (terms.size() > 3 && !terms[3].starts_with('!')) ||
+        terms[2].find('%') != kNowhere)
       break;
     std::string_view type = made.type;
     address.offset += module_.read_type(type).bytes * leading_number(terms[2].substr(terms[2].find(' ') + 1));

@@ -17,12 +17,11 @@
 namespace tilewright {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr std::string_view kMark = "call void @tilewright_issues(i64 noundef ";
 constexpr std::string_view kOpaque = "define weak hidden ";
 // A compiler turns a copy of up to so many words, or bytes if it is not aligned, into loads and stores.
 constexpr int64_t kMaxInlineAccesses = 32;
-constexpr int kVectorAlignment = 16;
+constexpr int kLeastVectorAlignment = 16;
 
 // How a function receives one argument.
 struct IrParameter {
@@ -72,7 +71,7 @@ class OperationWrapper {
                           llvm_ir::term(declaration, " ")};
     for (const std::string_view attribute : {" sret(", " byval(", " dereferenceable("}) {
       const size_t at = declaration.find(attribute);
-      if (at == kNone) continue;
+      if (at == kNowhere) continue;
       std::string_view inner = declaration.substr(at + attribute.size());
       parameter.is_result = attribute == " sret(";
       parameter.pointee_bytes =
@@ -130,17 +129,17 @@ class OperationWrapper {
                                  result_type, result));
     emit(format("  ret {} %result\n}}", result_type));
     std::string attributes(header.substr(open + list.size() + 2));
-    if (const size_t at = attributes.find(" comdat"); at != kNone)
+    if (const size_t at = attributes.find(" comdat"); at != kNowhere)
       attributes.erase(at, std::strlen(" comdat"));
     emit(format("define internal {} {}({}){}", returned, host, list, attributes));
   }
 
   void instruction(std::string_view line) {
-    if (const size_t at = line.find("call zeroext i1 @tilewright_is_counted()"); at != kNone)
+    if (const size_t at = line.find("call zeroext i1 @tilewright_is_counted()"); at != kNowhere)
       return emit(format("{}or i1 true, true", line.substr(0, at)));
-    if (line.find("lanesL13core_roundingE") != kNone || line.find("lanesL15core_saturationE") != kNone)
+    if (line.find("lanesL13core_roundingE") != kNowhere || line.find("lanesL15core_saturationE") != kNowhere)
       return mode_access(line);
-    if (line.starts_with("  call void @llvm.mem") && line.find(", !dbg ") != kNone) return copy(line);
+    if (line.starts_with("  call void @llvm.mem") && line.find(", !dbg ") != kNowhere) return copy(line);
     emit(line);
   }
 
@@ -151,7 +150,7 @@ class OperationWrapper {
     if (line.starts_with(kStore)) {
       emit(format("  call void @{}set(ptr {}, {})", kModePrefix, mode,
                   llvm_ir::term(line.substr(kStore.size()), ",")));
-    } else if (const size_t at = line.find("load i32"); at != kNone) {
+    } else if (const size_t at = line.find("load i32"); at != kNowhere) {
       emit(format("{}call i32 @{}get(ptr {})", line.substr(0, at), kModePrefix, mode));
     } else {
       emit(line);
@@ -166,9 +165,9 @@ class OperationWrapper {
     constexpr std::string_view kAlign = "align ";
     const size_t align = arguments[0].find(kAlign);
     const int64_t alignment =
-        align == kNone ? 1 : llvm_ir::leading_number(arguments[0].substr(align + kAlign.size()));
+        align == kNowhere ? 1 : llvm_ir::leading_number(arguments[0].substr(align + kAlign.size()));
     const std::string_view size = arguments[2].substr(arguments[2].find(' ') + 1);
-    if (alignment >= kVectorAlignment ||
+    if (alignment >= kLeastVectorAlignment ||
         (!size.starts_with('%') &&
          llvm_ir::leading_number(size) <= kMaxInlineAccesses * std::min<int64_t>(alignment, kWordBytes)))
       return emit(line);
@@ -197,8 +196,8 @@ class OperationWrapper {
   ret void
 }})",
         kOpaque, kModePrefix, kBytewisePrefix));
-    if (ir_.find("ptr @memmove(") == kNone) emit("declare ptr @memmove(ptr, ptr, i64)");
-    if (ir_.find("ptr @memset(") == kNone) emit("declare ptr @memset(ptr, i32, i64)");
+    if (ir_.find("ptr @memmove(") == kNowhere) emit("declare ptr @memmove(ptr, ptr, i64)");
+    if (ir_.find("ptr @memset(") == kNowhere) emit("declare ptr @memset(ptr, i32, i64)");
   }
 
   std::string_view ir_;

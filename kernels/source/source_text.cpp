@@ -13,8 +13,6 @@ namespace tilewright {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr size_t kNowhere = std::string_view::npos;
-
 // Where bytes that are not UTF-8 first reach the program, in `text` that has U+FFFD in their place.
 size_t first_misreading(std::string_view text) {
   constexpr std::string_view kReplacement = "\uFFFD";

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/pending/disjoint_sets.hpp>
+#include <boost/graph/adjacency_list.hpp>
+#include <boost/graph/connected_components.hpp>
 #include <map>
 #include <numeric>
 #include <ranges>
@@ -178,7 +179,7 @@ class FlowFinder {
 
   void add_results(GraphNodeId node, int port) {
     // Kernels that take one and the same result are served by one flow.
-    boost::disjoint_sets_with_storage<> reader_sets(graph_.nodes.size());
+    boost::adjacency_list<boost::setS, boost::vecS, boost::undirectedS> share_a_result(graph_.nodes.size());
     std::vector<StepId> firings = wiring_.firings(node);
     std::erase_if(firings, [&](StepId step) { return is_updated(step, port); });
     std::vector<int> circuits;
@@ -187,9 +188,11 @@ class FlowFinder {
       circuits.push_back(wiring_.circuit_of(result));
       if (circuits.back() != 0) continue;
       const std::span<const ResultUse> taken = wiring_.uses(result);
-      for (const ResultUse& use : taken)
-        reader_sets.union_set(node_of(use.step).index, node_of(taken[0].step).index);
+      for (size_t i = 1; i < taken.size(); ++i)
+        boost::add_edge(node_of(taken[i].step).index, node_of(taken[0].step).index, share_a_result);
     }
+    std::vector<int> reader_sets(graph_.nodes.size());
+    boost::connected_components(share_a_result, reader_sets.data());
 
     Numbering<std::array<int64_t, 5>> numbering;
     std::vector<std::vector<StepId>> groups;
@@ -200,8 +203,7 @@ class FlowFinder {
     for (size_t i = 0; i < firings.size(); ++i) {
       const std::span<const ResultUse> taken = wiring_.uses(wiring_.result_of(firings[i], port));
       const bool by_reader_set = graph_.runs_on_core(node) && circuits[i] == 0 && !taken.empty();
-      const int reader_set =
-          by_reader_set ? static_cast<int>(reader_sets.find_set(node_of(taken[0].step).index)) : -1;
+      const int reader_set = by_reader_set ? reader_sets[node_of(taken[0].step).index] : -1;
       const int group = numbering({wiring_.fifo_of(firings[i]).index, circuits[i], reader_set,
                                    bytes_of(schedule_.form(firings[i]).results[port]),
                                    graph_.runs_on_core(node) && std::ranges::any_of(taken, is_hold)});

@@ -16,7 +16,7 @@ using namespace twlib::tensor;
 
 namespace {
 
-uint16_t count_of(int64_t bytes, int64_t each = kVectorBytes) {
+uint16_t pass_count(int64_t bytes, int64_t each = kVectorBytes) {
   return static_cast<uint16_t>(std::max<int64_t>(bytes / each, kLeastCount));
 }
 
@@ -91,13 +91,13 @@ int TileProgram::add_data(std::string_view bytes) {
 
 TileArray TileProgram::splat(int32_t value, Labels labels, uint8_t mode) {
   TileArray array = allocate(std::move(labels));
-  emit({Opcode::Splat, mode, count_of(array.bytes()), static_cast<uint16_t>(array.at()), 0, {}, {}, value});
+  emit({Opcode::Splat, mode, pass_count(array.bytes()), static_cast<uint16_t>(array.at()), 0, {}, {}, value});
   return array;
 }
 
 TileArray TileProgram::iota(Labels labels) {
   TileArray array = allocate(std::move(labels));
-  emit({Opcode::Iota, 0, count_of(array.bytes()), static_cast<uint16_t>(array.at())});
+  emit({Opcode::Iota, 0, pass_count(array.bytes()), static_cast<uint16_t>(array.at())});
   return array;
 }
 
@@ -119,7 +119,7 @@ TileArray TileProgram::widened(const TileArray& array, bool is_signed, int shift
   TileArray wide = allocate(array.labels);
   emit({Opcode::Widen,
         static_cast<uint8_t>(array.cell),
-        count_of(wide.bytes(), 2 * kVectorBytes),
+        pass_count(wide.bytes(), 2 * kVectorBytes),
         static_cast<uint16_t>(wide.at()),
         static_cast<uint16_t>(array.at()),
         {is_signed},
@@ -133,7 +133,7 @@ TileArray TileProgram::narrowed(TileArray array, int cell, int shift) {
   TileArray narrow = result_for(array, cell);
   emit({Opcode::Narrow,
         static_cast<uint8_t>(cell),
-        count_of(array.bytes(), 2 * kVectorBytes),
+        pass_count(array.bytes(), 2 * kVectorBytes),
         static_cast<uint16_t>(narrow.at()),
         static_cast<uint16_t>(array.at()),
         {},
@@ -161,7 +161,7 @@ TileArray TileProgram::unary(Opcode opcode, TileArray a, uint8_t mode, int32_t v
   TileArray result = result_for(a, 4);
   emit({opcode,
         mode,
-        count_of(a.bytes()),
+        pass_count(a.bytes()),
         static_cast<uint16_t>(result.at()),
         static_cast<uint16_t>(a.at()),
         {b},
@@ -200,7 +200,7 @@ TileArray TileProgram::binary(Opcode opcode, TileArray a, TileArray b, uint8_t m
   TileArray result = result_for(a, a.cell);
   emit({opcode,
         mode,
-        count_of(a.bytes()),
+        pass_count(a.bytes()),
         static_cast<uint16_t>(result.at()),
         static_cast<uint16_t>(a.at()),
         second,
@@ -218,7 +218,7 @@ TileArray TileProgram::select(TileArray condition, TileArray then, TileArray oth
   const Repeating c = repeating(condition, labels);
   otherwise = rearranged(std::move(otherwise), labels);
   TileArray result = result_for(otherwise, 4);
-  emit({Opcode::Select, 0, count_of(result.bytes()), static_cast<uint16_t>(result.at()),
+  emit({Opcode::Select, 0, pass_count(result.bytes()), static_cast<uint16_t>(result.at()),
         static_cast<uint16_t>(otherwise.at()), b, c, then.literal});
   return result;
 }
@@ -236,7 +236,7 @@ TileArray TileProgram::polynomial(TileArray x, const PolynomialTable& table) {
 void TileProgram::trap_if(const TileArray& lanes) {
   const TileArray flags = lanes.room ? lanes : splat(lanes.literal);
   emit({.opcode = Opcode::Trap,
-        .count = count_of(flags.bytes()),
+        .count = pass_count(flags.bytes()),
         .a = static_cast<uint16_t>(flags.at()),
         .value = 1 << flags.labels.size()});
 }
@@ -244,7 +244,7 @@ void TileProgram::trap_if(const TileArray& lanes) {
 void TileProgram::count(const TileArray& bins, const TileArray& lanes) {
   emit({Opcode::Count,
         0,
-        count_of(lanes.bytes()),
+        pass_count(lanes.bytes()),
         static_cast<uint16_t>(bins.at()),
         static_cast<uint16_t>(lanes.at()),
         {},
@@ -268,7 +268,7 @@ void TileProgram::assign(const TileArray& target, TileArray value) {
   value = rearranged(std::move(value), target.labels);
   emit({Opcode::Or,
         0,
-        count_of(value.bytes()),
+        pass_count(value.bytes()),
         static_cast<uint16_t>(target.at()),
         static_cast<uint16_t>(value.at()),
         {kImmediate}});
@@ -277,7 +277,7 @@ void TileProgram::assign(const TileArray& target, TileArray value) {
 void TileProgram::update(const TileArray& target, Opcode opcode, TileArray value) {
   const auto at = static_cast<uint16_t>(target.at());
   const Repeating second = repeating(value, target.labels);
-  emit({opcode, 0, count_of(target.bytes()), at, at, second, {}, value.literal});
+  emit({opcode, 0, pass_count(target.bytes()), at, at, second, {}, value.literal});
 }
 
 int TileProgram::end_section() {
