@@ -15,6 +15,9 @@ struct Walk {
   Axis outer{};
 };
 
+// Whether all output lanes read the same, as they do a filter's taps.
+constexpr bool is_uniform(Walk path) { return path.inner.stride == 0 && path.outer.stride == 0; }
+
 // For each output lane, Count successive points from First on.
 template <Walk Path, int First, int Count = 1, class V>
 TILEWRIGHT_INLINE auto points_of(V v) {
@@ -37,7 +40,7 @@ TILEWRIGHT_INLINE auto group_of(Vec<T, N> v) {
 // iteration.
 template <Walk Path, int First, int Count, class T, unsigned N>
 TILEWRIGHT_INLINE bool is_padding(Vec<T, N> group) {
-  return First > 0 && Count > 1 && Path.inner.stride == 0 && Path.outer.stride == 0 &&
+  return First > 0 && Count > 1 && is_uniform(Path) &&
          reinterpret<Integer<Count * kBits<T>, false>>(group)[0] == 0;
 }
 
@@ -73,6 +76,13 @@ TILEWRIGHT_INLINE Vec<Sum, Lanes> add_groups(Vec<Sum, Lanes> sums, Vec<A, N> a, 
   }
 }
 
+// Whether the taps are so small that each pair of their products with bytes fits 16 bits, as most filters' are.
+template <unsigned N>
+TILEWRIGHT_INLINE bool are_small_taps(Vec<int8, N> taps) {
+  const auto size = [&](int i) __attribute__((always_inline)) { return __builtin_abs(taps[i]); };
+  return (size(0) + size(1) <= 128) & (size(2) + size(3) <= 128);
+}
+
 // Adds points First to Points - 1 to integer accumulator lanes, as many at once as the host can.
 template <int Points, Walk PathA, Walk PathB, int First = 0, class Sum, unsigned Lanes, class A, unsigned Na,
           class B, unsigned Nb>
@@ -81,8 +91,13 @@ TILEWRIGHT_INLINE Vec<Sum, Lanes> add_integer_dots(Vec<Sum, Lanes> sums, Vec<A, 
   constexpr bool kQuads = kBytes || (sizeof(Sum) == 8 && Points - First > 2);
   constexpr int kGroup = !kFitsInt16<A> || !kFitsInt16<B> ? 1 : kQuads ? 4 : 2;
   const auto x = group_of<PathA, First, kGroup, Points>(a);
-  if (!is_padding<PathA, First, kGroup>(x)) {
-    sums = add_groups(sums, x, points_of<PathB, First, kGroup>(b));
+  const auto y = points_of<PathB, First, kGroup>(b);
+  if constexpr (kHostBytes > 16 && !kHasByteDot && sizeof(Sum) == 4 && Lanes >= 8 && is_uniform(PathA) && std::is_same_v<A, int8> && std::is_same_v<B, uint8>) {
+    if (!is_padding<PathA, First, kGroup>(x)) {
+      sums = are_small_taps(x) ? sums + dot_pairs(dot_byte_pairs(y, x), Vec<int16, 2 * Lanes>(1)) : add_groups(sums, x, y);
+    }
+  } else if (!is_padding<PathA, First, kGroup>(x)) {
+    sums = add_groups(sums, x, y);
   }
   if constexpr (First + kGroup < Points) {
     return add_integer_dots<Points, PathA, PathB, First + kGroup>(sums, a, b);

@@ -51,6 +51,20 @@ TILEWRIGHT_INLINE Vec<int32, N / 2> dot_pairs(Vec<int16, N> a, Vec<int16, N> b) 
   }
 }
 
+// The same for unsigned and signed bytes, on x86. Each sum must fit.
+template <unsigned N>
+TILEWRIGHT_INLINE Vec<int16, N / 2> dot_byte_pairs(Vec<uint8, N> a, Vec<int8, N> b) {
+  using Sums = Vec<int16, N / 2>;
+  const auto x = to_builtin(reinterpret<char>(a)), y = to_builtin(reinterpret<char>(b));
+  if constexpr (N > kHostBytes) {
+    return join(dot_byte_pairs(low_half(a), low_half(b)), dot_byte_pairs(high_half(a), high_half(b)));
+  } else if constexpr (N == 64) {
+    return (Sums)__builtin_ia32_pmaddubsw512(x, y);
+  } else {
+    return (Sums)__builtin_ia32_pmaddubsw256(x, y);
+  }
+}
+
 // Adds the four products of each lane's unsigned bytes in `a` and signed bytes in `b`. Needs kHasByteDot.
 template <unsigned N>
 TILEWRIGHT_INLINE Vec<int32, N> add_byte_dots(Vec<int32, N> sums, Vec<int32, N> a, Vec<int32, N> b) {
