@@ -9,7 +9,7 @@
 namespace twlib {
 
 // out = clamp(correlation >> shift), with nine taps in row-major order.
-inline void correlate(const uint8_t* top, const uint8_t* middle, const uint8_t* bottom, uint8_t* out,
+__attribute__((always_inline)) inline void correlate(const uint8_t* top, const uint8_t* middle, const uint8_t* bottom, uint8_t* out,
                       int32_t width, const int8_t* taps, int shift) {
   if (width < kLanes) return correlate_bytes(top, middle, bottom, out, width, taps, 0, shift);
 
@@ -22,16 +22,15 @@ inline void correlate(const uint8_t* top, const uint8_t* middle, const uint8_t* 
 
   const ScopedModes modes(aie::saturation_mode::saturate);
   const int32_t last = width - kLanes;
-  for (int32_t next = 0; next < width; next += kLanes) {
-    const int32_t x = std::min(next, last);  // the last block may overlap the one before
-    // A block reaches from x - 1 to x + 64. Each half of it has its own window on those bytes.
-    const auto left = [&](const uint8_t* row) {
-      return x == 0 ? aie::shuffle_up_replicate(aie::load_unaligned_v<kLanes>(row), 1)
-                    : aie::load_unaligned_v<kLanes>(row + x - 1);
+  // A block reaches from x - 1 to x + 64. Each half of it has its own window on those bytes.
+  const auto block = [&](int32_t x, bool is_first, bool is_last) __attribute__((always_inline)) {
+    const auto left = [&](const uint8_t* row) __attribute__((always_inline)) {
+      return is_first ? aie::shuffle_up_replicate(aie::load_unaligned_v<kLanes>(row), 1)
+                      : aie::load_unaligned_v<kLanes>(row + x - 1);
     };
-    const auto right = [&](const uint8_t* row) {
-      return x == last ? aie::shuffle_down_replicate(aie::load_unaligned_v<kLanes>(row + x), 1)
-                       : aie::load_unaligned_v<kLanes>(row + x + 1);
+    const auto right = [&](const uint8_t* row) __attribute__((always_inline)) {
+      return is_last ? aie::shuffle_down_replicate(aie::load_unaligned_v<kLanes>(row + x), 1)
+                     : aie::load_unaligned_v<kLanes>(row + x + 1);
     };
     const auto half = [&](const auto& window, unsigned start) __attribute__((always_inline)) {
       auto sum = Sliding::mul(weights, 0, window(top), start);
@@ -40,7 +39,11 @@ inline void correlate(const uint8_t* top, const uint8_t* middle, const uint8_t* 
       return sum.template to_vector<uint8_t>(shift);
     };
     aie::store_unaligned_v(out + x, aie::concat(half(left, 0), half(right, kHalf - 2)));
-  }
+  };
+  // The ends have a loop of their own, so that the long one has no branch. The last may overlap the one before.
+  for (int32_t x = kLanes; x < last; x += kLanes) block(x, false, false);
+#pragma nounroll
+  for (const int32_t x : {0, last}) block(x, x == 0, x == last);
 }
 
 }  // namespace twlib

@@ -16,8 +16,8 @@ struct Colours {
 };
 
 __attribute__((always_inline)) inline Colours load_colours(const uint8_t* rgba) {
-  const auto [red_blue, green_alpha] =
-      aie::interleave_unzip(aie::load_v<2 * kPixels>(rgba), aie::load_v<2 * kPixels>(rgba + 2 * kPixels), 1);
+  const auto pixels = aie::load_v<4 * kPixels>(rgba);
+  const auto red_blue = aie::filter_even(pixels, 1), green_alpha = aie::filter_odd(pixels, 1);
   return {aie::filter_even(red_blue, 1), aie::filter_even(green_alpha, 1), aie::filter_odd(red_blue, 1)};
 }
 
