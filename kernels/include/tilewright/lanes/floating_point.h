@@ -115,6 +115,14 @@ TILEWRIGHT_OUT_OF_LINE __attribute__((cold)) inline void fused_sum_in_doubles(fl
   }
 }
 
+// Rounds each term to the last place of `top`, a power of two from 2^-100 to 2^120, and adds them.
+template <unsigned N, class... Terms>
+TILEWRIGHT_INLINE Floats<N> aligned_sum(Vec<uint32, N> top, Terms... terms) {
+  const Floats<N> scale = reinterpret<float>(bits_of_power(23) + bits_of_power(0) - top);
+  const Vec<int32, N> sum = (nearest_integer(terms * scale) + ...);
+  return convert<float>(sum) * reinterpret<float>(top - (23 << 23));
+}
+
 // One add or multiply-accumulate step, by the rule in rules.h.
 template <unsigned N, class... Terms>
 TILEWRIGHT_INLINE Floats<N> fused_sum(const Terms&... terms) {
@@ -132,9 +140,7 @@ TILEWRIGHT_INLINE Floats<N> fused_sum(const Terms&... terms) {
                          (std::is_same_v<Terms, Product<N>> || ...));
     return factors[0].a;
   }
-  const Floats<N> scale = reinterpret<float>(bits_of_power(23) + bits_of_power(0) - top);
-  const Vec<int32, N> sum = (nearest_integer(value_of(terms) * scale) + ...);
-  return convert<float>(sum) * reinterpret<float>(top - (23 << 23));
+  return aligned_sum<N>(top, value_of(terms)...);
 }
 
 // A product alone is exact, unless it leaves the normal range.
@@ -172,7 +178,7 @@ TILEWRIGHT_INLINE void split_ordinary(Floats<N> (&parts)[3], Floats<N> whole, Ro
   parts[2] = rest - parts[1];
 }
 
-// As add_float_product, for factors so near to 1 that no part or product leaves the normal range.
+// As add_any_product, for factors so near to 1 that no part or product leaves the normal range.
 template <Emulation How, unsigned N>
 TILEWRIGHT_INLINE Floats<N> add_ordinary_product(Floats<N> accumulator, Floats<N> x, Floats<N> y,
                                                  bool subtract, unsigned mode) {
@@ -197,18 +203,13 @@ TILEWRIGHT_INLINE Floats<N> add_ordinary_product(Floats<N> accumulator, Floats<N
     const Floats<N> a = parts[0][kPartOrder[i][0]], b = parts[1][kPartOrder[i][1]];
     sum = ordinary_sum(sum, a, b, product_reach(ordinary_unit(a), 2 * ordinary_unit(b)));
   }
-  return fused_sum<N>(sum, accumulator, Product<N>{parts[0][0], parts[1][0]});
+  // The small parts' sum is below the largest product's unit, so it has no say in the last place.
+  const Floats<N> unit = exact_multiply_add(ordinary_unit(parts[0][0]), ordinary_unit(parts[1][0]), Floats<N>(0x1p-100f));
+  return aligned_sum<N>(greater(reinterpret<uint32>(unit), reinterpret<uint32>(accumulator) & kExponentBits), accumulator, parts[0][0] * parts[1][0], sum);
 }
 
-// Out of line, because it is long and its cost dwarfs the call's.
 template <Emulation How, unsigned N>
-TILEWRIGHT_OUT_OF_LINE void add_float_product(Floats<N>& accumulator, const Floats<N>& x, const Floats<N>& y,
-                                              bool subtract) {
-  const unsigned mode = How.split_by_floor ? kFloor : core_rounding;
-  if (are_ordinary<-30, 50>(reinterpret<uint32>(x), reinterpret<uint32>(y))) [[likely]] {
-    accumulator = add_ordinary_product<How, N>(accumulator, x, y, subtract, mode);
-    return;
-  }
+TILEWRIGHT_OUT_OF_LINE void add_any_product(Floats<N>& accumulator, const Floats<N>& x, const Floats<N>& y, bool subtract, unsigned mode) {
   Floats<N> parts[2][3];
 #pragma nounroll
   for (int factor = 0; factor < 2; ++factor) {
@@ -229,6 +230,18 @@ TILEWRIGHT_OUT_OF_LINE void add_float_product(Floats<N>& accumulator, const Floa
     sum = fused_sum<N>(sum, Product<N>{parts[0][kPartOrder[i][0]], parts[1][kPartOrder[i][1]]});
   }
   accumulator = fused_sum<N>(sum, accumulator, Product<N>{parts[0][0], parts[1][0]});
+}
+
+template <Emulation How, unsigned N>
+TILEWRIGHT_INLINE_LATE void add_float_product(Floats<N>& accumulator, const Floats<N>& x, const Floats<N>& y, bool subtract) {
+  const unsigned mode = How.split_by_floor ? kFloor : core_rounding;
+  if (are_ordinary<-30, 50>(reinterpret<uint32>(x), reinterpret<uint32>(y)) && are_ordinary<-100, 120>(reinterpret<uint32>(accumulator))) [[likely]] {
+    accumulator = add_ordinary_product<How, N>(accumulator, x, y, subtract, mode);
+    return;
+  }
+  Floats<N> result = accumulator;
+  add_any_product<How, N>(result, Floats<N>(x), Floats<N>(y), subtract, mode);
+  accumulator = result;
 }
 
 // accumulator + a * b or accumulator - a * b, for bfloat16 lanes and for float lanes.
