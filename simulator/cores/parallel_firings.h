@@ -18,7 +18,7 @@ namespace tilewright::simulation {
 struct Pace {
   // Caches are cold at first, so the quickest counts.
   static constexpr int kSamples = 3;
-  static constexpr std::chrono::nanoseconds kLong{2500};
+  static constexpr std::chrono::nanoseconds kLong{2000};
 
   bool is_long() const { return samples == kSamples && least >= kLong; }
 

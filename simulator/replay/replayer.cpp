@@ -14,16 +14,20 @@ void Replayer::call(std::span<const Instruction> instructions, std::span<const H
   }
   buffers_.assign(buffers.begin(), buffers.end());
 
-  if (recording_) return recording_->replay(kernels_, buffers_);
   const auto start = std::chrono::steady_clock::now();
-  if (repeats_ == 1 && !gains_from_threads_ && engine_.state().scheduler.delays() == nullptr &&
-      !engine_.depends_on_data()) {
-    record();
+  if (recording_) {
+    recording_->replay(kernels_, buffers_);
   } else {
-    engine_.call(instructions_, buffers_);
+    if (repeats_ == 1 && !gains_from_threads_ && engine_.state().scheduler.delays() == nullptr &&
+        !engine_.depends_on_data()) {
+      record();
+    } else {
+      engine_.call(instructions_, buffers_);
+    }
+    long_firings_ = kernels_.long_firings();
   }
-  // A replay has one thread.
-  gains_from_threads_ = 2 * kernels_.long_firings() > std::chrono::steady_clock::now() - start;
+  // A replay has one thread. Recording is slow, so it may take a replay to show how much of a call could be shared.
+  gains_from_threads_ = 2 * long_firings_ > std::chrono::steady_clock::now() - start;
   if (gains_from_threads_) recording_.reset();
 }
 

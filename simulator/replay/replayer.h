@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <vector>
+#include <chrono>
 
 #include "simulator/engine/engine.h"
 #include "simulator/replay/recording.h"
@@ -32,6 +33,7 @@ class Replayer {
   std::vector<Instruction> instructions_;
   std::vector<HostRange> buffers_;
   int64_t repeats_ = 0;
+  std::chrono::nanoseconds long_firings_{};  // of the latest that was not replayed
   bool gains_from_threads_ = false;
   std::optional<Recording> recording_;
 };
