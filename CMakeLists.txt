@@ -12,8 +12,6 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-# Our code is no faster with -O3, which takes longer to compile. GCC needs it to vectorise.
-add_compile_options($<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:Clang>>:-O2>)
 # Diagnostics and options are aggregates that name only the fields they need.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare)
 # Clang reports libstdc++ 12's own use of get_temporary_buffer in every stable sort.

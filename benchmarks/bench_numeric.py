@@ -56,10 +56,9 @@ def race(
 
 
 def race_rows(what: str, seconds: list[float], peer: str, target: float | None) -> Rows:
-    first, alone, shared, theirs = seconds
+    first, alone, _, theirs = seconds
     yield ratio_row(what, alone, peer, theirs, target)
     yield ratio_row("Its first call", first, "later ones", alone, 4)
-    yield threads_row(alone, shared)
 
 
 def product_rows(dtype: Any, target: float | None) -> Rows:
@@ -67,7 +66,8 @@ def product_rows(dtype: Any, target: float | None) -> Rows:
     a, b, c = matmul["operands"](dtype)
     floats = a.astype(np.float32), b.astype(np.float32)
     seconds = race(matmul["TiledProduct"](), (a, b, c), matmul["check"], lambda: np.matmul(*floats))
-    return race_rows(f"512 x 512 x 512 {a.dtype} product on 16 tiles", seconds, "NumPy float32", target)
+    yield from race_rows(f"512 x 512 x 512 {a.dtype} product on 16 tiles", seconds, "NumPy float32", target)
+    yield threads_row(*seconds[1:3])
 
 
 def fir_rows() -> Rows:

@@ -34,7 +34,7 @@
 #include <variant>
 #include <vector>
 
-// So are the templates that most of them need, as this makes the compiler instantiate them here.
+// Never called. It makes the compiler instantiate, here and once, the templates that most sources need.
 namespace tilewright::precompiled {
 
 template <typename T>
@@ -47,7 +47,7 @@ void use_vector(std::vector<T>& items) {
   other.insert(other.end(), items.begin(), items.end());
   items = other;
   items = {other.front(), other.back()};
-  const std::optional<T> first = std::span<const T>(items).front();
+  other.push_back(*std::optional<T>(std::span<const T>(items).front()));
 }
 
 inline void use_common_templates(std::vector<std::string>& words, std::vector<int64_t>& numbers,

@@ -1,8 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp bindings/tracing/*.cpp)
 pybind11_add_module(_core NO_EXTRAS ${sources})
 tilewright_unity(_core)
-# The bindings only pass arguments on, so they are built for a quick compile.
-target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(_core PRIVATE tilewright_support tilewright_tensor tilewright_codegen tilewright_runtime)
 add_custom_target(python DEPENDS _core)
 

@@ -8,42 +8,49 @@
 
 namespace twlib {
 
-// out = clamp(correlation >> shift), with nine taps in row-major order.
-__attribute__((always_inline)) inline void correlate(const uint8_t* top, const uint8_t* middle, const uint8_t* bottom, uint8_t* out,
-                      int32_t width, const int8_t* taps, int shift) {
-  if (width < kLanes) return correlate_bytes(top, middle, bottom, out, width, taps, 0, shift);
-
+// The correlation of `count` blocks, which reaches one byte before them and one after.
+__attribute__((noinline)) inline void correlate_blocks(const uint8_t* top, const uint8_t* middle,
+                                                       const uint8_t* bottom, uint8_t* out, int32_t count,
+                                                       aie::vector<int8_t, kLanes / 2> weights, int shift) {
   // The core slides a row's taps over 32 lanes at once.
   constexpr int kHalf = kLanes / 2;
   constexpr int kPoints = 3;
   using Sliding = aie::sliding_mul_xy_ops<kHalf, kPoints, 1, 1, int8_t, uint8_t>;
-  auto weights = aie::zeros<int8_t, kHalf>();
-  for (int i = 0; i < 3 * kPoints; ++i) weights.set(taps[i], i);
-
   const ScopedModes modes(aie::saturation_mode::saturate);
-  const int32_t last = width - kLanes;
-  // A block reaches from x - 1 to x + 64. Each half of it has its own window on those bytes.
-  const auto block = [&](int32_t x, bool is_first, bool is_last) __attribute__((always_inline)) {
-    const auto left = [&](const uint8_t* row) __attribute__((always_inline)) {
-      return is_first ? aie::shuffle_up_replicate(aie::load_unaligned_v<kLanes>(row), 1)
-                      : aie::load_unaligned_v<kLanes>(row + x - 1);
-    };
-    const auto right = [&](const uint8_t* row) __attribute__((always_inline)) {
-      return is_last ? aie::shuffle_down_replicate(aie::load_unaligned_v<kLanes>(row + x), 1)
-                     : aie::load_unaligned_v<kLanes>(row + x + 1);
-    };
-    const auto half = [&](const auto& window, unsigned start) __attribute__((always_inline)) {
-      auto sum = Sliding::mul(weights, 0, window(top), start);
-      sum = Sliding::mac(sum, weights, kPoints, window(middle), start);
-      sum = Sliding::mac(sum, weights, 2 * kPoints, window(bottom), start);
+  for (int32_t x = 0; x < count * kLanes; x += kLanes) {
+    // Each half of a block has its own window on the bytes from x - 1 to x + 64.
+    const auto half = [&](int32_t window, unsigned start) __attribute__((always_inline)) {
+      auto sum = Sliding::mul(weights, 0, aie::load_unaligned_v<kLanes>(top + window), start);
+      sum = Sliding::mac(sum, weights, kPoints, aie::load_unaligned_v<kLanes>(middle + window), start);
+      sum = Sliding::mac(sum, weights, 2 * kPoints, aie::load_unaligned_v<kLanes>(bottom + window), start);
       return sum.template to_vector<uint8_t>(shift);
     };
-    aie::store_unaligned_v(out + x, aie::concat(half(left, 0), half(right, kHalf - 2)));
-  };
-  // The ends have a loop of their own, so that the long one has no branch. The last may overlap the one before.
-  for (int32_t x = kLanes; x < last; x += kLanes) block(x, false, false);
-#pragma nounroll
-  for (const int32_t x : {0, last}) block(x, x == 0, x == last);
+    aie::store_unaligned_v(out + x, aie::concat(half(x - 1, 0), half(x + 1, kHalf - 2)));
+  }
+}
+
+// out = clamp(correlation >> shift), with nine taps in row-major order.
+inline void correlate(const uint8_t* top, const uint8_t* middle, const uint8_t* bottom, uint8_t* out,
+                      int32_t width, const int8_t* taps, int shift) {
+  if (width < kLanes) return correlate_bytes(top, middle, bottom, out, width, taps, 0, shift);
+
+  auto weights = aie::zeros<int8_t, kLanes / 2>();
+  for (int i = 0; i < 9; ++i) weights.set(taps[i], i);
+  const int32_t inner_blocks = (width - 1) / kLanes - 1;
+  correlate_blocks(top + kLanes, middle + kLanes, bottom + kLanes, out + kLanes, inner_blocks, weights,
+                   shift);
+  // The blocks at the two ends are copied with their borders. The last may overlap the one before it.
+  for (const int32_t x : {0, width - kLanes}) {
+    alignas(kLanes) uint8_t copies[3][2 * kLanes];
+    const auto bordered = [&](const uint8_t* row, uint8_t* copy) __attribute__((always_inline)) {
+      aie::store_unaligned_v(copy + 1, aie::load_unaligned_v<kLanes>(row + x));
+      copy[0] = row[std::max(x - 1, 0)];
+      copy[kLanes + 1] = row[std::min(x + kLanes, width - 1)];
+      return copy + 1;
+    };
+    correlate_blocks(bordered(top, copies[0]), bordered(middle, copies[1]), bordered(bottom, copies[2]),
+                     out + x, 1, weights, shift);
+  }
 }
 
 }  // namespace twlib

@@ -96,6 +96,7 @@ class Checker {
  private:
   void fire(void* const* arguments);
   void fire_on_copies(Instance& instance, KernelEntry entry);
+  void set_readable(const Instance& instance, bool is_readable);
   PortUse use_of(const Instance& instance, size_t port) const;
   void stop_following_marks();
   void list_independent();
@@ -138,10 +139,9 @@ class Checker {
 // Not a function's static: every checked access would test whether it exists yet.
 Checker checker;  // NOLINT(bugprone-throwing-static-initialization)
 
-// Loads from the rest of a copy that spans two entries are checked by calls.
-ReadableRange& readable_range(const PortCopy& held) {
-  return tilewright_readable[(reinterpret_cast<uintptr_t>(held.copy) >> ReadableRange::kAddressShift) %
-                             ReadableRange::kEntries];
+// Where two ranges want one entry, or one spans two, the rest is checked by calls.
+ReadableRange& readable_entry(uintptr_t address) {
+  return tilewright_readable[(address >> ReadableRange::kAddressShift) % ReadableRange::kEntries];
 }
 
 void describe(FaultRecord& record, uintptr_t address, int64_t bytes, Access access) {
@@ -264,6 +264,18 @@ PortUse Checker::use_of(const Instance& instance, size_t port) const {
   return is_blank && instance.roles[port] == ParameterRole::Output ? PortUse::BlankOutput : PortUse::Output;
 }
 
+// What checked code may load from without asking: the ports, and a line buffer or a table.
+void Checker::set_readable(const Instance& instance, bool is_readable) {
+  const auto set = [&](ReadableRange range) {
+    readable_entry(range.begin) = is_readable ? range : ReadableRange{};
+  };
+  set(instance.statics.largest());
+  for (const PortCopy* held : held_) {
+    const auto begin = reinterpret_cast<uintptr_t>(held->copy);
+    set({begin, begin + held->sound});
+  }
+}
+
 [[gnu::noinline]] void Checker::fire_on_copies(Instance& instance, KernelEntry entry) {
   Firing& firing = fault_record().firing;
   std::deque<PortCopy>& bank = banks_[instance.bank ^= 1];
@@ -285,13 +297,10 @@ PortUse Checker::use_of(const Instance& instance, size_t port) const {
     }
     arguments_[port] = held.copy;
     held_.push_back(&held);
-    // Such loads are not counted, so this waits until the count no longer matters.
-    if (manifest_ != nullptr && !CoveragePolicy::is_small(work_)) {
-      const auto begin = reinterpret_cast<uintptr_t>(held.copy);
-      readable_range(held) = {begin, begin + held.sound};
-    }
   }
 
+  // Such loads are not counted, so this waits until the count no longer matters.
+  if (manifest_ != nullptr && !CoveragePolicy::is_small(work_)) set_readable(instance, true);
   const auto originals = std::exchange(firing.arguments, arguments_);
   work_ += kFiringWork;
   stack_ = stack_shadow(__builtin_frame_address(0));
@@ -299,10 +308,10 @@ PortUse Checker::use_of(const Instance& instance, size_t port) const {
   running_ = &instance;
   entry(arguments_.data());
   running_ = nullptr;
+  set_readable(instance, false);
   firing.arguments = originals;
 
   for (PortCopy* held : held_) {
-    readable_range(*held) = {};
     if (held->use == PortUse::BlankOutput && instance.outputs == OutputStart::Overwritten) {
       if (const int64_t gap = held->first_unwritten(); gap < held->bytes) {
         describe(fault_record(), *held, gap, 1, Access::Store);

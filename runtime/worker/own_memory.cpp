@@ -32,6 +32,8 @@ Statics::Statics(const LoadedKernel& kernel)
     std::fill_n(first, variable.padded_bytes >> kShadowScale, kGap);
     uint8_t* const last = std::fill_n(first, variable.bytes >> kShadowScale, 0);
     if (const uintptr_t rest = variable.bytes % kShadowGranule; rest != 0) *last = rest;
+    if (variable.bytes > largest_.end - largest_.begin)
+      largest_ = {variable.begin, variable.begin + variable.bytes};
   }
 }
 

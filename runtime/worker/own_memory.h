@@ -50,9 +50,12 @@ class Statics {
   Shadow shadow() const { return {begin_, granules_.size() << kShadowScale, granules_.data()}; }
   // Null if there is none.
   const StaticVariable* nearest(uintptr_t address) const;
+  // Empty if there is none.
+  ReadableRange largest() const { return largest_; }
 
  private:
   uintptr_t begin_;
+  ReadableRange largest_;
   std::vector<uint8_t> granules_;
   std::vector<StaticVariable> variables_;
 };

@@ -26,7 +26,8 @@ void Replayer::call(std::span<const Instruction> instructions, std::span<const H
     }
     long_firings_ = kernels_.long_firings();
   }
-  // A replay has one thread. Recording is slow, so it may take a replay to show how much of a call could be shared.
+  // A replay has one thread. Recording is slow, so it may take a replay to show how much of a call could be
+  // shared.
   gains_from_threads_ = 2 * long_firings_ > std::chrono::steady_clock::now() - start;
   if (gains_from_threads_) recording_.reset();
 }

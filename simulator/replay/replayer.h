@@ -4,10 +4,10 @@
 // effects again. The second such call is the one recorded: a single call should not pay for it.
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <span>
 #include <vector>
-#include <chrono>
 
 #include "simulator/engine/engine.h"
 #include "simulator/replay/recording.h"

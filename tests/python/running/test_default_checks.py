@@ -172,6 +172,42 @@ def test_an_index_from_the_data_of_a_later_call(height, index):
     assert raised.id == "kernel-out-of-bounds" and raised.diagnostic.line == 2
 
 
+LATE = """#include <aie_api/aie.hpp>
+static struct { int32_t table[64], *kept; } own;
+extern "C" void late(int32_t *x, int32_t *y) {
+  int32_t *from[] = {x, own.table, own.kept};
+  aie::store_v(y, aie::load_unaligned_v<16>(from[x[0]] + x[1]));
+  own.table[x[2]] = 0;
+  own.kept = x;
+}
+"""
+
+
+@pytest.mark.parametrize(("source", "index"), [(0, WORDS + 1), (0, -17), (1, 67), (1, -17), (2, 0)])
+def test_a_vector_load_is_checked_late_in_a_long_call(source, index):
+    """By then, checked code passes most such loads by itself."""
+    x = np.zeros((TALL, WORDS), np.int32)
+    x[::2, :2] = 1, 48
+    app = Rows(tw.Kernel(LATE, outputs={"y": "x"}))
+    app.run(x, np.zeros_like(x))
+    x[-1, :2] = source, index
+    assert fault(app.run, x, np.zeros_like(x)).diagnostic.line == 5
+
+
+def test_an_output_that_is_written_backwards_must_still_be_whole():
+    source = """extern "C" void back(int32_t *x, int32_t *y) {
+      for (int i = 15; i >= 0; --i) if (i != x[0]) static_cast<volatile int32_t *>(y)[i] = i;
+    }"""
+    app, x = (
+        Rows(tw.Kernel(source, outputs={"y": "x"}, overwrites=True)),
+        np.full((TALL, WORDS), -1, np.int32),
+    )
+    app.run(x, y := np.zeros_like(x))
+    assert (y == np.arange(WORDS)).all()
+    x[-1, 0] = 7
+    assert "28" in str(fault(app.run, x, y))
+
+
 @pytest.mark.parametrize("checks", [False, True])
 def test_statics_and_modes_carry_over_between_checked_and_fast_code(checks, capsys):
     amounts = [1, 1, 1, 2, 2, *range(20), 7, 7]

@@ -36,12 +36,14 @@ TILEWRIGHT_INLINE auto group_of(Vec<T, N> v) {
   return group;
 }
 
-// As points_of. Pairs of bytes that lie apart, as in a weighted sum, are widened as they are brought together,
-// which the optimiser can merge with whatever parted them.
+// As points_of. Pairs of bytes that lie apart, as in a weighted sum, are widened as they are brought
+// together, which the optimiser can merge with whatever parted them.
 template <Walk Path, int First, int Count, class T, unsigned N>
 TILEWRIGHT_INLINE auto operands_of(Vec<T, N> v) {
-  if constexpr (Count == 2 && std::is_same_v<T, uint8> && Path.point >= Path.inner.count * Path.inner.stride && Path.inner.stride == 1) {
-    return reinterpret<int16>(convert<uint32>(points_of<Path, First>(v)) | convert<uint32>(points_of<Path, First + 1>(v)) << 16);
+  if constexpr (Count == 2 && std::is_same_v<T, uint8> &&
+                Path.point >= Path.inner.count * Path.inner.stride && Path.inner.stride == 1) {
+    return reinterpret<int16>(convert<uint32>(points_of<Path, First>(v)) |
+                              convert<uint32>(points_of<Path, First + 1>(v)) << 16);
   } else {
     return points_of<Path, First, Count>(v);
   }
@@ -87,7 +89,8 @@ TILEWRIGHT_INLINE Vec<Sum, Lanes> add_groups(Vec<Sum, Lanes> sums, Vec<A, N> a, 
   }
 }
 
-// Whether the taps are so small that each pair of their products with bytes fits 16 bits, as most filters' are.
+// Whether the taps are so small that each pair of their products with bytes fits 16 bits, as most filters'
+// are.
 template <unsigned N>
 TILEWRIGHT_INLINE bool are_small_taps(Vec<int8, N> taps) {
   const auto size = [&](int i) __attribute__((always_inline)) { return __builtin_abs(taps[i]); };
@@ -103,9 +106,11 @@ TILEWRIGHT_INLINE Vec<Sum, Lanes> add_integer_dots(Vec<Sum, Lanes> sums, Vec<A, 
   constexpr int kGroup = !kFitsInt16<A> || !kFitsInt16<B> ? 1 : kQuads ? 4 : 2;
   const auto x = group_of<PathA, First, kGroup, Points>(a);
   const auto y = operands_of<PathB, First, kGroup>(b);
-  if constexpr (kHostBytes > 16 && !kHasByteDot && sizeof(Sum) == 4 && Lanes >= 8 && is_uniform(PathA) && std::is_same_v<A, int8> && std::is_same_v<B, uint8>) {
+  if constexpr (kHostBytes > 16 && !kHasByteDot && sizeof(Sum) == 4 && Lanes >= 8 && is_uniform(PathA) &&
+                std::is_same_v<A, int8> && std::is_same_v<B, uint8>) {
     if (!is_padding<PathA, First, kGroup>(x)) {
-      sums = are_small_taps(x) ? sums + dot_pairs(dot_byte_pairs(y, x), Vec<int16, 2 * Lanes>(1)) : add_groups(sums, x, y);
+      sums = are_small_taps(x) ? sums + dot_pairs(dot_byte_pairs(y, x), Vec<int16, 2 * Lanes>(1))
+                               : add_groups(sums, x, y);
     }
   } else if (!is_padding<PathA, First, kGroup>(x)) {
     sums = add_groups(sums, x, y);

@@ -204,12 +204,15 @@ TILEWRIGHT_INLINE Floats<N> add_ordinary_product(Floats<N> accumulator, Floats<N
     sum = ordinary_sum(sum, a, b, product_reach(ordinary_unit(a), 2 * ordinary_unit(b)));
   }
   // The small parts' sum is below the largest product's unit, so it has no say in the last place.
-  const Floats<N> unit = exact_multiply_add(ordinary_unit(parts[0][0]), ordinary_unit(parts[1][0]), Floats<N>(0x1p-100f));
-  return aligned_sum<N>(greater(reinterpret<uint32>(unit), reinterpret<uint32>(accumulator) & kExponentBits), accumulator, parts[0][0] * parts[1][0], sum);
+  const Floats<N> unit =
+      exact_multiply_add(ordinary_unit(parts[0][0]), ordinary_unit(parts[1][0]), Floats<N>(0x1p-100f));
+  return aligned_sum<N>(greater(reinterpret<uint32>(unit), reinterpret<uint32>(accumulator) & kExponentBits),
+                        accumulator, parts[0][0] * parts[1][0], sum);
 }
 
 template <Emulation How, unsigned N>
-TILEWRIGHT_OUT_OF_LINE void add_any_product(Floats<N>& accumulator, const Floats<N>& x, const Floats<N>& y, bool subtract, unsigned mode) {
+TILEWRIGHT_OUT_OF_LINE void add_any_product(Floats<N>& accumulator, const Floats<N>& x, const Floats<N>& y,
+                                            bool subtract, unsigned mode) {
   Floats<N> parts[2][3];
 #pragma nounroll
   for (int factor = 0; factor < 2; ++factor) {
@@ -233,9 +236,11 @@ TILEWRIGHT_OUT_OF_LINE void add_any_product(Floats<N>& accumulator, const Floats
 }
 
 template <Emulation How, unsigned N>
-TILEWRIGHT_INLINE_LATE void add_float_product(Floats<N>& accumulator, const Floats<N>& x, const Floats<N>& y, bool subtract) {
+TILEWRIGHT_INLINE_LATE void add_float_product(Floats<N>& accumulator, const Floats<N>& x, const Floats<N>& y,
+                                              bool subtract) {
   const unsigned mode = How.split_by_floor ? kFloor : core_rounding;
-  if (are_ordinary<-30, 50>(reinterpret<uint32>(x), reinterpret<uint32>(y)) && are_ordinary<-100, 120>(reinterpret<uint32>(accumulator))) [[likely]] {
+  if (are_ordinary<-30, 50>(reinterpret<uint32>(x), reinterpret<uint32>(y)) &&
+      are_ordinary<-100, 120>(reinterpret<uint32>(accumulator))) [[likely]] {
     accumulator = add_ordinary_product<How, N>(accumulator, x, y, subtract, mode);
     return;
   }
