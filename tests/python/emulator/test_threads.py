@@ -7,9 +7,10 @@ from machine_code import lines, program, running
 import tilewright as tw
 
 NORTH = 3 << 20
-# The northern core counts for ever in one word of its neighbour's memory, by a step that it reads from the next.
+# The northern core counts for ever in a word of its neighbour's memory, by a step that it reads from there.
 COUNTING = lines(
-    "movxm p0, #0x49000 | again: lda r1, [p0, #4] | add r0, r0, #1 | add r0, r0, r1 | st r0, [p0, #0] | j #again"
+    """movxm p0, #0x49000
+    again: lda r1, [p0, #4] | add r0, r0, #1 | add r0, r0, r1 | st r0, [p0, #0] | j #again"""
 )
 # The southern one changes that step, dawdles, and notes the count, 64 times.
 SAMPLING = program(
