@@ -18,7 +18,7 @@
 
 namespace tilewright::emulation {
 
-class MachineCore final : public simulation::Core, private Stretch {
+class MachineCore final : public simulation::Core, private CoreStretch {
  public:
   // With a `ledger`, it may touch only the buffers that it holds. The engine must have a DelayModel.
   MachineCore(simulation::ArrayState& state, Tile tile, StretchPool& pool, RingLedger* ledger);

@@ -17,14 +17,14 @@ constexpr std::chrono::microseconds kPatience{500};
 StretchPool::StretchPool(simulation::Scheduler& scheduler, int cores, int threads)
     : scheduler_(scheduler), slots_(cores), helpers_(std::max(std::min(cores, threads) - 1, 0)) {}
 
-StretchPool::Slot& StretchPool::slot_of(Stretch& stretch) {
+StretchPool::Slot& StretchPool::slot_of(CoreStretch& stretch) {
   Slot& slot = *std::ranges::find_if(
       slots_, [&](const Slot& each) { return each.stretch == &stretch || each.stretch == nullptr; });
   slot.stretch = &stretch;
   return slot;
 }
 
-void StretchPool::start(Stretch& stretch, bool is_long) {
+void StretchPool::start(CoreStretch& stretch, bool is_long) {
   if (!is_long || helpers_.empty()) {
     while (!stretch.has_ended()) stretch.proceed();
     return stretch.finish();

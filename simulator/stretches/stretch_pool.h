@@ -14,7 +14,7 @@
 namespace tilewright::emulation {
 
 // A core's work from one exchange with the array to the next.
-class Stretch {
+class CoreStretch {
  public:
   // Goes on for a short while, on any thread. Gives the cycles so far. Must not throw.
   virtual int64_t proceed() = 0;
@@ -23,7 +23,7 @@ class Stretch {
   virtual void finish() = 0;
 
  protected:
-  ~Stretch() = default;
+  ~CoreStretch() = default;
 };
 
 class StretchPool final : public simulation::LaggingWork {
@@ -33,7 +33,7 @@ class StretchPool final : public simulation::LaggingWork {
   ~StretchPool() { rest(); }
 
   // Runs a stretch that starts now. Only a long one is worth handing to another thread.
-  void start(Stretch& stretch, bool is_long);
+  void start(CoreStretch& stretch, bool is_long);
   // Ends the helpers. Stretches that they have not finished stay where they are.
   void rest();
 
@@ -46,7 +46,7 @@ class StretchPool final : public simulation::LaggingWork {
     std::atomic<int64_t> reached = 0;  // the time that it has come to
     std::atomic<int> thread = 0;       // that ran it last, and has it in its cache
     int64_t start = 0;
-    Stretch* stretch = nullptr;
+    CoreStretch* stretch = nullptr;
   };
   struct Helper {
     std::thread thread;
@@ -54,7 +54,7 @@ class StretchPool final : public simulation::LaggingWork {
   };
 
   int64_t catch_up(int64_t time) override;
-  Slot& slot_of(Stretch& stretch);
+  Slot& slot_of(CoreStretch& stretch);
   // Runs a piece of some stretch. Gives false if there was none to take.
   bool proceed(int thread);
   void summon_helpers(int wanted);

@@ -94,7 +94,7 @@ TILEWRIGHT_INLINE Vec<Sum, Lanes> add_groups(Vec<Sum, Lanes> sums, Vec<A, N> a, 
 template <unsigned N>
 TILEWRIGHT_INLINE bool are_small_taps(Vec<int8, N> taps) {
   const auto size = [&](int i) __attribute__((always_inline)) { return __builtin_abs(taps[i]); };
-  return (size(0) + size(1) <= 128) & (size(2) + size(3) <= 128);
+  return std::max(size(0) + size(1), size(2) + size(3)) <= 128;
 }
 
 // Adds points First to Points - 1 to integer accumulator lanes, as many at once as the host can.
