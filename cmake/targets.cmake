@@ -1,13 +1,3 @@
-if(TILEWRIGHT_UNITY)
-  file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
-  add_library(tilewright_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
-  target_link_libraries(tilewright_precompiled PRIVATE nlohmann_json::nlohmann_json)
-  target_include_directories(tilewright_precompiled SYSTEM PRIVATE $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
-  target_precompile_headers(tilewright_precompiled PRIVATE cmake/precompiled.h)
-  # So that ccache can keep it.
-  target_compile_options(tilewright_precompiled PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
-endif()
-
 # tilewright_library(<folder> [SUBFOLDERS ...] [USES folders...] [LIBRARIES targets...])
 #
 # One static library from a folder's sources. It links only the folders that it names, so its tests fail to
@@ -31,9 +21,4 @@ endfunction()
 # instantiated once. Names that are private to a file must therefore differ within its library.
 function(tilewright_unity target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${TILEWRIGHT_UNITY} UNITY_BUILD_BATCH_SIZE 0)
-  # A program is compiled with other flags than a library, so it cannot share their precompiled header.
-  get_target_property(type ${target} TYPE)
-  if(TILEWRIGHT_UNITY AND NOT type STREQUAL EXECUTABLE)
-    target_precompile_headers(${target} REUSE_FROM tilewright_precompiled)
-  endif()
 endfunction()

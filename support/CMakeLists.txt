@@ -7,6 +7,5 @@ target_link_libraries(tilewright_support PRIVATE $<BUILD_INTERFACE:Boost::header
 target_include_directories(tilewright_support SYSTEM
   PUBLIC $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>
   PRIVATE $<TARGET_PROPERTY:spdlog::spdlog_header_only,INTERFACE_INCLUDE_DIRECTORIES> ${XXHASH_INCLUDE_DIR})
-set_source_files_properties(format.cpp log.cpp PROPERTIES COMPILE_DEFINITIONS "FMT_HEADER_ONLY;SPDLOG_FMT_EXTERNAL"
-  SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(format.cpp log.cpp PROPERTIES COMPILE_DEFINITIONS "FMT_HEADER_ONLY;SPDLOG_FMT_EXTERNAL")
 set_source_files_properties(installation.cpp PROPERTIES COMPILE_DEFINITIONS "TILEWRIGHT_VERSION=\"${PROJECT_VERSION}\"")

@@ -239,7 +239,7 @@ TwinModules twin_modules(std::string_view ir) {
 }
 
 std::vector<std::string> instrumentation_flags() {
-  std::vector<std::string> flags = {"-O1", "-fsanitize=address", "-fno-sanitize-address-use-after-scope",
+  std::vector<std::string> flags = {"-O0", "-fsanitize=address", "-fno-sanitize-address-use-after-scope",
                                     "-fno-sanitize-address-globals-dead-stripping",
                                     "-fsanitize-address-destructor=none"};
   for (const std::string& option : std::initializer_list<std::string>{
@@ -259,6 +259,9 @@ std::vector<std::string> instrumentation_flags() {
            "-hoist-common-insts=false",
            // The instruction selector of the fast code, so that both treat bfloat16 alike.
            "-fast-isel=false",
+           // Optimising the IR again could drop an access that the fast code makes. This is most of the gain.
+           "-optimize-regalloc",
+           "-regalloc=greedy",
        }) {
     flags.insert(flags.end(), {"-mllvm", option});
   }

@@ -25,7 +25,7 @@ ArrayState::ArrayState(Configuration configuration, EngineOptions options)
       has_data_(options.has_data),
       label_lock_(std::move(options.label_lock)),
       memories_(registers.tiles().size()),
-      watchers_(memories_.size()) {
+      watches_(memories_.size()) {
   if (!registers.strays().empty()) {
     fail_unmodelled(format("the register at {:#010x}", registers.strays().front().address));
   }
@@ -61,15 +61,18 @@ std::byte* ArrayState::memory(TileAddress place) {
   return mapped(memories_[index_of(place.tile)], device().limits(place.tile).memory_bytes) + place.offset;
 }
 
-void ArrayState::watch_writes(Tile tile, uint64_t& stale) { watchers_[index_of(tile)].push_back(&stale); }
-
-void ArrayState::note_write(Tile tile, const std::byte* first, int64_t bytes) {
+void ArrayState::note_write(Tile tile, const std::byte* first, int64_t bytes, int64_t ticket) {
+  constexpr int64_t kBlock = WriteWatch::kBlockBytes;
   const size_t index = index_of(tile);
-  const uintptr_t offset = reinterpret_cast<uintptr_t>(first) - reinterpret_cast<uintptr_t>(memories_[index]);
-  if (watchers_[index].empty() || offset >= 64 * kWatchedBlockBytes) return;
-  const uint64_t blocks = (UINT64_MAX << offset / kWatchedBlockBytes) &
-                          (UINT64_MAX >> (63 - (offset + bytes - 1) / kWatchedBlockBytes));
-  for (uint64_t* stale : watchers_[index]) *stale |= blocks;
+  const auto offset = static_cast<int64_t>(reinterpret_cast<uintptr_t>(first) -
+                                           reinterpret_cast<uintptr_t>(memories_[index]));
+  if (watches_[index].empty() || offset < 0 || offset >= 64 * kBlock) return;
+  const uint64_t blocks =
+      (UINT64_MAX << offset / kBlock) & (UINT64_MAX >> (63 - (offset + bytes - 1) / kBlock));
+  for (WriteWatch* watch : watches_[index]) {
+    watch->stale |= blocks;
+    if (ticket > watch->ticket) watch->later.push_back({offset, offset + bytes});
+  }
 }
 
 std::byte* ArrayState::mapped(std::byte*& memory, int64_t bytes) {

@@ -26,6 +26,20 @@ struct LockLabel {
   SourceLocation where;
 };
 
+// What has been written to a compute tile's memory, for one who keeps a copy of it.
+struct WriteWatch {
+  static constexpr int64_t kBlockBytes = 1024;
+  struct Range {
+    int64_t first = 0;
+    int64_t past = 0;
+  };
+
+  uint64_t stale = UINT64_MAX;  // a bit for each block
+  // Writes with a later ticket are listed.
+  int64_t ticket = INT64_MAX;
+  std::vector<Range> later;
+};
+
 struct EngineOptions {
   // Without data no memory is touched, so the work follows the number of descriptors and core operations.
   bool has_data = true;
@@ -58,11 +72,12 @@ class ArrayState {
   // Null in a run without data.
   std::byte* memory(TileAddress place);
 
-  // From now on, a write to the tile's memory sets the bit of each block that it touches in `stale`.
-  static constexpr int64_t kWatchedBlockBytes = 1024;
-  void watch_writes(Tile tile, uint64_t& stale);
-  // For writes by the Fabric, the sequencer and machine code. One that is not in that memory is passed over.
-  void note_write(Tile tile, const std::byte* first, int64_t bytes);
+  // `watch` must last as long as the array runs.
+  void watch_writes(Tile tile, WriteWatch& watch) { watches_[index_of(tile)].push_back(&watch); }
+  bool is_watched(Tile tile) const { return !watches_[index_of(tile)].empty(); }
+  // For writes by the Fabric, the sequencer and machine code, which counts as writing at the ticket of its
+  // stretch. One that is not in the tile's memory is passed over.
+  void note_write(Tile tile, const std::byte* first, int64_t bytes, int64_t ticket = INT64_MAX);
 
   // Makes `memory` at its first use. It has room for marks.
   std::byte* mapped(std::byte*& memory, int64_t bytes);
@@ -104,7 +119,7 @@ class ArrayState {
   GuardedBlocks blocks_;
   std::vector<std::byte*> memories_;                     // by tile, mapped at first use
   std::map<TileAddress, std::span<std::byte>> guarded_;  // by where they start
-  std::vector<std::vector<uint64_t*>> watchers_;         // by tile
+  std::vector<std::vector<WriteWatch*>> watches_;        // by tile
   std::byte* bounce_ = nullptr;
 };
 

@@ -141,17 +141,14 @@ void Fabric::arrive(Sender& sender) {
 
 // Gives the sink as much as it has room for, and returns how much that was.
 size_t Fabric::absorb(StreamEnd& sink, std::span<const std::byte> bytes, bool is_last) {
+  const bool is_watched = state_.is_watched(sink.endpoint().tile);
   size_t taken = 0;
   while (taken < bytes.size() && sink.remaining_ > 0) {
     const int64_t size = std::min<int64_t>(sink.remaining_, bytes.size() - taken);
-    int64_t first = INT64_MAX;
-    int64_t past = 0;
     sink.walker_.walk(size, [&](int64_t at, int64_t run) {
       copy_words(sink.memory_.address + at, &bytes[std::exchange(taken, taken + run)], run);
-      first = std::min(first, at);
-      past = std::max(past, at + run);
+      if (is_watched) state_.note_write(sink.endpoint().tile, sink.memory_.address + at, run);
     });
-    state_.note_write(sink.endpoint().tile, sink.memory_.address + first, past - first);
     sink.remaining_ = is_last && taken == bytes.size() && sink.minds_packet_end_ ? 0 : sink.remaining_ - size;
     if (sink.remaining_ == 0) sink.offer_taken();
   }

@@ -12,7 +12,7 @@ namespace tilewright::emulation {
 namespace {
 
 constexpr int kNarrowDataStage = 7;
-constexpr int kNarrowWriteStage = 11;
+constexpr int kNarrowWriteStage = Pipeline::kLastStoreStage;
 constexpr int kQuadBytes = 16;
 
 template <typename T>

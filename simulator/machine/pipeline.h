@@ -118,6 +118,7 @@ struct StoredWords {
 
 struct Pipeline {
   static constexpr int kDepth = 16;  // more than any instruction's stages
+  static constexpr int kLastStoreStage = 11;
   static constexpr int kDelaySlots = 5;
   static constexpr int kWindowBits = 16;
   static constexpr int kBankBits = 14;
@@ -183,7 +184,10 @@ struct Pipeline {
     bank_stalls += std::exchange(latest_load, use) == use ? 1 : 0;
     return memory(op, address, bytes, false);
   }
-  std::byte* store_to(const MicroOp& op, int bytes) { return memory(op, next_address(op), bytes, true); }
+  std::byte* store_to(const MicroOp& op, int bytes) {
+    stores_end = cycle + kLastStoreStage;
+    return memory(op, next_address(op), bytes, true);
+  }
 
   void jump(const MicroOp& op, uint32_t target);
 
@@ -194,6 +198,7 @@ struct Pipeline {
   uint32_t stack_end = kAddressMask;  // where the first buffer above the stack begins
   uint32_t sparse_position = 0;       // of the next chunk
   int64_t latest_load = -1;
+  int64_t stores_end = 0;  // the cycle by which those issued have landed
   int64_t bank_stalls = 0;
   int64_t macs = 0;
   int64_t kernel_starts = 0;  // `event #0`, with which kernels mark that

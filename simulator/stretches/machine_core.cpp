@@ -70,13 +70,19 @@ bool MachineCore::perform_exchanges() {
 }
 
 void MachineCore::start_stretch() {
-  image_.refresh();
   Pipeline& pipeline = processor_.pipeline();
   ticket_ = state().scheduler.ticket();
+  image_.refresh(ticket_.number);
   pipeline.clock_offset = ticket_.time - pipeline.cycle - pipeline.bank_stalls;
   // Chess takes every lock in one function, so its caller counts too.
   start_ = int64_t{pipeline.scalars[kLr]} << 32 | processor_.next_address();
   cycles_left_ = pipeline.stack_start == 0 && pipeline.cycle < kMostCyclesAhead ? 1 : kMostCyclesAhead;
+  // Whoever has just been given a lock or a word must see the stores that are still on their way.
+  if (promised_until_ > pipeline.cycle) {
+    cycles_left_ = std::min(cycles_left_, promised_until_ - pipeline.cycle);
+    pool_.start(*this, false);
+    return image_.commit();
+  }
   // The ledger changes as other cores go on.
   pool_.start(*this, ledger_ == nullptr && (was_cut_short_ || long_starts_.contains(start_)));
 }
@@ -119,6 +125,8 @@ void MachineCore::find_stack() {
 }
 
 bool MachineCore::perform(Exchange& exchange) {
+  if (exchange.purpose == Release || exchange.purpose == StreamOut || exchange.purpose == CascadeOut)
+    promised_until_ = processor_.pipeline().stores_end;
   const std::span<std::byte> word = std::span(exchange.data).first(kWordBytes);
   switch (exchange.purpose) {
     case Acquire:

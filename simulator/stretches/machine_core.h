@@ -62,6 +62,7 @@ class MachineCore final : public simulation::Core, private CoreStretch {
   std::optional<InstructionFault> fault_;
   std::unordered_set<int64_t> long_starts_;  // from which the latest stretch was long
   bool was_cut_short_ = false;
+  int64_t promised_until_ = 0;  // the cycle by which the stores before its latest release or send have landed
 
   const Exchange* awaited_ = nullptr;
   int64_t waiting_since_ = 0;

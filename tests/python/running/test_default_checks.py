@@ -194,6 +194,14 @@ def test_a_vector_load_is_checked_late_in_a_long_call(source, index):
     assert fault(app.run, x, np.zeros_like(x)).diagnostic.line == 5
 
 
+@pytest.mark.parametrize("checks", [False, True])
+def test_an_overrun_that_nothing_reads_is_still_a_fault(checks):
+    source = """template <class T> __attribute__((noinline)) void put(T *to, int n) { to[n] = n; }
+    extern "C" void k(int32_t *x, int32_t *y) { int32_t scratch[16]; put(scratch, x[0]); y[0] = 1; }"""
+    app, x = Rows(tw.Kernel(source, outputs={"y": "x"})), np.full((1, WORDS), 16, np.int32)
+    assert fault(lambda: app.run(x, x.copy(), checks=checks)).diagnostic.line == 1
+
+
 def test_an_output_that_is_written_backwards_must_still_be_whole():
     source = """extern "C" void back(int32_t *x, int32_t *y) {
       for (int i = 15; i >= 0; --i) if (i != x[0]) static_cast<volatile int32_t *>(y)[i] = i;

@@ -1,6 +1,7 @@
 // Raw compiler vectors, and the ways to rearrange their lanes. Everything else is built on these.
 #pragma once
 
+#include <algorithm>
 #include <utility>
 
 #include "tilewright/scalars.h"
