@@ -162,7 +162,7 @@ struct Pipeline {
   }
 
   // The address that an access uses. Its pointer moves on.
-  uint32_t next_address(const MicroOp& op) {
+  [[gnu::always_inline]] uint32_t next_address(const MicroOp& op) {
     const uint32_t base = value(op.p);
     if (op.addressing == isa::Addressing::Indexed) return (base + value(op.m)) & kAddressMask;
     write(op.p, base + (op.addressing == isa::Addressing::PostModify ? value(op.m) : dimension_step(op)));
@@ -184,7 +184,7 @@ struct Pipeline {
     bank_stalls += std::exchange(latest_load, use) == use ? 1 : 0;
     return memory(op, address, bytes, false);
   }
-  std::byte* store_to(const MicroOp& op, int bytes) {
+  [[gnu::always_inline]] std::byte* store_to(const MicroOp& op, int bytes) {
     stores_end = cycle + kLastStoreStage;
     return memory(op, next_address(op), bytes, true);
   }

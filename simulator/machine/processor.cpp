@@ -131,7 +131,7 @@ void Processor::run(int64_t cycles) {
     now.scalars.count = 0;
     for (const CycleAgenda::VectorResult& result : now.vectors) {
       copy_vector(result.to, result.data.data(), result.bytes);
-      core.stored.note(result.to, result.bytes);
+      if (core.cycle < core.stores_end) core.stored.note(result.to, result.bytes);
     }
     now.vectors.count = 0;
   }

@@ -60,11 +60,16 @@ inline void carry_marks(const Marks& marks, std::byte* to, const std::byte* from
   if (marks.are_carried()) [[unlikely]] {
     carry_marks(marks, to, from, bytes, kind, buffer);
   }
+  constexpr int64_t kShortRun = 64;
   // A transposition moves single words, which are not worth a call. A tile may stream to its own memory.
   if (bytes == kWordBytes) {
     std::memmove(to, from, kWordBytes);
   } else if (kind == CopyKind::Local) {
     copy_block(to, from, bytes);
+  } else if (kind == CopyKind::FromHost && bytes >= kShortRun && bytes <= 2 * kShortRun) {
+    // Nor are the rows of a block of a matrix.
+    std::memcpy(to, from, kShortRun);
+    std::memcpy(to + bytes - kShortRun, from + bytes - kShortRun, kShortRun);
   } else if (kind == CopyKind::ToLargeHost) {
     copy_past_cache(to, from, bytes);
   } else {

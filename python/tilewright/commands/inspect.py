@@ -71,7 +71,8 @@ def _cascades(instances: list[Json]) -> Iterator[str]:
 
 def _buffer(buffer: Json) -> str:
     moved = f"reads {buffer['bytes_read']:,} bytes, writes {buffer['bytes_written']:,}"
-    return f"{buffer['name']}: {tuple(buffer['shape'])} {buffer['dtype']}; {moved}"
+    label = f" ({buffer['label']})" if buffer["label"] not in ("", buffer["name"]) else ""
+    return f"{buffer['name']}{label}: {tuple(buffer['shape'])} {buffer['dtype']}; {moved}"
 
 
 def _tile_lines(tile: Json) -> Iterator[str]:

@@ -170,6 +170,6 @@ def as_array(buffer: Any) -> NDArray[Any]:
         raise GraphError.of(
             TypeError,
             id="buffer-type",
-            message=f"call() takes only buffers, but was given a {type(buffer).__name__}",
-            hint="pass NumPy arrays, and set scalars as runner.<kernel>.<parameter>.value",
+            message=f"call() takes only buffers, but was given a value of type {type(buffer).__name__}",
+            hint="pass NumPy arrays, and set scalars as runner.<instance>.<parameter>.value",
         ) from None

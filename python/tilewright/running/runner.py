@@ -80,9 +80,10 @@ class BundleRunner:
             if not hasattr(type(self), instance):
                 vars(self).setdefault(instance, KernelRtps(parameters))
 
-    if TYPE_CHECKING:
-
-        def __getattr__(self, instance: str) -> Any: ...
+    def __getattr__(self, instance: str) -> Any:
+        known = ", ".join(vars(self).get("_rtps", ())) or "none"
+        message = f"{type(self).__name__} has no attribute '{instance}'; its kernel instances are: {known}"
+        raise AttributeError(message, name=instance, obj=self)
 
     @property
     def backend(self) -> str:

@@ -1,5 +1,6 @@
 """`tilewright doctor`, on machines that a test sets up."""
 
+import os
 import re
 import subprocess
 import sys
@@ -125,3 +126,12 @@ def test_the_copy_needs_no_peano(npu, capsys, monkeypatch):
     monkeypatch.delenv("PEANO_INSTALL_DIR")
     found = findings(capsys)
     assert found["copy"].startswith("ok") and "scalar" not in found
+
+
+def test_a_reader_that_stops_early_gets_no_traceback():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [Path(sys.executable).with_name("tilewright"), "doctor"]
+    ended = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+    assert (ended.returncode, ended.stderr) == (141, b"")

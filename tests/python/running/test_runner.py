@@ -332,3 +332,9 @@ def test_without_its_handoff_a_file_lists_no_rtps_but_they_can_be_set(xclbin):
     with tw.AppRunner(xclbin) as runner:
         runner.k.amount.value = 3
         assert runner.rtps == {} and runner.k.amount.value == 3
+
+
+def test_a_wrong_instance_name_lists_the_right_ones(runner):
+    (name,) = runner._rtps
+    with pytest.raises(AttributeError, match=f"no attribute 'missing'.*{name}"):
+        _ = runner.missing
