@@ -25,6 +25,11 @@ TILEWRIGHT_INLINE constexpr unsigned required_alignment(unsigned bytes) {
 template <class T>
 TILEWRIGHT_INLINE T* aligned_address(T* pointer, unsigned bytes) {
   const unsigned alignment = required_alignment(bytes);
+#if __clang_major__ < 18
+  // It keeps a mask that does nothing, and so a masked local in memory, whose accesses would be counted.
+  const bool is_aligned = (reinterpret_cast<uintptr_t>(pointer) & (alignment - 1)) == 0;
+  if (__builtin_constant_p(is_aligned) && is_aligned) return pointer;
+#endif
   if (tilewright_is_counted()) return (T*)tilewright_mask_address(pointer, -uintptr_t{alignment});
   if ((reinterpret_cast<uintptr_t>(pointer) & (alignment - 1)) == 0) [[likely]] {
     return pointer;
