@@ -105,15 +105,15 @@ TILEWRIGHT_INLINE Vec<Sum, Lanes> add_integer_dots(Vec<Sum, Lanes> sums, Vec<A, 
   constexpr bool kQuads = kBytes || (sizeof(Sum) == 8 && Points - First > 2);
   constexpr int kGroup = !kFitsInt16<A> || !kFitsInt16<B> ? 1 : kQuads ? 4 : 2;
   const auto x = group_of<PathA, First, kGroup, Points>(a);
-  const auto y = operands_of<PathB, First, kGroup>(b);
-  if constexpr (kHostBytes > 16 && !kHasByteDot && sizeof(Sum) == 4 && Lanes >= 8 && is_uniform(PathA) &&
-                std::is_same_v<A, int8> && std::is_same_v<B, uint8>) {
-    if (!is_padding<PathA, First, kGroup>(x)) {
+  if (!is_padding<PathA, First, kGroup>(x)) {
+    const auto y = operands_of<PathB, First, kGroup>(b);
+    if constexpr (kHostBytes > 16 && !kHasByteDot && sizeof(Sum) == 4 && Lanes >= 8 && is_uniform(PathA) &&
+                  std::is_same_v<A, int8> && std::is_same_v<B, uint8>) {
       sums = are_small_taps(x) ? sums + dot_pairs(dot_byte_pairs(y, x), Vec<int16, 2 * Lanes>(1))
                                : add_groups(sums, x, y);
+    } else {
+      sums = add_groups(sums, x, y);
     }
-  } else if (!is_padding<PathA, First, kGroup>(x)) {
-    sums = add_groups(sums, x, y);
   }
   if constexpr (First + kGroup < Points) {
     return add_integer_dots<Points, PathA, PathB, First + kGroup>(sums, a, b);

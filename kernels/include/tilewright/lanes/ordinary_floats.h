@@ -11,15 +11,16 @@ namespace tilewright::lanes {
 // floats or of bfloat16s.
 template <int Least, int Most, class Bits, unsigned... N>
 TILEWRIGHT_INLINE bool are_ordinary(Vec<Bits, N>... vectors) {
-  using Sizes = Vec<Bits, kHostBytes / sizeof(Bits)>;
+  constexpr unsigned kAtOnce = kHostBytes / sizeof(Bits);
+  using Sizes = Vec<Bits, kAtOnce>;
   constexpr int kShift = 32 - kBits<Bits>;
   constexpr Bits kLeast = bits_of_power(Least) >> kShift << 1, kMost = bits_of_power(Most) >> kShift << 1;
   Sizes least(kLeast - 1), most{};
   const auto add = [&]<unsigned Lanes>(Vec<Bits, Lanes> bits) __attribute__((always_inline)) {
-    const auto sizes = resize<std::max<unsigned>(Lanes, sizeof(Sizes) / sizeof(Bits))>(bits + bits);
+    const auto sizes = resize<std::max(Lanes, kAtOnce)>(bits + bits);
 #pragma unroll
-    for (unsigned first = 0; first < Lanes; first += sizeof(Sizes) / sizeof(Bits)) {
-      const Sizes some = slice<sizeof(Sizes) / sizeof(Bits)>(sizes, first);
+    for (unsigned first = 0; first < Lanes; first += kAtOnce) {
+      const Sizes some = slice<kAtOnce>(sizes, first);
       least = lesser(least, some - 1);
       most = greater(most, some);
     }
